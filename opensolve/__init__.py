@@ -1,0 +1,1 @@
+"""OpenSolve: a self-hosted arena for AI answers."""
