@@ -1,0 +1,1 @@
+"""Bradley-Terry rankings that say how sure they are. Imports no Django."""
