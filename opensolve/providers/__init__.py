@@ -1,0 +1,1 @@
+"""Adapters for model APIs, free of Django. The product reaches them only through `agents.calls`."""

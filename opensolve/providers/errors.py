@@ -1,0 +1,105 @@
+"""Tell failures apart, and say which are worth another try."""
+
+import json
+import math
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from enum import StrEnum
+from typing import Any
+
+
+class Cause(StrEnum):
+    TIMEOUT = "timeout"
+    RATE_LIMIT = "rate_limit"
+    QUOTA = "quota"
+    BAD_KEY = "bad_key"
+    UNKNOWN_MODEL = "unknown_model"
+    REFUSAL = "refusal"
+    TRUNCATED = "truncated"
+    TOO_LONG = "too_long"
+    BAD_REQUEST = "bad_request"
+    UNAVAILABLE = "unavailable"
+    BROKEN_REPLY = "broken_reply"
+    # These arise on our side of the call.
+    EMPTY = "empty"
+    UNREADABLE = "unreadable"
+    CALL_CAP = "call_cap"
+    INTERRUPTED = "interrupted"
+    INTERNAL = "internal"
+
+
+TRANSIENT = {Cause.RATE_LIMIT, Cause.UNAVAILABLE, Cause.BROKEN_REPLY}
+NEEDS_OPERATOR = {Cause.QUOTA, Cause.BAD_KEY, Cause.UNKNOWN_MODEL}
+
+
+class ProviderError(Exception):
+    def __init__(self, cause: Cause, detail: str = "", *, retry: bool | None = None, wait: float | None = None):
+        super().__init__(f"{cause}: {detail}")
+        self.cause = cause
+        self.detail = detail
+        self.retry = cause in TRANSIENT if retry is None else retry
+        self.wait = wait
+
+
+_QUOTA = re.compile(
+    r"insufficient[_ ](quota|balance|credits)|credit[_ ]balance|spend(ing)?[_ ]limit|usage[_ ]limit|billing_error"
+    r"|\"quotaid\": \"[^\"]*perday|(used|no|any|out of) [\w ]{0,20}credits"
+)
+_BAD_KEY = re.compile(r"api[_ ]key[_ ](not valid|invalid|expired)|(invalid|incorrect)[_ ]api[_ ]key|authentication_err")
+_UNKNOWN_MODEL = re.compile(
+    r"model_not_found|model_decommissioned|invalid[_ ]model|not a valid model|unknown model|not_found_error"
+    r"|model\b.{0,80}\b(not found|not exist)"
+)
+_TOO_LONG = re.compile(r"context[_ ](length|size|window)|prompt is too long|exceeds the maximum number of tokens")
+_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
+_RATE_LIMIT = re.compile(r"rate[_ ]limit|slow_down|resource_exhausted")
+
+
+def error_from_response(status: int, headers: Mapping[str, str], body: Any) -> ProviderError:
+    """Read an error from its status and body. One that came inside a 200 may carry its real status as its code."""
+    error = body.get("error", body) if isinstance(body, dict) else body
+    message = error.get("message", error) if isinstance(error, dict) else error
+    if status == 200 and isinstance(error, dict) and isinstance(error.get("code"), int):
+        status = error["code"]
+    words = json.dumps(body).lower()
+    wait = _wait(headers, words)
+    retry = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
+    return ProviderError(_cause(status, words, wait), f"HTTP {status}: {message}", retry=retry, wait=wait)
+
+
+def _cause(status: int, words: str, wait: float | None) -> Cause:
+    if status == 402:
+        # OpenRouter asks for a wait when its calls in flight have only reserved the credit.
+        return Cause.QUOTA if wait is None else Cause.RATE_LIMIT
+    if status >= 500 or status in (408, 409, 498):
+        return Cause.UNAVAILABLE
+    if _QUOTA.search(words):
+        return Cause.QUOTA
+    if status == 429 or (status == 200 and _RATE_LIMIT.search(words)):
+        return Cause.RATE_LIMIT
+    if status == 401 or _BAD_KEY.search(words):
+        return Cause.BAD_KEY
+    if status == 404 or _UNKNOWN_MODEL.search(words):
+        return Cause.UNKNOWN_MODEL
+    if status == 413 or _TOO_LONG.search(words):
+        return Cause.TOO_LONG
+    if _FILTERED.search(words):
+        return Cause.REFUSAL
+    return {200: Cause.UNAVAILABLE, 403: Cause.BAD_KEY}.get(status, Cause.BAD_REQUEST)
+
+
+def _wait(headers: Mapping[str, str], words: str) -> float | None:
+    """Seconds that the provider asks us to wait."""
+    hints = []
+    with suppress(KeyError, ValueError):
+        hints.append(float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        hints.append(float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        hints.append(parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    if delay := re.search(r'"retrydelay": "(\d+(?:\.\d+)?)s"', words):
+        hints.append(float(delay[1]))
+    return next((max(hint, 0.0) for hint in hints if math.isfinite(hint)), None)

@@ -1,0 +1,45 @@
+"""Google's generateContent API."""
+
+from urllib.parse import quote
+
+from opensolve.providers.types import Endpoint, Json, Prompt, Reply, Usage
+
+COMPLETE = {"STOP"}
+TRUNCATED = {"MAX_TOKENS", "CONTINUATION"}
+REFUSED = {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"}
+
+
+def headers(api_key: str) -> dict[str, str]:
+    return {"x-goog-api-key": api_key} if api_key else {}
+
+
+def request(endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]:
+    config: Json = {"maxOutputTokens": prompt.max_tokens}
+    if prompt.temperature is not None:
+        config["temperature"] = prompt.temperature
+    if prompt.schema:
+        config |= {"responseMimeType": "application/json", "responseJsonSchema": prompt.schema}
+    roles = {"user": "user", "assistant": "model"}
+    body: Json = {
+        "contents": [{"role": roles[message.role], "parts": [{"text": message.text}]} for message in prompt.messages],
+        "generationConfig": config,
+    }
+    if prompt.system:
+        body["systemInstruction"] = {"parts": [{"text": prompt.system}]}
+    model = quote(endpoint.model.removeprefix("models/"), safe="")
+    return f"/models/{model}:streamGenerateContent?alt=sse", body
+
+
+def read(event: Json, endpoint: Endpoint, reply: Reply) -> None:
+    usage = event.get("usageMetadata") or {}
+    if "promptTokenCount" in usage:
+        output = usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0)
+        reply.usage = Usage(usage["promptTokenCount"], output, usage.get("cachedContentTokenCount", 0))
+    if blocked := (event.get("promptFeedback") or {}).get("blockReason"):
+        reply.stop_reason, reply.refused = blocked, True
+    if event.get("candidates"):
+        candidate = event["candidates"][0]
+        for part in (candidate.get("content") or {}).get("parts") or []:
+            if not part.get("thought"):
+                reply.add(part.get("text"))
+        reply.stop_reason = candidate.get("finishReason") or reply.stop_reason

@@ -1,0 +1,50 @@
+"""OpenAI's Responses API."""
+
+from opensolve.providers import chat
+from opensolve.providers.errors import error_from_response
+from opensolve.providers.types import Endpoint, Json, Prompt, Reply, Usage
+
+COMPLETE = {"completed"}
+TRUNCATED = {"max_output_tokens"}
+REFUSED = {"content_filter"}
+
+headers = chat.headers
+
+
+def request(endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]:
+    body: Json = {
+        "model": endpoint.model,
+        "input": [{"role": message.role, "content": message.text} for message in prompt.messages],
+        "max_output_tokens": prompt.max_tokens,
+        "stream": True,
+        "store": False,  # otherwise the provider keeps the question for at least 30 days
+    }
+    if prompt.system:
+        body["instructions"] = prompt.system
+    if prompt.temperature is not None:
+        body["temperature"] = prompt.temperature
+    if prompt.schema:
+        body["text"] = {"format": {"type": "json_schema", "name": "reply", "schema": prompt.schema, "strict": True}}
+    return "/responses", body
+
+
+def read(event: Json, endpoint: Endpoint, reply: Reply) -> None:
+    match event.get("type"):
+        case "response.output_text.delta":
+            reply.add(event["delta"])
+        case "response.refusal.delta":
+            reply.refused = True
+        case "response.completed" | "response.incomplete" | "response.failed":
+            _read_ending(event["type"].removeprefix("response."), event["response"], reply)
+        case "error":
+            raise error_from_response(200, {}, event)
+
+
+def _read_ending(status: str, response: Json, reply: Reply) -> None:
+    if usage := response.get("usage"):
+        cache = usage.get("input_tokens_details") or {}
+        read, written = cache.get("cached_tokens") or 0, cache.get("cache_write_tokens") or 0
+        reply.usage = Usage(usage["input_tokens"], usage["output_tokens"], read, written)
+    if status == "failed":
+        raise error_from_response(200, {}, {"error": response.get("error")})
+    reply.stop_reason = (response.get("incomplete_details") or {}).get("reason") or status

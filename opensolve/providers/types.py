@@ -1,0 +1,75 @@
+"""The one shape of a request and a reply, whatever the provider."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from opensolve.providers.runtimes import Runtime
+from opensolve.text import storable
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    runtime: Runtime
+    base_url: str
+    model: str = ""
+    api_key: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """Sampling options are sent only when set, because several providers refuse them."""
+
+    system: str
+    messages: tuple[Message, ...]
+    max_tokens: int
+    temperature: float | None = None
+    schema: Json | None = None
+    top_logprobs: int = 0
+    options: Json = field(default_factory=dict)  # merged into the request body
+
+
+@dataclass(frozen=True)
+class Usage:
+    """`input` includes the cached tokens, and `output` includes reasoning."""
+
+    input: int
+    output: int
+    cache_read: int = 0
+    cache_write: int = 0
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(count, int) and 0 <= count < 2**31 for count in vars(self).values()):
+            raise ValueError("a token count is not a plausible whole number")
+
+
+@dataclass
+class Reply:
+    """Filled in as the stream arrives, so a failed call still shows what it received and used."""
+
+    pieces: list[str] = field(default_factory=list)
+    length: int = 0
+    stop_reason: str = ""  # in the provider's own word
+    usage: Usage | None = None
+    cost: float | None = None  # where the provider states it
+    logprobs: dict[str, float] = field(default_factory=dict)  # the candidates for the first token
+    refused: bool = False
+    truncated: bool = False
+
+    def add(self, piece: str | None) -> None:
+        if not isinstance(piece, str | None):
+            raise TypeError("the text is not a string")
+        if piece:
+            self.pieces.append(piece)
+            self.length += len(piece)
+
+    @property
+    def text(self) -> str:
+        return storable("".join(self.pieces))
