@@ -1,1 +1,11 @@
-"""Bradley-Terry rankings that say how sure they are. Imports no Django."""
+"""Bradley-Terry leaderboards that say how sure they are. Imports no Django.
+
+The names below are the public API, described in docs/vote-files.md. The modules themselves are internal.
+"""
+
+from opensolve.ranking.leaderboard import Effect, Leaderboard, Standing, fit_leaderboard
+from opensolve.ranking.style import measure_style
+from opensolve.ranking.vote_file import read_votes
+from opensolve.ranking.votes import VoteError, Votes
+
+__all__ = ["Effect", "Leaderboard", "Standing", "VoteError", "Votes", "fit_leaderboard", "measure_style", "read_votes"]

@@ -137,7 +137,7 @@ def fit_with_spreads(
     for _ in range(SPREAD_UPDATES + 1):
         precision = 1 / variance[kind]
         mean, hessian = minimise(round_objective(design, won, played, centre, precision), mean, tolerance=1e-3)
-        covariance = np.linalg.inv(hessian)
+        covariance = np.linalg.inv(hessian).astype(float)
         measured = np.bincount(kind, 1 - precision * covariance.diagonal(), len(usual))
         squares = np.bincount(kind, (mean - centre) ** 2, len(usual))
         variance = (belief * usual**2 + squares) / (belief + measured)

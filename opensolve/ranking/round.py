@@ -72,5 +72,5 @@ def shared_ranks(score: Floats, covariance: Floats, *, clear_leader: bool) -> li
         ranks[1:] = np.maximum(ranks[1:], 2)
     else:
         ranks[:2] = 1
-    # No answer is ranked below one that has a lower score.
-    return [int(rank) for rank in np.minimum.accumulate(ranks[::-1])[::-1]]
+    # A wide interval must not lift an answer above one with a higher score.
+    return [int(rank) for rank in np.maximum.accumulate(ranks)]

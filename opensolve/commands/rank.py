@@ -1,0 +1,80 @@
+"""`opensolve rank`: a leaderboard from a vote file, with no database."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from opensolve.ranking import Leaderboard, Standing, VoteError, fit_leaderboard, read_votes
+from opensolve.ranking.leaderboard import PROVISIONAL_BELOW_QUESTIONS
+
+
+@click.command("rank")
+@click.argument("path", metavar="VOTES", type=click.Path(path_type=Path, readable=False))
+@click.option("--no-prior", is_flag=True, help="Plain maximum likelihood, as most published scores use.")
+@click.option("--json", "as_json", is_flag=True, help="Print the ranking as JSON.")
+def command(path: Path, no_prior: bool, as_json: bool) -> None:
+    """Make a leaderboard from a vote file.
+
+    VOTES is CSV, TSV, JSON, JSON Lines or Parquet, with the columns model_a, model_b and winner
+    (or left, right and winner), and optionally question_id and weight.
+    """
+    try:
+        votes = read_votes(path)
+        board = fit_leaderboard(votes, prior=not no_prior)
+        if not board.standings:
+            raise VoteError("No vote sets two different models against each other with a weight above zero.")
+    except VoteError as error:
+        raise click.ClickException(printable(f"{path}: {error}")) from None
+
+    if ignored := len(votes.score) - int(board.meetings.sum()) // 2:
+        click.echo(f"Left out {ignored:,} of the votes: a model against itself, or a weight of zero.", err=True)
+    if board.groups > 1:
+        click.echo(
+            f"The models form {board.groups} groups that never met. Each is ranked on its own, "
+            "and scores cannot be compared between groups.",
+            err=True,
+        )
+    if as_json:
+        click.echo(json.dumps({"ranking": [asdict(standing) for standing in board.standings]}, indent=2))
+    else:
+        print_tables(board)
+
+
+def print_tables(board: Leaderboard) -> None:
+    console = Console(highlight=False)
+    for group in range(1, board.groups + 1):
+        standings = [standing for standing in board.standings if standing.group == group]
+        console.print(group_table(standings, title=f"Group {group}" if board.groups > 1 else None))
+    console.print("Models that cannot be told apart share a rank.")
+    if any(standing.provisional for standing in board.standings):
+        console.print(f"* Provisional: fewer than {PROVISIONAL_BELOW_QUESTIONS} questions.")
+
+
+def group_table(standings: list[Standing], title: str | None) -> Table:
+    table = Table(title=title, box=box.SIMPLE_HEAD, pad_edge=False)
+    table.add_column("Rank", justify="right", no_wrap=True)
+    table.add_column("Model", overflow="fold")
+    for heading in ("Score", "95% interval", "Rank range", "Votes"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for standing in standings:
+        table.add_row(
+            str(standing.rank),
+            # As Text, so that brackets in a name are not read as Rich's markup.
+            Text(printable(standing.model)),
+            f"{standing.score:.0f}{'*' if standing.provisional else ' '}",
+            f"{standing.low:.0f} to {standing.high:.0f}",
+            f"{standing.best_rank} to {standing.worst_rank}",
+            f"{standing.votes:,}",
+        )
+    return table
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, with which a vote file could rewrite the terminal."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

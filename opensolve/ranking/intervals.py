@@ -1,0 +1,58 @@
+"""95% intervals for a leaderboard, from how much its questions disagree (a cluster-robust sandwich).
+
+SciPy is imported where it is used, because it takes longer to import than a million votes take to fit.
+"""
+
+import numpy as np
+
+from opensolve.ranking.design import Design
+from opensolve.ranking.logistic import Floats, Ints
+
+
+def inflation(share: Floats) -> Floats:
+    """The fit bends towards a question that holds much of a model's evidence, which hides part of its residual."""
+    return np.asarray(1 / np.sqrt(1 - np.minimum(share, 0.9)))
+
+
+def scatter_by_question(
+    design: Design, question: Ints, residual: Floats, curvature: Floats, information: Floats
+) -> tuple[Floats, Ints]:
+    """The sum of g @ g.T over each question's gradient g, and the number of questions that each model is in."""
+    from scipy.sparse import csr_array
+
+    models, votes = design.models, len(question)
+    # A seat is one model in one question.
+    seats, seat = np.unique(
+        np.concatenate([question * models + design.first, question * models + design.second]), return_inverse=True
+    )
+    seat_a, seat_b = seat[:votes], seat[votes:]
+    seat_question, seat_model = np.divmod(seats, models)
+
+    seat_curvature = np.bincount(seat_a, curvature, len(seats)) + np.bincount(seat_b, curvature, len(seats))
+    seat_inflation = inflation(seat_curvature / information[seat_model])
+    residual = residual * np.maximum(seat_inflation[seat_a], seat_inflation[seat_b])
+    seat_gradient = np.bincount(seat_a, residual, len(seats)) - np.bincount(seat_b, residual, len(seats))
+
+    strengths = csr_array(
+        (seat_gradient, seat_model, np.append(0, np.bincount(seat_question).cumsum())), (question.max() + 1, models)
+    )
+    scatter = np.empty((design.size, design.size))
+    scatter[:models, :models] = (strengths.T @ strengths).toarray()
+    if len(design.controls):
+        controls = np.array([np.bincount(question, residual * control) for control in design.controls])
+        scatter[:, models:] = np.vstack([strengths.T @ controls.T, controls @ controls.T])
+        scatter[models:] = scatter[:, models:].T
+    return scatter, np.bincount(seat_model, minlength=models)
+
+
+def margins(scatter: Floats, hessian: Floats, penalty: Floats, centring: Floats, questions: Ints) -> Floats:
+    """Half the width of each parameter's interval. `questions` counts the questions behind each."""
+    from scipy.special import stdtrit
+
+    # A few questions can agree exactly (three wins, or all ties), and would then claim certainty. So each
+    # parameter gets one more question that scatters as the model expects, and the prior's own uncertainty.
+    expected = (hessian - penalty) / np.sqrt(np.outer(questions, questions))
+    influence = centring @ np.linalg.inv(hessian)
+    variance = ((influence @ (scatter + expected + penalty)) * influence).sum(axis=1)
+    counts, position = np.unique(questions, return_inverse=True)
+    return np.asarray(stdtrit(counts.astype(float), 0.975)[position] * np.sqrt(np.maximum(variance, 0)))

@@ -1,0 +1,131 @@
+"""Turn votes into a leaderboard: scores, intervals, rank ranges and head-to-head counts."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from opensolve.ranking.logistic import ELO_MEAN, ELO_PER_LOGIT, Floats, Ints
+from opensolve.ranking.strengths import estimate
+from opensolve.ranking.tally import count_votes
+from opensolve.ranking.votes import VoteError, Votes
+
+# Stored with each snapshot. Change it whenever the same votes would give other figures.
+METHOD = "bt-sandwich-1"
+PROVISIONAL_BELOW_QUESTIONS = 30
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One model's line. Ranks and scores hold only within its group."""
+
+    model: str
+    rank: int  # Shared by models that cannot be told apart, and never better than that of a higher score.
+    score: float
+    low: float
+    high: float
+    votes: int
+    questions: int
+    best_rank: int
+    worst_rank: int
+    provisional: bool
+    group: int  # 1 for the largest group of models that met, directly or through others.
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a control is worth to an answer, in Elo points, with its 95% interval."""
+
+    points: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Leaderboard:
+    standings: list[Standing]  # Group by group, best first.
+    effects: dict[str, Effect]
+    wins: Floats  # Weighted wins of row over column, a tie as a half, in the order of `standings`.
+    meetings: Ints  # The number of votes between row and column.
+
+    @property
+    def groups(self) -> int:
+        return len({standing.group for standing in self.standings})
+
+
+def fit_leaderboard(
+    votes: Votes, *, prior: bool = True, controlled: bool = False, retired: Collection[str] = ()
+) -> Leaderboard:
+    """Fit Bradley-Terry scores on the Elo scale. Models without votes are left out.
+
+    `controlled` takes out the effect of position, and of style and the judge's own lab where the votes have them.
+    `retired` models are left off the table but stay in the fit, so that no other score moves.
+    Raises VoteError for malformed arrays, and without the prior for a model that won or lost every vote.
+    """
+    votes.check()
+    votes = without_empty_votes(votes)
+    if not len(votes.score):
+        return Leaderboard([], {}, np.empty((0, 0)), np.empty((0, 0), dtype=np.intp))
+    tally = count_votes(votes)
+    if not (present := tally.meetings.any(axis=1)).all():
+        position = present.cumsum() - 1
+        models = [votes.models[index] for index in np.flatnonzero(present).tolist()]
+        votes = replace(votes, models=models, model_a=position[votes.model_a], model_b=position[votes.model_b])
+        tally = count_votes(votes)
+    try:
+        fit = estimate(votes, tally, prior=prior, controlled=controlled)
+    except (ArithmeticError, np.linalg.LinAlgError):
+        raise VoteError("The fit did not settle. Rank with the prior, or make the weights less extreme.") from None
+
+    points, margin = ELO_PER_LOGIT * fit.value, ELO_PER_LOGIT * fit.margin
+    # Rounded, so that equal records give equal scores and are listed by name.
+    score = np.round(ELO_MEAN + points, 6)
+    low, high, counts = score - margin, score + margin, tally.meetings.sum(axis=1)
+    standings, order = [], []
+    for group, members in enumerate(listed_groups(votes.models, fit.group, score, retired), start=1):
+        better = low[members, None] > high[members]
+        best, worst = 1 + better.sum(axis=0), len(members) - better.sum(axis=1)
+        order += members
+        standings += [
+            Standing(
+                model=votes.models[index],
+                rank=int(rank),
+                score=float(score[index]),
+                low=float(low[index]),
+                high=float(high[index]),
+                votes=int(counts[index]),
+                questions=int(fit.questions[index]),
+                best_rank=int(best_rank),
+                worst_rank=int(worst_rank),
+                provisional=bool(fit.questions[index] < PROVISIONAL_BELOW_QUESTIONS),
+                group=group,
+            )
+            for index, rank, best_rank, worst_rank in zip(
+                members, np.maximum.accumulate(best), best, worst, strict=True
+            )
+        ]
+    effects = {
+        name: Effect(float(points[index]), float(points[index] - margin[index]), float(points[index] + margin[index]))
+        for index, name in enumerate(fit.controls, start=len(votes.models))
+    }
+    return Leaderboard(standings, effects, tally.wins[order][:, order], tally.meetings[order][:, order])
+
+
+def without_empty_votes(votes: Votes) -> Votes:
+    """Drop the votes that say nothing: a model against itself, or a weight of zero."""
+    keep = votes.model_a != votes.model_b
+    if votes.weight is not None:
+        keep &= votes.weight > 0
+    if keep.all():
+        return votes
+    columns = {field.name: getattr(votes, field.name) for field in fields(votes) if field.name != "models"}
+    return replace(votes, **{name: column[keep] for name, column in columns.items() if column is not None})
+
+
+def listed_groups(names: Sequence[str], group: Ints, score: Floats, retired: Collection[str]) -> list[list[int]]:
+    """The models to list, as positions in `names`: the largest group first, and each group best first."""
+    groups: dict[int, list[int]] = {}
+    for index in sorted(range(len(names)), key=lambda index: (-score[index], names[index])):
+        if names[index] not in retired:
+            groups.setdefault(group[index], []).append(index)
+    return sorted(groups.values(), key=len, reverse=True)

@@ -1,0 +1,169 @@
+"""Read a vote file, tidying what people's tools do to it and refusing what is ambiguous."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from opensolve.ranking.logistic import Ints
+from opensolve.ranking.votes import BOTH_BAD, MAX_WEIGHT, SCORES, VoteError, Votes, encode, plain_word, unknown_winner
+
+if TYPE_CHECKING:
+    from opensolve.ranking.formats import Table
+
+Parsed = TypeVar("Parsed")
+WINNERS = ("model_b", "tie", "model_a")
+
+
+class VoteRow(NamedTuple):
+    model_a: str
+    model_b: str
+    winner: str  # model_a, model_b, tie or both_bad.
+    question_id: str | None
+    judge: str | None
+    weight: float
+
+
+@dataclass(frozen=True, eq=False)
+class VoteFile:
+    """A file's votes, with what a leaderboard does not need. A missing id or judge is the empty string."""
+
+    votes: Votes
+    both_bad: NDArray[np.bool_]
+    question_ids: list[str]
+    question: Ints  # Positions in `question_ids`.
+    judges: list[str]
+    judge: Ints  # Positions in `judges`.
+
+    def rows(self) -> Iterator[VoteRow]:
+        votes = self.votes
+        for index, score in enumerate(votes.score):
+            yield VoteRow(
+                model_a=votes.models[votes.model_a[index]],
+                model_b=votes.models[votes.model_b[index]],
+                winner="both_bad" if self.both_bad[index] else WINNERS[int(2 * score)],
+                question_id=self.question_ids[self.question[index]] or None,
+                judge=self.judges[self.judge[index]] or None,
+                weight=1.0 if votes.weight is None else float(votes.weight[index]),
+            )
+
+
+def read_votes(path: str | PathLike[str]) -> Votes:
+    """Read a CSV, TSV, JSON, JSON Lines or Parquet vote file. Raises VoteError with the row and the cause."""
+    return read_vote_file(path).votes
+
+
+def read_vote_file(path: str | PathLike[str]) -> VoteFile:
+    # Arrow is slow to import, and most users of this package never read a file.
+    from opensolve.ranking.formats import read_table
+
+    cells = Cells(read_table(Path(path)))
+    words, outcome = cells.parse("winner", parse_winner)
+    names_a, model_a = cells.parse("model_a", parse_name)
+    names_b, model_b = cells.parse("model_b", parse_name)
+    models, (position_a, position_b) = encode(names_a, names_b)
+    require_one_spelling(models)
+    judges, judge = cells.parse("judge", str)
+    question_ids, question = cells.parse("question_id", str)
+
+    weight = clusters = None
+    if cells.has("weight"):
+        weights, codes = cells.parse("weight", parse_weight)
+        weight = np.array(weights)[codes]
+    if cells.has("question_id"):
+        clusters = question
+        if "" in question_ids:
+            # Votes without an id are not known to share a question, so each gets a number of its own.
+            clusters = np.where(question == question_ids.index(""), -1 - np.arange(len(question)), question)
+    score = np.array([SCORES[word] for word in words])[outcome]
+    votes = Votes(models, position_a[model_a], position_b[model_b], score, clusters, weight)
+    return VoteFile(
+        votes, np.array([word in BOTH_BAD for word in words])[outcome], question_ids, question, judges, judge
+    )
+
+
+class Cells:
+    """A table without its blank rows. Work is done once for each distinct text, not once for each row."""
+
+    def __init__(self, table: "Table") -> None:
+        self.table = table
+        self.texts = {name: [tidy(text) for text in column.texts] for name, column in table.columns.items()}
+        filled = np.zeros(len(table.columns["winner"].codes), dtype=bool)
+        for name, column in table.columns.items():
+            if not filled.all():
+                filled |= np.array([bool(text) for text in self.texts[name]], dtype=bool)[column.codes]
+        if not filled.any():
+            raise VoteError("The file holds no votes.")
+        self.filled = filled
+        kept = slice(None) if filled.all() else filled
+        self.codes = {name: column.codes[kept] for name, column in table.columns.items()}
+
+    def has(self, name: str) -> bool:
+        return any(self.texts.get(name, ()))
+
+    def parse(self, name: str, parser: Callable[[str], Parsed]) -> tuple[list[Parsed], Ints]:
+        """The column's distinct values, and each row's position among them. `parser` refuses with a VoteError."""
+        if name not in self.codes:
+            return [parser("")], np.zeros(len(self.codes["winner"]), dtype=np.intp)
+        texts, codes = self.texts[name], self.codes[name]
+        used = np.flatnonzero(np.bincount(codes))
+        parsed = []
+        for code in used.tolist():
+            try:
+                parsed.append(parser(texts[code]))
+            except VoteError as error:
+                index = int(np.flatnonzero(self.filled)[np.argmax(codes == code)])
+                raise VoteError(f"Row {self.table.row_number(index)}: {error}") from None
+        values, (positions,) = encode(parsed)
+        if np.array_equal(used, positions):
+            return values, codes
+        position_of = np.zeros(len(texts), dtype=np.intp)
+        position_of[used] = positions
+        return values, position_of[codes]
+
+
+def tidy(text: str) -> str:
+    """Remove the differences that nobody can see, and the quotes that a space after the delimiter leaves behind."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", re.sub("[\u200b\ufeff]", "", text))
+    text = " ".join(text.split())
+    return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' else text
+
+
+def parse_winner(text: str) -> str:
+    if (word := plain_word(text)) not in SCORES:
+        raise VoteError(unknown_winner(text) if text else "the winner is missing.")
+    return word
+
+
+def parse_name(text: str) -> str:
+    if not text:
+        raise VoteError("a model's name is missing.")
+    return text
+
+
+def parse_weight(text: str) -> float:
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise VoteError(f"the comma in the weight {text!r} could mark decimals or thousands. Use a point or nothing.")
+    try:
+        weight = float(text.replace(",", "."))
+    except ValueError:
+        weight = math.nan
+    if not 0 <= weight <= MAX_WEIGHT:
+        raise VoteError(f"the weight {text[:60]!r} is not a number from 0 to {MAX_WEIGHT:,}.")
+    return weight
+
+
+def require_one_spelling(models: list[str]) -> None:
+    """Ranking `GPT-4` apart from `gpt-4` would split one record in two, and merging them could join two models."""
+    spellings: dict[str, str] = {}
+    for name in models:
+        if (other := spellings.setdefault(name.casefold(), name)) != name:
+            raise VoteError(f"The models {other!r} and {name!r} differ only in letter case. Use one spelling.")
