@@ -1,27 +1,111 @@
 """The duels that are aimed at what is still unknown about the winner."""
 
-from itertools import combinations
+import math
+from itertools import combinations, pairwise
+from statistics import NormalDist
+
+import numpy as np
 
 from opensolve.ranking.duels import Duel, RoundState
-from opensolve.ranking.posterior import fit_posterior
+from opensolve.ranking.logistic import Floats, sigmoid
+from opensolve.ranking.posterior import Posterior, fit_posterior
+from opensolve.ranking.round import SURE
 
-MAX_WAVES = 6
+# Each wave costs one judge's latency.
+MAX_WAVES = 8
+DUELS_PER_ANSWER = 0.6
+MIN_DUELS = 3
+# Judging stops when all the remaining duels together would add less than this to the chance of naming the best.
+WORTH_ASKING = 0.004
 
 
 def later_wave(state: RoundState) -> list[Duel]:
     wave = 1 + max((duel.wave for duel in state.asked), default=1)
-    judges = state.working_judges()
     if wave > MAX_WAVES or not state.verdicts:
         return []
+    judges = state.working_judges()
     posterior = fit_posterior(state.answers, state.verdicts, state.prior, judges)
-    best = posterior.chances_of_best()
     taken = {(duel.judge, duel.pair) for duel in state.asked}
-    free = [
-        (best[i] * best[j], Duel(judge, a, b, wave))
-        for (i, a), (j, b) in combinations(enumerate(posterior.answers), 2)
-        for judge in judges
-        if (judge, frozenset((a, b))) not in taken
-    ]
-    if best.max() > 0.95:
+    pairs = combinations(posterior.answers, 2)
+    free = [Duel(j, a, b, wave) for a, b in pairs for j in judges if (j, frozenset((a, b))) not in taken]
+    if not free:
         return []
-    return [duel for _, duel in sorted(free, key=lambda item: -item[0])][: min(len(state.answers), state.duels_left)]
+    duels = aimed_at_winner(state, posterior, free)
+    if unanimous(state):
+        duels += between_neighbours(state, posterior, free, duels)
+    return duels[: state.duels_left]
+
+
+def aimed_at_winner(state: RoundState, posterior: Posterior, free: list[Duel]) -> list[Duel]:
+    """The duels that most narrow the leader's margins over its close rivals, if that can still change the leader."""
+    gaps, information = expected_evidence(state, posterior, free)
+    answers = np.eye(len(posterior.answers), posterior.terms.size)
+    leader = posterior.quality.argmax()
+    leads = answers[leader] - np.delete(answers, leader, axis=0)
+    lead, variance = leads @ posterior.mean, ((leads @ posterior.covariance) * leads).sum(axis=1)
+
+    final_precision = np.linalg.inv(posterior.covariance) + (gaps.T * information) @ gaps
+    final_variance = (np.linalg.solve(final_precision, leads.T).T * leads).sum(axis=1)
+    if sum(map(gain_from_finishing, lead, variance, final_variance)) < WORTH_ASKING:
+        return []
+
+    closeness = np.exp(-(lead**2) / (2 * variance)) / variance
+    # Row c is the covariance of duel c's gap with every term. Each pick updates it as if its verdicts were in.
+    reach = gaps @ posterior.covariance
+    chosen: list[int] = []
+    for _ in range(min(max(MIN_DUELS, round(DUELS_PER_ANSWER * len(posterior.answers))), len(free))):
+        gain = information / (1 + information * (reach * gaps).sum(axis=1))
+        value = gain * ((reach @ leads.T) ** 2 @ closeness)
+        value[chosen] = -1
+        chosen.append(pick := int(value.argmax()))
+        reach = reach - gain[pick] * np.outer(reach @ gaps[pick], reach[pick])
+    return [free[pick] for pick in chosen]
+
+
+def expected_evidence(state: RoundState, posterior: Posterior, duels: list[Duel]) -> tuple[Floats, Floats]:
+    """What each duel measures, and the Fisher information of its two ballots. A strong lean leaves little."""
+    answer_at = {answer: index for index, answer in enumerate(posterior.answers)}
+    judge, a, b = np.array([(posterior.judges.index(d.judge), answer_at[d.a], answer_at[d.b]) for d in duels]).T
+    gaps = posterior.terms.gaps(judge, a, b)
+    gap, lean = gaps @ posterior.mean, posterior.mean[posterior.terms.lean(judge)]
+    chances = sigmoid(np.array([lean + gap, lean - gap]))
+    weight = {verdict.judge: verdict.weight for verdict in state.verdicts}
+    weights = np.array([weight.get(duel.judge, 1.0) for duel in duels])
+    return gaps, weights * (chances * (1 - chances)).sum(axis=0)
+
+
+def gain_from_finishing(lead: float, variance: float, final_variance: float) -> float:
+    """Roughly how much the chance of naming the better of two answers would rise if every duel were asked."""
+    movement = math.sqrt(max(variance - final_variance, 1e-12))
+    normal = NormalDist()
+    expected_reversal = movement * normal.pdf(lead / movement) - lead * normal.cdf(-lead / movement)
+    return 2 * normal.pdf(0) * expected_reversal / math.sqrt(final_variance)
+
+
+def winners_and_losers(state: RoundState) -> set[tuple[int, int]]:
+    return {(v.first, v.second) if v.score > 0.5 else (v.second, v.first) for v in state.verdicts}
+
+
+def unanimous(state: RoundState) -> bool:
+    """Whether every ballot so far names a winner, and no pair has had two different ones."""
+    wins = winners_and_losers(state)
+    return all(v.score != 0.5 for v in state.verdicts) and not any((b, a) in wins for a, b in wins)
+
+
+def between_neighbours(state: RoundState, posterior: Posterior, free: list[Duel], chosen: list[Duel]) -> list[Duel]:
+    """Duels for neighbours in the ranking that no ballot puts in that order, and for a leader not yet sure.
+
+    While the jury is unanimous one duel settles a pair, so the whole order can be had for a few more calls.
+    """
+    wins = winners_and_losers(state)
+    order = [posterior.answers[index] for index in np.argsort(-posterior.quality)]
+    wanted = [{a, b} for a, b in pairwise(order) if (a, b) not in wins]
+    if posterior.chances_of_best().max() < SURE:
+        wanted += [{order[0], rival} for rival in order[1:]]
+    duels: list[Duel] = []
+    for pair in wanted:
+        if all(duel.pair != pair for duel in chosen + duels):
+            handed_out = [duel.judge for duel in (*state.asked, *chosen, *duels)]
+            options = [duel for duel in free if duel.pair == pair]
+            duels += sorted(options, key=lambda duel: handed_out.count(duel.judge))[:1]
+    return duels

@@ -1,0 +1,67 @@
+"""Adaptive against full judging on the same simulated ballots: calls, winners found and honesty of p_best."""
+
+import argparse
+import time
+
+import numpy as np
+
+from benchmarks.simulation import JURIES, Jury, cast, play
+from opensolve.ranking.logistic import Floats
+from opensolve.ranking.round import SURE, rank_answers
+from opensolve.ranking.screen import clearly_poor, screening_duels
+
+SCREENING_JUDGE = Jury(slopes=(1.0,), biases=(0.6,), lasting_error=0.7)
+BANDS = (0.5, SURE, 0.9)
+
+
+def simulate(jury: Jury, answers: int, rounds: int, seed: int, screen: bool) -> dict[str, Floats]:
+    """For each schedule, a row for each round: jury calls, right, p_best, waves, CPU ms and screening calls."""
+    random = np.random.default_rng(seed)
+    rows: dict[str, list[tuple[float, ...]]] = {}
+    for _ in range(rounds):
+        quality = random.normal(size=answers)
+        scores, cheap_scores = jury.scores(quality, random), SCREENING_JUDGE.scores(quality, random)
+        for name in ["full", "adaptive"] + ["screened"] * screen:
+            start, kept, cheap = time.process_time(), list(range(answers)), []
+            if name == "screened":
+                cheap = cast(screening_duels(kept, 0, 10**6), cheap_scores)
+                kept = sorted(set(kept) - set(clearly_poor(kept, cheap)))
+            duels, verdicts = play("full" if name == "full" else "adaptive", kept, scores)
+            leader = rank_answers(kept, verdicts)[0]
+            right, spent = leader.answer == quality.argmax(), 1000 * (time.process_time() - start)
+            rows.setdefault(name, []).append((len(verdicts), right, leader.p_best, duels[-1].wave, spent, len(cheap)))
+    return {name: np.array(values) for name, values in rows.items()}
+
+
+def report(results: dict[str, Floats]) -> None:
+    full_calls, full_right = results["full"].T[:2]
+    for name, rows in results.items():
+        calls, right, stated, waves, spent, cheap = rows.T
+        change = 100 * (right - full_right)
+        band = np.digitize(stated, BANDS)
+        # A band with fewer rounds has a standard error of more than 3 points.
+        gaps = [100 * (stated - right)[band == b].mean() for b in np.unique(band) if (band == b).sum() >= 250]
+        print(
+            f"  {name:9} {calls.mean():5.1f} calls ({calls.mean() / full_calls.mean():.0%}) + {cheap.mean():.0f} cheap,"
+            f" best found {right.mean():.1%} ({change.mean():+.1f} ± {change.std() / len(rows) ** 0.5:.1f}),"
+            f" stated {stated.mean():.1%}, worst band {max(gaps, key=abs, default=np.nan):+.1f},"
+            f" winner named {(stated >= SURE).mean():.0%}, {waves.mean():.1f} waves, {spent.mean():.0f} ms"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--juries", nargs="+", choices=JURIES, default=["standard"])
+    parser.add_argument("--answers", nargs="+", type=int, default=[6, 10])
+    parser.add_argument("--rounds", type=int, default=4000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--screen", action="store_true", help="also try a cheap screening judge")
+    options = parser.parse_args()
+    for name in options.juries:
+        for answers in options.answers:
+            print(f"{name} jury, {answers} answers", flush=True)
+            report(simulate(JURIES[name], answers, options.rounds, options.seed, options.screen))
+
+
+if __name__ == "__main__":
+    main()

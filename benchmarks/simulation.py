@@ -1,0 +1,60 @@
+"""Simulated juries, and the loop that plays a round through the product's scheduler."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from opensolve.ranking.logistic import Floats
+from opensolve.ranking.round import Verdict
+from opensolve.ranking.schedule import Duel, RoundState, schedule
+
+
+@dataclass(frozen=True)
+class Jury:
+    """A verdict is the sign of slope x perceived difference + bias + logistic noise, and a tie near zero."""
+
+    slopes: tuple[float, ...] = (1.6, 1.3, 1.0)
+    biases: tuple[float, ...] = (0.6, -0.5, 0.3)
+    lasting_error: float = 0.5
+    shared_error: float = 0.0
+    tie_within: float = 0.25
+
+    def scores(self, quality: Floats, random: np.random.Generator) -> Floats:
+        """Every ballot that could be asked for, indexed by judge, first and second."""
+        judges, answers = len(self.slopes), len(quality)
+        seen = quality + random.normal(0, self.lasting_error, (judges, answers))
+        seen += random.normal(0, self.shared_error, answers)
+        margin = np.reshape(self.slopes, (-1, 1, 1)) * (seen[:, :, None] - seen[:, None, :])
+        margin += np.reshape(self.biases, (-1, 1, 1)) + random.logistic(size=margin.shape)
+        return np.where(abs(margin) < self.tie_within, 0.5, margin > 0)
+
+
+JURIES = {
+    "standard": Jury(),
+    "sharp": Jury(slopes=(4.0, 3.0, 2.5), lasting_error=0.3),
+    "noisy": Jury(slopes=(0.8, 0.6, 0.5), biases=(1.0, -0.5, 0.8)),
+    "one-biased": Jury(slopes=(1.6, 1.3, 0.5), biases=(0.6, -0.5, 4.0)),
+    "single": Jury(slopes=(1.6,), biases=(0.6,)),
+    "shared-error": Jury(shared_error=0.4),
+}
+
+
+def cast(duels: Sequence[Duel], scores: Floats) -> list[Verdict]:
+    orders = [(d.judge, first, second) for d in duels for first, second in ((d.a, d.b), (d.b, d.a))]
+    return [Verdict(*order, score=float(scores[order])) for order in orders]
+
+
+def play(
+    mode: Literal["adaptive", "full"], answers: Sequence[int], scores: Floats, last_wave: int | None = None
+) -> tuple[list[Duel], list[Verdict]]:
+    """Judge a round to its end with no budget, looking each ballot up in `scores`."""
+    asked: list[Duel] = []
+    verdicts: list[Verdict] = []
+    while duels := schedule(RoundState(mode, answers, answers, range(len(scores)), asked, verdicts, 0, 10**6, {})):
+        asked += duels
+        verdicts += cast(duels, scores)
+        if duels[0].wave == last_wave:
+            break
+    return asked, verdicts

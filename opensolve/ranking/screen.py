@@ -1,0 +1,29 @@
+"""Let one cheap judge set aside the clearly poor answers before the jury meets."""
+
+from collections.abc import Sequence
+
+from opensolve.ranking.duels import CALLS_PER_DUEL, Duel
+from opensolve.ranking.first_wave import pairs_at
+from opensolve.ranking.round import Verdict, rank_answers
+
+KEEP_AT_LEAST = 3
+POOR_BELOW_P_BEST = 0.03
+
+
+def screening_duels(answers: Sequence[int], judge: int, calls_left: int) -> list[Duel]:
+    """Each answer against its four neighbours on a ring, as far as the calls reach. None if all would be kept."""
+    if len(answers) <= KEEP_AT_LEAST:
+        return []
+    pairs = pairs_at(answers, 1) + pairs_at(answers, 2)
+    return [Duel(judge, a, b, wave=1) for a, b in pairs[: max(calls_left, 0) // CALLS_PER_DUEL]]
+
+
+def clearly_poor(answers: Sequence[int], verdicts: Sequence[Verdict]) -> list[int]:
+    """The answers that the screening judge leaves almost no chance of being best. No agent's record counts here."""
+    places = rank_answers(answers, verdicts)
+    return [
+        place.answer
+        for place in places[KEEP_AT_LEAST:]
+        # Among many answers even an average one has little chance, so it must also be below another's rank.
+        if place.p_best < POOR_BELOW_P_BEST and place.rank > 1
+    ]
