@@ -31,9 +31,10 @@ def first_wave(state: RoundState) -> list[Duel]:
     """
     failed = state.failed_duels()
     failures = Counter(duel.judge for duel in failed)
-    # With no working judge left, the fault may lie in one answer, so the other pairs still get their turn.
-    judges = state.working_judges() or state.judges
-    covered = Counter(duel.pair for duel in state.asked if duel not in failed)
+    # With no working judge left nothing is retried, but the fault may lie in one answer, so new pairs get their turn.
+    working = state.working_judges()
+    judges = working or state.judges
+    covered = Counter(duel.pair for duel in state.asked if duel not in failed or not working)
     taken = {(duel.judge, duel.pair) for duel in state.asked}
     load = Counter(duel.judge for duel in state.asked)
     seen = Counter((duel.judge, answer) for duel in state.asked for answer in duel.pair)

@@ -13,10 +13,10 @@ from opensolve.ranking.round import SURE
 
 # Each wave costs one judge's latency.
 MAX_WAVES = 8
-DUELS_PER_ANSWER = 0.6
+DUELS_PER_ANSWER = 0.7
 MIN_DUELS = 3
 # Judging stops when all the remaining duels together would add less than this to the chance of naming the best.
-WORTH_ASKING = 0.004
+WORTH_ASKING = 0.003
 
 
 def later_wave(state: RoundState) -> list[Duel]:

@@ -42,7 +42,7 @@ def estimate(votes: Votes, tally: Tally, *, prior: bool, controlled: bool) -> Es
     won = tally.wins[first, second]
     played = won + tally.wins[second, first]
     start = np.log((tally.wins.sum(axis=1) + 1) / (tally.wins.sum(axis=0) + 1))
-    value, hessian = minimise(pairs.objective(won, played, penalty), start - group_mean @ start)
+    value, hessian = minimise(pairs.objective(won, played, penalty), start - group_mean @ start, 1e-4)
 
     names: list[str] = []
     questions = tally.meetings.sum(axis=1)

@@ -5,10 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from opensolve.ranking.logistic import Floats, Ints
-from opensolve.ranking.votes import Votes
-
-# Few enough votes that the temporary arrays stay in the processor's cache.
-CHUNK = 1 << 15
+from opensolve.ranking.votes import CHUNK, Votes
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import count
+from operator import itemgetter
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -15,6 +16,8 @@ from opensolve.ranking.style import Style
 # The fit holds several square matrices with a row for each model.
 MAX_MODELS = 2000
 MAX_WEIGHT = 1_000_000
+# Few enough votes that temporary arrays stay in the processor's cache.
+CHUNK = 1 << 14
 
 # The share won by `model_a`, for each spelling of the winner after `plain_word`.
 SCORES = {"model_a": 1.0, "left": 1.0, "model_b": 0.0, "right": 0.0, "tie": 0.5, "both_bad": 0.5, "tie_(bothbad)": 0.5}
@@ -99,7 +102,14 @@ class Votes:
 def encode(*columns: Sequence[Name]) -> tuple[list[Name], list[Ints]]:
     """The distinct values of the columns, and each column as positions in that list."""
     positions: defaultdict[Name, int] = defaultdict(count().__next__)
-    codes = [np.fromiter(map(positions.__getitem__, column), np.intp, len(column)) for column in columns]
+    codes = [np.empty(len(column), dtype=np.intp) for column in columns]
+    for column, target in zip(columns, codes, strict=True):
+        values = column if isinstance(column, list) else list(column)
+        # This is most of a fit from strings. itemgetter and bytes keep it in C, at half the time of np.fromiter.
+        for start in range(0, len(values), CHUNK):
+            found = itemgetter(*values[start : start + CHUNK])(positions)
+            fits_bytes = isinstance(found, tuple) and len(positions) <= 256
+            target[start : start + CHUNK] = np.frombuffer(bytes(found), np.uint8) if fits_bytes else found
     return list(positions), codes
 
 
