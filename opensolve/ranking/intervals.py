@@ -8,6 +8,8 @@ import numpy as np
 from opensolve.ranking.design import Design
 from opensolve.ranking.logistic import Floats, Ints
 
+BATCH_VOTES = 100_000
+
 
 def inflation(share: Floats) -> Floats:
     """The fit bends towards a question that holds much of a model's evidence, which hides part of its residual."""
@@ -18,6 +20,22 @@ def scatter_by_question(
     design: Design, question: Ints, residual: Floats, curvature: Floats, information: Floats
 ) -> tuple[Floats, Ints]:
     """The sum of g @ g.T over each question's gradient g, and the number of questions that each model is in."""
+    # Questions add up independently, and taking them in batches bounds the memory.
+    batches = 1 + len(question) // BATCH_VOTES
+    scatter, questions = np.zeros((design.size, design.size)), np.zeros(design.models, dtype=np.intp)
+    batch_of = question % batches
+    for batch in np.flatnonzero(np.bincount(batch_of)):
+        rows = np.flatnonzero(batch_of == batch)
+        part = Design(design.models, design.first[rows], design.second[rows], design.controls[:, rows])
+        sums, counts = scatter_of_batch(part, question[rows] // batches, residual[rows], curvature[rows], information)
+        scatter += sums
+        questions += counts
+    return scatter, questions
+
+
+def scatter_of_batch(
+    design: Design, question: Ints, residual: Floats, curvature: Floats, information: Floats
+) -> tuple[Floats, Ints]:
     from scipy.sparse import csr_array
 
     models, votes = design.models, len(question)

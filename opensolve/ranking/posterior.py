@@ -19,7 +19,7 @@ from opensolve.ranking.logistic import ELO_PER_LOGIT, Floats, Ints, Objective, l
 # For each kind of term: its usual standard deviation in logits, and how many observations that belief is worth.
 # The round's own ballots then move it, since some questions separate the answers far more than others do.
 QUALITY = (1.7, 2.0)
-TASTE = (0.6, 20.0)
+TASTE = (0.48, 20.0)
 LEAN = (1.0, 1.0)
 SPREAD_UPDATES = 2
 

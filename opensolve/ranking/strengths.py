@@ -48,7 +48,7 @@ def estimate(votes: Votes, tally: Tally, *, prior: bool, controlled: bool) -> Es
     questions = tally.meetings.sum(axis=1)
     if controlled or votes.question is not None:
         names, controls = control_terms(votes) if controlled else ([], np.empty((0, len(votes.score))))
-        rows = Design(models, votes.model_a.astype(np.intp), votes.model_b.astype(np.intp), controls)
+        rows = Design(models, np.asarray(votes.model_a, np.intp), np.asarray(votes.model_b, np.intp), controls)
         played = np.ones(len(votes.score)) if votes.weight is None else np.asarray(votes.weight, dtype=float)
         won = played * votes.score
         if controlled:

@@ -165,5 +165,6 @@ def require_one_spelling(models: list[str]) -> None:
     """Ranking `GPT-4` apart from `gpt-4` would split one record in two, and merging them could join two models."""
     spellings: dict[str, str] = {}
     for name in models:
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
-            raise VoteError(f"The models {other!r} and {name!r} differ only in letter case. Use one spelling.")
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if (other := spellings.setdefault(plain, name)) != name:
+            raise VoteError(f"The models {other!r} and {name!r} look like two spellings of one name. Use one.")

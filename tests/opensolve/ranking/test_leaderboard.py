@@ -197,3 +197,10 @@ def test_style_counts_markup_outside_code_and_chinese_by_characters(text, counts
 def test_importing_the_library_loads_nothing_heavy():
     code = "import sys, opensolve.ranking; print({'django', 'pyarrow', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_taking_questions_in_batches_changes_no_interval(monkeypatch):
+    votes = replace(simulated([0.5, 0, -0.5]), question=np.arange(3000) // 7)
+    whole = figures(fit_leaderboard(votes, controlled=True))
+    monkeypatch.setattr("opensolve.ranking.intervals.BATCH_VOTES", 400)
+    assert figures(fit_leaderboard(votes, controlled=True)) == pytest.approx(whole)

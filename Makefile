@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: run test install check constraints
+
+run: .venv/runs
+	@$(BIN)/opensolve migrate
+	@exec $(BIN)/opensolve serve $(ARGS)
+
+test: install
+	$(BIN)/pytest $(ARGS)
+
+install: .venv/develops
+
+check: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+constraints: install
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		--output-file constraints.txt pyproject.toml
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "OpenSolve needs Python 3.11 or later.")'
+	$(PYTHON) -m venv .venv
+
+.venv/runs: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing OpenSolve into .venv. The first time, this takes a minute or two."
+	@$(PIP) --editable .
+	@$(PIP) --only-binary xllamacpp --editable '.[local]' \
+		|| echo "Local models are not available on this platform. Use a provider key, Ollama or a roster."
+	@touch $@
+
+.venv/develops: .venv/runs
+	@echo "Installing the tools for tests and checks."
+	@$(PIP) --editable '.[dev]'
+	@touch $@

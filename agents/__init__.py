@@ -1,0 +1,1 @@
+"""Models, the calls made to them, and the agents that compete."""

@@ -1,0 +1,71 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from agents.calls.advice import advice
+from agents.models import Agent, AgentVersion, Call, Model
+from agents.roster.forms import ModelForm
+from agents.roster.store import enrol_agents
+from opensolve.web.admin import Admin, RecordAdmin
+
+
+@admin.register(Model)
+class ModelAdmin(Admin):
+    form = ModelForm
+    list_display = ["name", "runtime", "model", "lab", "role_list", "enabled"]
+    list_filter = ["enabled", "runtime"]
+    search_fields = ["name", "model", "lab"]
+    fieldsets = [
+        (None, {"fields": ["name", "runtime", "model", "lab", "roles", "enabled"]}),
+        ("Connection", {"fields": ["base_url", "api_key_env_var", "timeout", "concurrency", "fallback"]}),
+        ("Replies", {"fields": ["max_tokens", "temperature", "options", "verdicts", "reasons_inline"]}),
+        ("Prices", {"fields": ["input_price", "output_price"]}),
+    ]
+
+    @admin.display(description="Roles")
+    def role_list(self, model: Model) -> str:
+        return ", ".join(model.roles)
+
+    def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
+        obj.detected = False  # it is the operator's choice now
+        obj.save()
+        enrol_agents(obj)
+
+
+@admin.register(Agent)
+class AgentAdmin(Admin):
+    list_display = ["name", "model", "state", "created_at"]
+    list_filter = ["state"]
+    search_fields = ["name"]
+    readonly_fields = ["name", "model", "created_at"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        """An agent comes with its model."""
+        return False
+
+
+@admin.register(AgentVersion)
+class AgentVersionAdmin(RecordAdmin):
+    list_display = ["agent", "number", "prompt_version", "created_at"]
+
+
+@admin.register(Call)
+class CallAdmin(RecordAdmin):
+    list_display = ["started_at", "model", "purpose", "result", "input_tokens", "output_tokens", "cost", "seconds"]
+    list_filter = ["purpose", "model"]
+    list_select_related = ["model"]
+    readonly_fields = ["what_to_do", "started_at"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Call]:
+        return Call.objects.defer("request", "reply")
+
+    @admin.display(ordering="cause")
+    def result(self, call: Call) -> str:
+        if call.seconds is None:
+            return "not finished"
+        return call.cause.replace("_", " ") or ("truncated" if call.truncated else "ok")
+
+    def what_to_do(self, call: Call) -> str:
+        return advice(call.cause, call.model) if call.cause and call.seconds is not None else "-"

@@ -1,0 +1,1 @@
+"""The one door to models: `door.call_model`."""

@@ -1,0 +1,160 @@
+"""Every call to a model goes through `call_model`, which reserves, retries and records."""
+
+import random
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
+
+import httpx
+from django.db import connection
+from django.utils import timezone
+
+from agents.local import runtime as local_runtime
+from agents.models import Budget, Call, Model
+from opensolve import background
+from opensolve.jobs.running import Interrupted
+from opensolve.providers import client
+from opensolve.providers.errors import Cause, ProviderError
+from opensolve.providers.prices import cost_of
+from opensolve.providers.runtimes import RUNTIMES
+from opensolve.providers.types import Endpoint, Json, Message, Prompt, Reply
+from opensolve.text import storable
+
+MAX_TRIES = 3
+FIRST_BACKOFF_SECONDS = 0.5
+TICK_SECONDS = 0.1
+
+_NEVER = threading.Event()
+
+
+def prompt_for(model: Model, system: str, *messages: Message, schema: Json | None = None) -> Prompt:
+    return Prompt(system, messages, model.token_limit, model.temperature, schema, options=model.options)
+
+
+def call_model(
+    model: Model,
+    prompt: Prompt,
+    *,
+    purpose: str,
+    key: str = "",
+    budget: Budget | None = None,
+    due: datetime | None = None,
+    stop: threading.Event = _NEVER,
+    watch: Callable[[Reply], None] | None = None,
+) -> Call:
+    """Return the last call made, whose `cause` is empty if it succeeded.
+
+    Work with a `key` that has been settled gets that call back, unpaid. `watch` sees the reply ten times a second.
+    Call this outside any transaction, from a job in the model's lane: the lane is what limits concurrency.
+    """
+    if key and (settled := Call.objects.filter(key=key, settled=True).first()):
+        return settled
+    seconds = min(model.call_seconds, (due - timezone.now()).total_seconds()) if due else model.call_seconds
+    deadline = time.monotonic() + seconds
+    tries = 0
+    while True:
+        call = Call(model=model, budget=budget, purpose=purpose, key=key)
+        if time.monotonic() >= deadline:
+            call.cause = Cause.TIMEOUT
+            return call
+        if budget and not budget.reserve_call():
+            call.cause = Cause.CALL_CAP
+            return call
+        tries += 1
+        error = _attempt(call, prompt, deadline, stop, watch)
+        pause = None
+        if error and prompt.schema and _rejects_schema(error):
+            prompt, pause = replace(prompt, schema=None), 0.0
+        elif error and error.retry and tries < MAX_TRIES:
+            pause = error.wait if error.wait is not None else _backoff(tries)
+        call.settled = pause is None or time.monotonic() + pause >= deadline
+        call.save()
+        if call.settled:
+            return call
+        connection.close()
+        if stop.wait(pause):
+            raise Interrupted
+
+
+def list_models(runtime: str, base_url: str, api_key: str, *, seconds: float) -> list[str]:
+    endpoint = Endpoint(RUNTIMES[runtime], RUNTIMES[runtime].address(base_url), api_key=api_key)
+    return background.submit(client.list_models(_http(), endpoint, seconds)).result()
+
+
+def _attempt(
+    call: Call, prompt: Prompt, deadline: float, stop: threading.Event, watch: Callable[[Reply], None] | None
+) -> ProviderError | None:
+    """Make one request and fill in its record."""
+    started, reply, failure = time.monotonic(), Reply(), None
+    model = call.model
+    try:
+        connection.close()  # a local model may take a while to load
+        endpoint = _endpoint(model)
+        # Stored first, so that a call cut off by a crash is still on record.
+        call.request, call.cause = client.build_request(endpoint, prompt)[1], Cause.INTERRUPTED
+        call.save()
+        try:
+            _stream(endpoint, prompt, reply, deadline, stop, watch)
+        finally:
+            call.cost = cost_of(reply, endpoint, model.input_price, model.output_price)
+        call.cause = ""
+    except ProviderError as error:
+        failure, call.cause, call.detail = error, error.cause, error.detail
+    call.seconds = time.monotonic() - started
+    call.reply, call.truncated = reply.text, reply.truncated
+    call.stop_reason = storable(str(reply.stop_reason))[:100]
+    call.logprobs = {storable(token): value for token, value in reply.logprobs.items() if -1000 < value <= 0}
+    if reply.usage:
+        call.input_tokens, call.output_tokens = reply.usage.input, reply.usage.output
+    return failure
+
+
+def _stream(
+    endpoint: Endpoint,
+    prompt: Prompt,
+    reply: Reply,
+    deadline: float,
+    stop: threading.Event,
+    watch: Callable[[Reply], None] | None,
+) -> None:
+    future = background.submit(client.complete(_http(), endpoint, prompt, reply, deadline - time.monotonic()))
+    try:
+        while True:
+            connection.close()  # none is held while waiting; `watch` may have opened one
+            if wait([future], TICK_SECONDS).done:
+                return future.result()
+            if stop.is_set():
+                raise Interrupted
+            if watch:
+                watch(reply)
+    finally:
+        future.cancel()
+
+
+def _endpoint(model: Model) -> Endpoint:
+    runtime = RUNTIMES[model.runtime]
+    if model.runtime == "local":
+        address, api_key = local_runtime.serve(model.model)
+        return Endpoint(runtime, address, model.model, api_key)
+    if runtime.key_variable and not model.base_url and not model.api_key:
+        raise ProviderError(Cause.BAD_KEY, f"{model.key_variable} is not set.")
+    return Endpoint(runtime, runtime.address(model.base_url), model.model, model.api_key)
+
+
+def _rejects_schema(error: ProviderError) -> bool:
+    """Not every model takes a schema. The prompt describes the format too, so it can go without."""
+    words = error.detail.lower()
+    return error.cause == Cause.BAD_REQUEST and any(word in words for word in ("schema", "format", "structured"))
+
+
+def _backoff(tries: int) -> float:
+    return FIRST_BACKOFF_SECONDS * 2.0 ** (tries - 1) * random.uniform(0.75, 1.25)
+
+
+@cache
+def _http() -> httpx.AsyncClient:
+    return client.new_client()

@@ -1,0 +1,1 @@
+"""Real models on this machine, with no key: download, convert and serve them."""

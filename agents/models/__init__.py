@@ -1,0 +1,6 @@
+from agents.models.agent import Agent, AgentVersion
+from agents.models.call import Budget, Call
+from agents.models.model import Model, Role
+from agents.models.version import Version
+
+__all__ = ["Agent", "AgentVersion", "Budget", "Call", "Model", "Role", "Version"]

@@ -1,0 +1,44 @@
+from django.db import models
+
+from agents.models.model import Model
+
+
+class Budget(models.Model):
+    """A cap on the calls made for one purpose, such as a round. Retries count."""
+
+    max_calls = models.PositiveIntegerField()
+    used_calls = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.used_calls} of {self.max_calls} calls"
+
+    def reserve_call(self) -> bool:
+        room = Budget.objects.filter(pk=self.pk, used_calls__lt=models.F("max_calls"))
+        return bool(room.update(used_calls=models.F("used_calls") + 1))
+
+
+class Call(models.Model):
+    """One request to a model and what came of it. A retry is another call."""
+
+    model = models.ForeignKey(Model, models.PROTECT, related_name="calls")
+    budget = models.ForeignKey(Budget, models.SET_NULL, null=True, related_name="calls")
+    purpose = models.CharField(max_length=20)
+    key = models.CharField(max_length=50, blank=True, db_index=True, help_text="Names the work that it was made for.")
+    settled = models.BooleanField(default=False, help_text="The last word for its key: the work is not called again.")
+    started_at = models.DateTimeField(auto_now_add=True)
+    seconds = models.FloatField(null=True)
+
+    request = models.JSONField(null=True)
+    reply = models.TextField(blank=True)
+    logprobs = models.JSONField(default=dict)
+    stop_reason = models.CharField(max_length=100, blank=True)
+    truncated = models.BooleanField(default=False)
+    cause = models.CharField(max_length=20, blank=True, help_text="Why it failed; empty if it did not.")
+    detail = models.TextField(blank=True, help_text="The provider's own words.")
+
+    input_tokens = models.PositiveIntegerField(null=True)
+    output_tokens = models.PositiveIntegerField(null=True)
+    cost = models.DecimalField(max_digits=18, decimal_places=10, null=True, help_text="US dollars; empty if unknown.")
+
+    def __str__(self) -> str:
+        return f"Call {self.pk}"

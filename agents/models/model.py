@@ -1,0 +1,158 @@
+import json
+import os
+from typing import Self
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+
+from opensolve.jobs.queue import Lane
+from opensolve.providers.runtimes import RUNTIMES
+
+
+class Role(models.TextChoices):
+    ANSWER = "answer"
+    JUDGE = "judge"
+    REVIEW = "review"
+    MODERATE = "moderate"
+    SUMMARISE = "summarise"
+
+
+def validate_base_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ValidationError("Give an http:// or https:// address, such as http://127.0.0.1:9000/v1.")
+    if parts.username or parts.query or parts.fragment:
+        raise ValidationError("Leave out the password and query. A key belongs in the variable of api_key_env_var.")
+
+
+def validate_options(options: object) -> None:
+    try:
+        json.dumps(options, allow_nan=False)
+    except ValueError:
+        raise ValidationError("Numbers must be finite.") from None
+    if not isinstance(options, dict):
+        raise ValidationError('Give a table, such as { reasoning_effort = "low" }.')
+
+
+one_line = RegexValidator(r"[\x00-\x1f\x7f]", "Use one line of plain text.", inverse_match=True)
+variable_name = RegexValidator(
+    r"^(?!.*[A-Za-z0-9]{25})[A-Za-z_][A-Za-z0-9_]*\Z",  # a long unbroken run is a key, not a name
+    "Give the name of an environment variable, such as ACME_KEY, never the key itself.",
+)
+
+
+class Model(models.Model):
+    """An endpoint that the operator can call."""
+
+    class Verdicts(models.TextChoices):
+        JSON = "json", "A choice with a reason, as JSON"
+        LOGPROB = "logprob", "One token's probability, with no reason"
+
+    name = models.CharField(max_length=100, unique=True, validators=[one_line], help_text="Shown after the reveal.")
+    runtime = models.CharField(max_length=30, choices=[(name, name) for name in RUNTIMES])
+    model = models.CharField("model id", max_length=300, validators=[one_line])
+    lab = models.CharField(max_length=100, validators=[one_line], help_text="Who made the model.")
+    roles = models.JSONField(default=list, blank=True)
+    enabled = models.BooleanField(default=True)
+    detected = models.BooleanField(default=False, editable=False, help_text="Chosen for want of a roster.")
+
+    base_url = models.CharField("base URL", max_length=300, blank=True, validators=[one_line, validate_base_url])
+    api_key_env_var = models.CharField("key variable", max_length=100, blank=True, validators=[variable_name])
+    timeout = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0.1), MaxValueValidator(86_400)],
+        help_text="Seconds for one whole call, retries included.",
+    )
+    concurrency = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(10_000)],
+        help_text="Calls at once, across all workers.",
+    )
+    fallback = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="+", help_text="Answers, under its own name, when this one fails."
+    )
+
+    max_tokens = models.PositiveIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(10**6)]
+    )
+    temperature = models.FloatField(null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(2)])
+    options = models.JSONField(
+        default=dict, blank=True, validators=[validate_options], help_text="Merged into each request's body."
+    )
+    verdicts = models.CharField(max_length=10, choices=Verdicts, blank=True, help_text="How it judges.")
+    reasons_inline = models.BooleanField(
+        default=False, help_text="Its reasoning comes first, untagged, so live text waits for </think>."
+    )
+
+    input_price = models.DecimalField(
+        max_digits=12,
+        decimal_places=6,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="US dollars per million tokens. Replaces the price list.",
+    )
+    output_price = models.DecimalField(
+        max_digits=12, decimal_places=6, null=True, blank=True, validators=[MinValueValidator(0)]
+    )
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def with_role(cls, role: Role) -> list[Self]:
+        return [model for model in cls.objects.filter(enabled=True) if role in model.roles]
+
+    def clean(self) -> None:
+        faults = {}
+        if self.runtime == "openai-compatible" and not self.base_url:
+            faults["base_url"] = "This runtime has no default address, so give one."
+        if self.runtime == "local" and self.base_url:
+            faults["base_url"] = "A local model has no address. For a server of your own, use openai-compatible."
+        if (self.input_price is None) != (self.output_price is None):
+            faults["output_price" if self.output_price is None else "input_price"] = "Give both prices, or neither."
+        if self.verdicts == self.Verdicts.LOGPROB and self.runtime not in ("local", "llama.cpp"):
+            faults["verdicts"] = "Only the local and llama.cpp runtimes can judge by probability."
+        if self.pk and self.fallback_id == self.pk:
+            faults["fallback"] = "A model cannot be its own fallback."
+        if faults:
+            raise ValidationError(faults)
+
+    @property
+    def key_variable(self) -> str:
+        return self.api_key_env_var or RUNTIMES[self.runtime].key_variable
+
+    @property
+    def api_key(self) -> str:
+        return os.environ.get(self.key_variable, "").strip()
+
+    @property
+    def call_seconds(self) -> float:
+        return self.timeout or settings.ANSWER_SECONDS
+
+    @property
+    def token_limit(self) -> int:
+        """Hosted models spend part of it on reasoning; local ones write slowly."""
+        return self.max_tokens or {"local": 256}.get(self.runtime, 2048 if RUNTIMES[self.runtime].free else 8192)
+
+    @property
+    def judges_by_probability(self) -> bool:
+        """Asked for JSON, small local models always choose A."""
+        return self.verdicts == self.Verdicts.LOGPROB or (not self.verdicts and self.runtime == "local")
+
+    @property
+    def lane(self) -> Lane:
+        default = {"local": 1, "ollama": 2, "llama.cpp": 2}.get(self.runtime, 16)
+        return Lane(f"model:{self.pk}", self.concurrency or default)

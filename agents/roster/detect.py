@@ -1,0 +1,139 @@
+"""Choose models when the operator has named none: from provider keys, from Ollama, or the local defaults."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from agents.calls.advice import advice
+from agents.calls.door import list_models
+from agents.local.catalogue import DEFAULTS
+from agents.models import Model
+from agents.roster.file import Entry
+from opensolve.providers.errors import ProviderError
+from opensolve.providers.runtimes import RUNTIMES
+
+AGENTS_WANTED = 4
+JUDGES_WANTED = 3
+
+# For each provider, the models worth a seat, best first. Each is a list of ids, of which the first on offer is taken.
+CHOICES = {
+    "openai": ["gpt-6.2-sol gpt-6.1-sol gpt-6-sol", "gpt-6.1-terra gpt-5.6-terra", "gpt-6-luna gpt-5.4-mini"],
+    "anthropic": ["claude-sonnet-5-5 claude-sonnet-5", "claude-haiku-5-5 claude-haiku-4-5", "claude-sonnet-4-6"],
+    "google": ["gemini-4-hydrogen", "gemini-3.8-flash gemini-3.5-flash gemini-2.5-flash", "gemini-3.5-flash-lite"],
+    "xai": ["grok-4.7 grok-4.6", "grok-4.3"],
+    "mistral": ["mistral-large-latest mistral-large-4", "mistral-medium-latest", "mistral-small-latest"],
+    "deepseek": ["deepseek-v4-pro deepseek-reasoner", "deepseek-flash deepseek-v4-flash deepseek-chat"],
+    "groq": ["openai/gpt-oss-120b", "qwen/qwen3.8-27b qwen/qwen3-32b", "llama-3.3-70b-versatile"],
+    "openrouter": [
+        "anthropic/claude-sonnet-5.5",
+        "openai/gpt-6.1-sol",
+        "google/gemini-3.8-flash",
+        "deepseek/deepseek-v4.1-flash",
+    ],
+}
+_OTHER_KEY_VARIABLES = {"google": ["GOOGLE_API_KEY"]}
+_LABS = {
+    "gpt": "openai",
+    "claude": "anthropic",
+    "gemini|gemma": "google",
+    "deepseek": "deepseek",
+    "qwen|qwq": "alibaba",
+    "llama": "meta",
+    "mistral|mixtral": "mistral",
+    "grok": "xai",
+    "phi": "microsoft",
+    "granite": "ibm",
+    "smollm": "huggingface",
+}
+
+
+@dataclass(frozen=True)
+class Found:
+    origin: str
+    entries: list[Entry]
+
+
+def keys_in_environment() -> dict[str, str]:
+    """For each provider with a key, the variable that holds it."""
+    return {
+        runtime: variable
+        for runtime in CHOICES
+        for variable in reversed([RUNTIMES[runtime].key_variable, *_OTHER_KEY_VARIABLES.get(runtime, [])])
+        if os.environ.get(variable, "").strip()
+    }
+
+
+def from_keys(say: Callable[[str], None]) -> Found | None:
+    offers = [_offer(runtime, variable, say) for runtime, variable in keys_in_environment().items()]
+    # Every provider's first choice, then second choices and so on until there are enough.
+    entries: list[Entry] = []
+    for depth in range(max(map(len, offers), default=0)):
+        tier = [offer[depth] for offer in offers if depth < len(offer)]
+        entries += tier if depth == 0 else tier[: max(AGENTS_WANTED - len(entries), 0)]
+    entries = list({entry["name"]: entry for entry in entries}.values())
+    variables = ", ".join(dict.fromkeys(entry["api_key_env_var"] for entry in entries))
+    return Found(f"the keys in {variables}", _with_roles(entries, JUDGES_WANTED)) if entries else None
+
+
+def from_ollama(say: Callable[[str], None]) -> Found | None:
+    host = os.environ.get("OLLAMA_HOST", "").strip() or "127.0.0.1"
+    if "://" not in host:
+        host = f"http://{host}" if re.search(r":\d+$", host) else f"http://{host}:11434"
+    host = host.replace("//0.0.0.0", "//127.0.0.1")  # the variable also says where Ollama listens
+    try:
+        listed = list_models("ollama", host, "", seconds=3)
+    except ProviderError:
+        return None
+    # Cloud models would send questions off this machine, and embedding models cannot answer.
+    usable = [name for name in listed if not re.search(r"embed|bge-|minilm|rerank|[-:]cloud$", name.lower())]
+    if len(usable) < 2:
+        say(f"Ollama is running, but a round needs two chat models and it has {len(usable)}.")
+        return None
+    chosen = sorted(usable[:AGENTS_WANTED], key=_billions, reverse=True)
+    entries = [_entry("ollama", name, base_url=host) for name in chosen]
+    return Found(f"Ollama at {urlsplit(host).netloc}", _with_roles(entries, judges=1))
+
+
+def local_defaults() -> Found:
+    entries = [
+        {"name": default.name, "runtime": "local", "model": repository, "lab": default.lab, "roles": [default.role]}
+        for repository, default in DEFAULTS.items()
+    ]
+    return Found("small models on this machine, as no provider key or Ollama could be used", entries)
+
+
+def _offer(runtime: str, variable: str, say: Callable[[str], None]) -> list[Entry]:
+    base_url = os.environ.get(RUNTIMES[runtime].key_variable.replace("API_KEY", "BASE_URL"), "").strip()
+    try:
+        listed = list_models(runtime, base_url, os.environ[variable].strip(), seconds=15)
+    except ProviderError as error:
+        say(f"{variable} was passed over. {advice(error.cause, Model(runtime=runtime, api_key_env_var=variable))}")
+        return []
+    # A provider may list only the dated form of an id.
+    on_offer = {re.sub(r"-20\d\d-?\d\d-?\d\d$", "", name): name for name in listed} | {name: name for name in listed}
+    picks = [next((on_offer[name] for name in ids.split() if name in on_offer), None) for ids in CHOICES[runtime]]
+    if not any(picks):
+        say(f"{variable} works, but offers none of the usual models. Name the ones that you want in a roster.")
+    return [_entry(runtime, name, base_url=base_url, api_key_env_var=variable) for name in picks if name]
+
+
+def _entry(runtime: str, model_id: str, **fields: str) -> Entry:
+    short = model_id.rpartition("/")[2].removesuffix(":latest")
+    lab = next((lab for family, lab in _LABS.items() if re.search(family, short.lower())), re.split(r"[-:]", short)[0])
+    name = model_id.removesuffix(":latest") if runtime == "ollama" else short
+    return {"name": name[-100:], "runtime": runtime, "model": model_id, "lab": lab, **fields}
+
+
+def _with_roles(entries: list[Entry], judges: int) -> list[Entry]:
+    return [
+        entry | {"roles": ["answer", "judge", "review"] if position < judges else ["answer"]}
+        for position, entry in enumerate(entries)
+    ]
+
+
+def _billions(name: str) -> float:
+    """The size in an Ollama tag such as `qwen3:14b`, so that the largest model judges. Default tags are mid-sized."""
+    size = re.search(r"(\d+(?:\.\d+)?)([bm])\b", name.lower())
+    return float(size[1]) / (1000 if size[2] == "m" else 1) if size else 7

@@ -1,0 +1,106 @@
+"""Read a roster file into entries whose names and types are right."""
+
+import difflib
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from agents.models import Role
+from agents.roster.forms import ModelForm
+from opensolve.errors import Refusal
+from opensolve.providers.runtimes import RUNTIMES
+
+Entry = dict[str, Any]
+
+MAX_BYTES = 2**20
+FIELDS = [*ModelForm.Meta.fields, "fallback"]
+_CHOICES = {"runtime": list(RUNTIMES), "roles": Role.values, "verdicts": ["json", "logprob"]}
+_SWITCHES = {"enabled", "reasons_inline"}
+_NUMBERS = {"timeout", "concurrency", "max_tokens", "temperature", "input_price", "output_price"}
+
+
+class EntryFault(Refusal):
+    """Never repeats a value that could be a key."""
+
+    def __init__(self, position: int, entry: Entry, field: str, message: str) -> None:
+        name = entry.get("name")
+        called = f" ({name.strip()[:100]!r})" if isinstance(name, str) and name.strip() else ""
+        super().__init__(f"Roster entry {position}{called}, field {field!r}: {message}")
+
+
+def read_roster(path: Path) -> list[Entry]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise Refusal(f"{path} is larger than a roster may be ({MAX_BYTES:,} bytes).")
+        document = tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise Refusal(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise Refusal(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise Refusal(f"{path} is not valid TOML: {error}. Text values need straight quotes.") from None
+    except RecursionError:
+        raise Refusal(f"{path} is nested too deeply.") from None
+
+    for section in document:
+        if section.lower() != "models":
+            raise Refusal(f"{path} has {section!r} at the top. Each model goes under a [[models]] line of its own.")
+    entries = [entry for value in document.values() for entry in (value if isinstance(value, list) else [value])]
+    if not entries or not all(isinstance(entry, dict) for entry in entries):
+        raise Refusal(f"{path} lists no models. Each goes under a [[models]] line of its own.")
+    return [_tidy(position, entry) for position, entry in enumerate(entries, 1)]
+
+
+def _tidy(position: int, written: Entry) -> Entry:
+    entry: Entry = {}
+    for key, value in written.items():
+        field = re.sub(r"[- ]", "_", key.strip().lower())
+        try:
+            if field in entry:
+                raise ValueError("It is given twice.")
+            entry[field] = _value(field, value)
+        except ValueError as error:
+            raise EntryFault(position, written, key[:50], str(error)) from None
+    if "roles" not in entry:
+        raise EntryFault(position, entry, "roles", 'This field is required, as in roles = ["answer", "judge"].')
+    return entry
+
+
+def _value(field: str, value: Any) -> Any:
+    if field in ("api_key", "key", "token"):
+        raise ValueError("Keys are never written in the file. Name an environment variable in api_key_env_var.")
+    if field not in FIELDS:
+        close = difflib.get_close_matches(field, FIELDS, n=1)
+        raise ValueError("There is no such field. " + (f"Did you mean {close[0]!r}?" if close else _one_of(FIELDS)))
+    if field == "roles":
+        roles = re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
+        if not isinstance(roles, list):
+            raise ValueError('Give a list, such as ["answer", "judge"].')
+        return list(dict.fromkeys(_choice(field, role) for role in roles))
+    if field in _CHOICES:
+        return _choice(field, value)
+    if field in _SWITCHES:
+        if str(value).lower() not in ("true", "false"):
+            raise ValueError("Give true or false.")
+        return str(value).lower() == "true"
+    if field == "options":
+        return value
+    if field in _NUMBERS:
+        return str(value)
+    if not isinstance(value, str):
+        raise ValueError("Give text in quotes.")
+    return value.strip()
+
+
+def _choice(field: str, value: Any) -> str:
+    word = re.sub(r"[_ ]", "-", str(value).strip().lower()).replace("summarize", "summarise")
+    if word not in _CHOICES[field]:
+        raise ValueError(f"{str(value)[:30]!r} is not known. {_one_of(_CHOICES[field])}")
+    return word
+
+
+def _one_of(choices: list[str]) -> str:
+    return f"Use one of: {', '.join(choices)}."

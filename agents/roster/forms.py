@@ -1,0 +1,39 @@
+from typing import Any
+
+from django import forms
+
+from agents.local.catalogue import locate
+from agents.models import Model, Role
+from opensolve.errors import Refusal
+
+
+class ModelForm(forms.ModelForm[Model]):
+    """The rules for a model, shared by roster files and the admin."""
+
+    roles = forms.MultipleChoiceField(choices=Role.choices, required=False, widget=forms.CheckboxSelectMultiple)
+
+    class Meta:
+        model = Model
+        fields = [
+            *("name", "runtime", "model", "lab", "roles", "enabled"),
+            *("base_url", "api_key_env_var", "timeout", "concurrency"),
+            *("max_tokens", "temperature", "options", "verdicts", "reasons_inline", "input_price", "output_price"),
+        ]
+
+    def clean_lab(self) -> str:
+        """Labs are compared, to notice a judge rating its own lab's answers."""
+        return str(self.cleaned_data["lab"]).lower()
+
+    def clean_options(self) -> Any:
+        return self.cleaned_data["options"] or {}
+
+    def clean(self) -> None:
+        super().clean()
+        if self.cleaned_data.get("runtime") == "local" and (model_id := self.cleaned_data.get("model")):
+            try:
+                source = locate(model_id)
+            except Refusal as refusal:
+                self.add_error("model", str(refusal))
+                return
+            if not source.repository and not source.path.is_file():
+                self.add_error("model", "There is no such file.")

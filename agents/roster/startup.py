@@ -1,0 +1,57 @@
+"""See that there are models to call before a process starts work, and say which."""
+
+from django.conf import settings
+from filelock import FileLock
+from rich.console import Console
+from rich.table import Table
+
+from agents.local.catalogue import DEFAULTS
+from agents.local.install import install
+from agents.models import Model, Role
+from agents.roster import detect
+from agents.roster.store import retire_detected, store_entries
+
+DEMONSTRATION = (
+    "The jury is a demonstration: its judge is a very small model, and its verdicts are often wrong. "
+    "For a real jury, set a provider key or load a roster."
+)
+
+
+def is_demonstration(model: Model) -> bool:
+    return model.runtime == "local" and model.model in DEFAULTS
+
+
+def ensure_roster(console: Console) -> None:
+    """An operator's models are left as they are. Detected ones are chosen again when a new key appears."""
+    with FileLock(settings.DATA_FOLDER / "roster.lock"):
+        if Model.objects.filter(detected=False).exists():
+            return
+        current = list(Model.objects.all())
+        if current and set(detect.keys_in_environment()) <= {model.runtime for model in current}:
+            return
+        found = detect.from_keys(console.print)
+        if found is None and not current:
+            found = detect.from_ollama(console.print) or detect.local_defaults()
+        if found is None or {entry["name"] for entry in found.entries} <= {model.name for model in current}:
+            return
+        console.print(f"No roster is loaded, so OpenSolve is using {found.origin}.")
+        # Downloaded first, so that someone who stops it can still start with Ollama instead.
+        install((entry["model"] for entry in found.entries if entry["runtime"] == "local"), console)
+        retire_detected()
+        store_entries(found.entries, detected=True)
+
+
+def install_local_models(console: Console) -> None:
+    install(Model.objects.filter(enabled=True, runtime="local").values_list("model", flat=True), console)
+
+
+def describe_roster(console: Console) -> None:
+    table = Table("Model", "Runtime", "Lab", "Roles", box=None, padding=(0, 2))
+    for model in Model.objects.filter(enabled=True):
+        table.add_row(model.name, model.runtime, model.lab, ", ".join(model.roles) or "fallback only")
+    console.print(table)
+    judges = Model.with_role(Role.JUDGE)
+    if not judges or len(Model.with_role(Role.ANSWER)) < 2:
+        console.print("A ranking needs two models with the role answer and one with the role judge.")
+    elif all(map(is_demonstration, judges)):
+        console.print(DEMONSTRATION)

@@ -1,0 +1,49 @@
+"""Store roster entries as models, and give those that answer an agent."""
+
+import json
+
+from django.db import transaction
+
+from agents.models import Agent, Model, Role
+from agents.roster.file import Entry, EntryFault
+from agents.roster.forms import ModelForm
+
+
+@transaction.atomic
+def store_entries(entries: list[Entry], *, detected: bool = False) -> list[Model]:
+    """Add or update every entry, or none. A field that an entry leaves out goes back to its default."""
+    stored: list[Model] = []
+    for position, entry in enumerate(entries, 1):
+        existing = Model.objects.filter(name__iexact=entry.get("name", "")).first()
+        if existing in stored:
+            raise EntryFault(position, entry, "name", "An earlier entry has this name.")
+        options = json.dumps(entry.get("options", {}), default=str)
+        form = ModelForm({"enabled": True, **entry, "options": options}, instance=existing)
+        for field, messages in form.errors.items():
+            raise EntryFault(position, entry, field, str(messages[0]))
+        form.instance.detected = detected
+        stored.append(form.save())
+
+    for position, (entry, model) in enumerate(zip(entries, stored, strict=True), 1):
+        name = entry.get("fallback")
+        model.fallback = Model.objects.filter(name__iexact=name).exclude(pk=model.pk).first() if name else None
+        if name and model.fallback is None:
+            raise EntryFault(position, entry, "fallback", "Give the name of another model in the roster.")
+        model.save(update_fields=["fallback"])
+        enrol_agents(model)
+    return stored
+
+
+def enrol_agents(model: Model) -> None:
+    """A model that answers has a hosted agent of the same name, and so has its fallback."""
+    for answering in (model if Role.ANSWER in model.roles else None, model.fallback):
+        if answering:
+            Agent.objects.update_or_create(model=answering, defaults={"name": answering.name})
+
+
+def retire_detected() -> list[str]:
+    """Switch off the models that stood in for a roster, and return their names."""
+    stand_ins = Model.objects.filter(detected=True, enabled=True)
+    names = [model.name for model in stand_ins]
+    stand_ins.update(enabled=False)
+    return names

@@ -1,0 +1,1 @@
+"""Questions, rounds and rankings, and every page that shows results."""

@@ -1,0 +1,111 @@
+"""The shapes of the API's requests and replies. The OpenAPI document is made from them."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers as s
+
+from arena.models import Answer, Outcome, Question, Round
+from arena.rounds import blind
+from arena.rounds.asking import MAX_QUESTION
+from judging.verdicts import Choice
+from opensolve.providers.errors import Cause
+
+
+class Serializer(s.Serializer[Any]):
+    pass
+
+
+@extend_schema_field({"type": "string", "minLength": 1, "maxLength": MAX_QUESTION})
+class QuestionText(s.Field[str, Any, str, Any]):
+    """Any string. `asking.check_question` has the rules, so that they are the same everywhere."""
+
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            raise s.ValidationError("Must be a string.")
+        return data
+
+
+class AskSerializer(Serializer):
+    text = QuestionText()
+    visibility = s.ChoiceField(Question.Visibility.values, default=Question.Visibility.PUBLIC.value)
+    dataset_consent = s.BooleanField(default=False)
+    fresh = s.BooleanField(default=False, help_text="Run a new round even if a finished one could be reused.")
+
+
+class QuestionLinkSerializer(Serializer):
+    id = s.CharField(source="slug")
+    state = s.ChoiceField(Round.State.values, source="round.state")
+    url = s.SerializerMethodField()
+
+    def get_url(self, question: Question) -> str:
+        return str(self.context["request"].build_absolute_uri(question.get_absolute_url()))
+
+
+class BlindAnswerSerializer(Serializer):
+    label = s.CharField()  # type: ignore[assignment]
+    text = s.CharField()
+
+
+class QuestionSerializer(QuestionLinkSerializer):
+    text = s.CharField()
+    visibility = s.ChoiceField(Question.Visibility.values)
+    answers = s.SerializerMethodField(help_text="Those that have arrived, blinded, in random order.")
+
+    @extend_schema_field(BlindAnswerSerializer(many=True))
+    def get_answers(self, question: Question) -> Any:
+        arrived = [card for card in blind.cards(question.round_id) if card.state == Answer.State.ANSWERED]
+        return BlindAnswerSerializer(arrived, many=True).data
+
+
+class RankedAnswerSerializer(Serializer):
+    label = s.CharField(source="answer.label")  # type: ignore[assignment]
+    agent = s.CharField(source="answer.version.agent.name")
+    agent_version = s.IntegerField(source="answer.version.number")
+    text = s.CharField(source="answer.text")
+    rank = s.IntegerField(source="place.rank", allow_null=True)
+    score = s.FloatField(source="place.score", allow_null=True)
+    low = s.FloatField(source="place.low", allow_null=True)
+    high = s.FloatField(source="place.high", allow_null=True)
+    p_best = s.FloatField(source="place.p_best", allow_null=True)
+    truncated = s.BooleanField(source="answer.truncated")
+    flagged = s.BooleanField(source="answer.flagged", help_text="It imitates the judges' prompt or a verdict.")
+    input_tokens = s.IntegerField(source="answer.input_tokens", allow_null=True)
+    output_tokens = s.IntegerField(source="answer.output_tokens", allow_null=True)
+    seconds = s.FloatField(source="answer.seconds", allow_null=True)
+    cost = s.FloatField(source="answer.cost", allow_null=True, help_text="US dollars; null if unknown.")
+
+
+class BallotSerializer(Serializer):
+    judge = s.CharField(source="judge.model.name")
+    judge_version = s.IntegerField(source="judge.number")
+    prompt_version = s.CharField(source="judge.prompt_version")
+    first = s.CharField(source="first.label")
+    second = s.CharField(source="second.label")
+    choice = s.ChoiceField([choice.value for choice in Choice], help_text="A is `first`, and B is `second`.")
+    winner = s.CharField(source="winner.label", allow_null=True)
+    score = s.FloatField(help_text="The share of the win that goes to `first`.")
+    confidence = s.FloatField(allow_null=True)
+    reason = s.CharField(allow_blank=True)
+    wave = s.IntegerField()
+
+
+class FailureSerializer(Serializer):
+    model = s.CharField()
+    stage = s.ChoiceField(["answer", "judge"])
+    cause = s.CharField(help_text=f"Such as {', '.join(Cause)}.")
+    message = s.CharField()
+    count = s.IntegerField()
+
+
+class RevealSerializer(Serializer):
+    outcome = s.ChoiceField(Outcome.values)
+    summary = s.CharField()
+    ranking = RankedAnswerSerializer(source="entries", many=True)
+    ballots = BallotSerializer(many=True)
+    failures = FailureSerializer(many=True)
+    method = s.CharField(source="round.ranking.method")
+    demonstration = s.BooleanField(source="round.demonstration")
+    limit_reached = s.CharField(source="round.limit_reached", allow_blank=True, help_text="calls, time or empty.")
+    calls = s.IntegerField()
+    cost = s.FloatField(allow_null=True, help_text="US dollars; null if unknown.")

@@ -1,0 +1,115 @@
+"""`opensolve ask`: one round, in the terminal."""
+
+import json
+import time
+from contextlib import ExitStack, suppress
+
+import click
+from rich import box
+from rich.console import Group
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from agents.roster.startup import DEMONSTRATION, ensure_roster, install_local_models
+from arena.api.serializers import RevealSerializer
+from arena.models import Answer, Outcome, Question, Round
+from arena.rounds import asking, blind, flow, revealing
+from opensolve import terminal
+from opensolve.errors import Conflict, Refusal
+from opensolve.jobs.models import worker_is_alive
+from opensolve.jobs.worker import Worker
+from opensolve.text import printable
+from opensolve.web.filters import dollars, percent
+
+
+@click.command()
+@click.argument("text")
+@click.option("--json", "as_json", is_flag=True, help="Print the reveal object as JSON.")
+@click.option("--unlisted", is_flag=True, help="Keep the question off the home page.")
+def ask(text: str, as_json: bool, unlisted: bool) -> None:
+    """Run one round on TEXT, and print the answers and their ranking. With - for TEXT, read standard input."""
+    if text == "-":
+        text = click.get_text_stream("stdin", errors="replace").read(2**20)
+    asking.check_question(text)
+    ensure_roster(terminal.err)
+    visibility = Question.Visibility.UNLISTED if unlisted else Question.Visibility.PUBLIC
+    if not worker_is_alive():
+        install_local_models(terminal.err)
+    round = asking.ask(text, None, visibility=visibility, fresh=True).round
+    _see_through(round)
+    result = revealing.revealed(round)
+    if as_json:
+        click.echo(json.dumps(RevealSerializer(result).data, indent=2))
+    else:
+        _print(result)
+    if round.state != Round.State.DONE:
+        raise Refusal(result.summary)
+
+
+def _see_through(round: Round) -> None:
+    """Show progress until the round ends. Whenever no other process is working, this one does."""
+    own_worker, reported = None, ""
+    with ExitStack() as stack:
+        live = stack.enter_context(Live(console=terminal.err, transient=True)) if terminal.err.is_terminal else None
+        spinner = Spinner("dots")
+        try:
+            while round.live:
+                if own_worker is None and not worker_is_alive():
+                    own_worker = stack.enter_context(Worker())
+                status = _status(blind.progress(round))
+                if live:
+                    spinner.update(text=status)
+                    live.update(Group(spinner, *map(_last_words, blind.cards(round.pk))))
+                elif status != reported:
+                    terminal.err.print(reported := status)
+                time.sleep(0.1)
+                round.refresh_from_db()
+            if own_worker:
+                own_worker.drain()
+        except KeyboardInterrupt:
+            with suppress(Conflict):
+                flow.cancel(round.pk)
+            raise
+
+
+def _status(progress: blind.Progress) -> str:
+    ballots = f", {progress.ballots_in} of {progress.ballots} ballots" if progress.ballots else ""
+    return f"{progress.state.capitalize()}: {progress.answers_in} of {progress.answers} answers{ballots}"
+
+
+def _last_words(card: blind.Card) -> Text:
+    mark = {"answered": "✓", "failed": "✗"}.get(card.state, "…")
+    words = " ".join(printable(card.text[-300:]).split())[-max(terminal.err.width - 16, 10) :]
+    return Text.assemble((f"  {mark} {card.label:<9} ", "bold"), (words, "dim"), no_wrap=True)
+
+
+def _print(result: revealing.Revealed) -> None:
+    out = terminal.out
+    table = Table("Rank", "Agent", "Score", "95% interval", "Chance best", "Time", "Cost", box=box.SIMPLE_HEAD)
+    for entry in result.entries:
+        answer, place = entry.answer, entry.place
+        name = answer.version.agent.name
+        out.rule(Text(name + (" (cut off at its token limit)" if answer.truncated else "")), align="left")
+        out.print(printable(answer.text), end="\n\n")
+        if place:
+            figures = f"{place.score:.0f}", f"{place.low:.0f} to {place.high:.0f}", percent(place.p_best)
+            table.add_row(str(place.rank), name, *figures, _seconds(answer), dollars(answer.cost))
+    if table.rows:
+        out.print(table)
+    heading = Outcome(result.outcome).label.capitalize()
+    if result.outcome == Outcome.WINNER:
+        heading += f": {result.entries[0].answer.version.agent.name}"
+    out.print(f"{heading}. {result.summary}", style="bold")
+    out.print(f"{len(result.ballots)} ballots, {result.calls} calls, {dollars(result.cost)}.")
+    if result.round.limit_reached:
+        out.print(result.round.get_limit_reached_display())
+    for failure in result.failures:
+        out.print(f"{failure.model} failed to {failure.stage}. {failure.message}")
+    if result.round.demonstration:
+        out.print(DEMONSTRATION)
+
+
+def _seconds(answer: Answer) -> str:
+    return "" if answer.seconds is None else f"{answer.seconds:.1f} s"

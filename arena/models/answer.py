@@ -1,0 +1,37 @@
+from django.db import models
+
+from agents.models import AgentVersion
+from arena.models.round import Round
+
+
+class Answer(models.Model):
+    class State(models.TextChoices):
+        PENDING = "pending"
+        ANSWERED = "answered"
+        FAILED = "failed"
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="answers")
+    version = models.ForeignKey(AgentVersion, models.PROTECT, related_name="answers")
+    label = models.CharField(max_length=20, help_text="Drawn at random for this round.")
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING)
+    cause = models.CharField(max_length=20, blank=True)
+
+    text = models.TextField(blank=True, help_text="As written, without its reasoning.")
+    blind_text = models.TextField(blank=True, help_text="What judges and blind viewers read.")
+    truncated = models.BooleanField(default=False)
+    flagged = models.BooleanField(default=False, help_text="It imitates the judges' prompt or a verdict.")
+
+    input_tokens = models.PositiveIntegerField(null=True)
+    output_tokens = models.PositiveIntegerField(null=True)
+    seconds = models.FloatField(null=True)
+    cost = models.DecimalField(max_digits=18, decimal_places=10, null=True)
+
+    class Meta:
+        ordering = ["label"]  # which is random, where the order of ids would follow the agents
+        constraints = [
+            models.UniqueConstraint(fields=["round", "label"], name="distinct_labels"),
+            models.UniqueConstraint(fields=["round", "version"], name="one_answer_each"),
+        ]
+
+    def __str__(self) -> str:
+        return self.label

@@ -1,0 +1,41 @@
+from django.db import models
+
+from arena.models.answer import Answer
+from arena.models.round import Round
+
+
+class Outcome(models.TextChoices):
+    WINNER = "winner"
+    TOO_CLOSE = "too_close"
+    ALL_WEAK = "all_weak"
+    UNRANKED = "unranked"
+
+
+class Ranking(models.Model):
+    """A fit of a round's ballots. A later fit is a new row, and `Round.ranking` points to the latest."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="rankings")
+    method = models.CharField(max_length=50)
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.get_outcome_display()
+
+
+class Place(models.Model):
+    """One answer's figures in a ranking. Scores are on the Elo scale, with a 95% interval."""
+
+    ranking = models.ForeignKey(Ranking, models.CASCADE, related_name="places")
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="places")
+    rank = models.PositiveSmallIntegerField()
+    score = models.FloatField()
+    low = models.FloatField()
+    high = models.FloatField()
+    p_best = models.FloatField()
+
+    class Meta:
+        ordering = ["id"]  # stored best first
+
+    def __str__(self) -> str:
+        return f"{self.rank}. {self.answer}"

@@ -1,0 +1,80 @@
+"""The websocket of a live question page. It only ever sends what a blind viewer may see."""
+
+import asyncio
+from typing import Any
+from urllib.parse import urlsplit
+
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.conf import settings
+
+from arena.models import Question, Round
+from arena.pages import pushes
+
+RECHECK_SECONDS = 10
+
+
+class RoundSocket(AsyncWebsocketConsumer):
+    round: Round | None = None
+    revision = -1
+    rechecking: asyncio.Task[None] | None = None
+
+    async def connect(self) -> None:
+        self.round = await self._find_round() if self._from_our_page() else None
+        if self.round is None:
+            await self.close()
+            return
+        # Subscribed before the state is read, so that nothing falls between the two.
+        await self.channel_layer.group_add(self.round.group, self.channel_name)
+        await self.accept()
+        if await self._catch_up():
+            self.rechecking = asyncio.create_task(self._recheck())
+
+    async def disconnect(self, code: int) -> None:
+        if self.rechecking:
+            self.rechecking.cancel()
+        if self.round:
+            await self.channel_layer.group_discard(self.round.group, self.channel_name)
+
+    async def dispatch(self, message: Any) -> None:
+        """Fragments skip the default dispatch, whose hop to a thread for each message delays them by seconds."""
+        if message["type"] != "fragment":
+            await super().dispatch(message)
+        elif "revision" not in message:
+            await self.send(message["html"])
+        elif message["revision"] > self.revision:  # workers' pushes can overtake each other
+            self.revision = message["revision"]
+            await self.send(message["html"])
+
+    async def _recheck(self) -> None:
+        """Pushes can be dropped, as when Redis restarts, and a page must still reach the end."""
+        while True:
+            await asyncio.sleep(RECHECK_SECONDS)
+            if not await self._catch_up():
+                return
+
+    async def _catch_up(self) -> bool:
+        """Send the whole state if this socket is behind, and say whether the round is still live."""
+        round, html = await self._read_state()
+        if html and round.revision > self.revision:
+            self.revision = round.revision
+            await self.send(html)
+        return round.live
+
+    @database_sync_to_async
+    def _read_state(self) -> tuple[Round, str]:
+        assert self.round
+        round = Round.objects.get(pk=self.round.pk)
+        return round, pushes.cards_html(round) + pushes.progress_html(round) if round.revision > self.revision else ""
+
+    @database_sync_to_async
+    def _find_round(self) -> Round | None:
+        scope: Any = self.scope
+        question = Question.visible_to(scope["user"]).filter(slug=scope["url_route"]["kwargs"]["slug"]).first()
+        return question.round if question else None
+
+    def _from_our_page(self) -> bool:
+        """Browsers send cookies with any site's socket, so another site could otherwise read a private round."""
+        headers = {name: value.decode("latin-1") for name, value in self.scope["headers"]}
+        origin = headers.get(b"origin")
+        return origin is None or origin == settings.SITE_URL or urlsplit(origin).netloc == headers.get(b"host")

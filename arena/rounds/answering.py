@@ -1,0 +1,119 @@
+"""Get one agent's answer: call its model, show the text as it comes, and store it blinded."""
+
+import threading
+import time
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents.calls.door import call_model, prompt_for
+from agents.instruction import CORE_INSTRUCTION
+from agents.models import Call, Model
+from arena.models import Answer, Round
+from arena.pages import pushes
+from arena.rounds import flow, seating
+from judging.blinding.blinder import Blinder
+from judging.blinding.names import own_names
+from judging.blinding.reasoning import reasons_untagged, strip_reasoning
+from judging.prompts import imitates_the_prompt
+from opensolve.providers.errors import Cause
+from opensolve.providers.types import Message, Reply
+
+SAVE_SECONDS = 1
+
+
+def write_answer(answer_id: int, stop: threading.Event) -> None:
+    answer = _pending(answer_id)
+    if answer is None:
+        return
+    round = flow.begin(answer.round)
+    model = answer.version.frozen_model()
+    blinder = blinder_for(answer, round.question_text)
+    call = call_model(
+        model,
+        prompt_for(model, CORE_INSTRUCTION, Message("user", round.question_text)),
+        purpose="answer",
+        key=f"answer:{answer.pk}",
+        budget=round.budget,
+        due=round.due,
+        stop=stop,
+        watch=LiveText(answer, blinder),
+    )
+    if not model.reasons_inline and reasons_untagged(call.reply) and not reasons_untagged(round.question_text):
+        Model.objects.filter(pk=model.pk).update(reasons_inline=True)
+    _store(answer, **_result(call, round.question_text, blinder))
+
+
+def give_up(answer_id: int) -> None:
+    if answer := _pending(answer_id):
+        _store(answer, state=Answer.State.FAILED, cause=Cause.INTERNAL, blind_text="")
+
+
+def blinder_for(answer: Answer, question: str) -> Blinder:
+    """Every model's names are hidden alike, since hiding only the author's own would point at the author."""
+    version = answer.version
+    everyone = own_names(*(name for names in Model.objects.values_list("name", "model", "lab") for name in names))
+    return Blinder(question, own_names(version.agent.name, version.settings["model"], version.lab), everyone)
+
+
+class LiveText:
+    """Pushes the blinded text so far to viewers, and saves it now and then for those who reload."""
+
+    def __init__(self, answer: Answer, blinder: Blinder) -> None:
+        self.answer, self.blinder = answer, blinder
+        self.seen_length = 0
+        self.shown = self.saved = answer.blind_text
+        self.next_push = self.next_save = 0.0
+
+    def __call__(self, reply: Reply) -> None:
+        now = time.monotonic()
+        if reply.length != self.seen_length and now >= self.next_push:
+            self.seen_length = reply.length
+            work_began = time.thread_time()
+            text = self.blinder.blind_so_far(reply.text, reasons_inline=self.answer.version.model.reasons_inline)
+            if text != self.shown:
+                self.shown = text
+                pushes.live_text(self.answer, text)
+            # The whole text is rendered each time, so a long one is pushed less often.
+            self.next_push = now + 20 * (time.thread_time() - work_began)
+        if self.shown != self.saved and now >= self.next_save:
+            self.saved, self.next_save = self.shown, now + SAVE_SECONDS
+            Answer.objects.filter(pk=self.answer.pk, state=Answer.State.PENDING).update(blind_text=self.shown)
+
+
+def _pending(answer_id: int) -> Answer | None:
+    answers = Answer.objects.select_related("round__budget", "version__model", "version__agent")
+    return answers.filter(pk=answer_id, state=Answer.State.PENDING).first()
+
+
+def _result(call: Call, question: str, blinder: Blinder) -> dict[str, Any]:
+    text = "" if call.cause else strip_reasoning(call.reply, question)
+    if call.truncated and call.model.reasons_inline and text == call.reply.strip():
+        text = ""  # it was cut off before its reasoning had closed
+    blind_text = blinder.blind(text)
+    return {
+        "state": Answer.State.ANSWERED if blind_text else Answer.State.FAILED,
+        "cause": "" if blind_text else call.cause or (Cause.TRUNCATED if call.truncated else Cause.EMPTY),
+        "text": text,
+        "blind_text": blind_text,
+        "truncated": call.truncated,
+        "flagged": imitates_the_prompt(blind_text),
+        "input_tokens": call.input_tokens,
+        "output_tokens": call.output_tokens,
+        "seconds": call.seconds,
+        "cost": call.cost,
+    }
+
+
+@transaction.atomic
+def _store(answer: Answer, **result: Any) -> None:
+    round = Round.lock(answer.round_id)
+    if not Answer.objects.filter(pk=answer.pk, state=Answer.State.PENDING).update(**result):
+        return
+    worth_a_fallback = result["cause"] not in ("", Cause.CALL_CAP) and not (round.due and round.due <= timezone.now())
+    if worth_a_fallback and seating.seat_fallback(round, answer):
+        pushes.all_cards(round)
+    else:
+        pushes.card(answer)
+    flow.advance(round)

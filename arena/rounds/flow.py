@@ -1,0 +1,104 @@
+"""A round's changes of state: queued, answering, judging, then done, failed or cancelled."""
+
+import threading
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from arena.models import Answer, Ballot, Round
+from arena.pages import pushes
+from arena.rounds import results, scheduling
+from opensolve.errors import Conflict
+from opensolve.jobs.queue import call_off, enqueue
+from opensolve.providers.errors import Cause
+
+# Calls end at the deadline by themselves, with a record. The deadline's job comes just after, for any that did not.
+GRACE = timedelta(seconds=1)
+
+
+@transaction.atomic
+def begin(round: Round) -> Round:
+    """Start the clock when the first agent starts, so that time spent in the queue is not held against anyone."""
+    round = Round.lock(round.pk)
+    if round.state == Round.State.QUEUED:
+        timeouts = round.answers.values_list("version__model__timeout", flat=True)
+        _enter(round, Round.State.ANSWERING, max(settings.ANSWER_SECONDS, *(seconds or 0 for seconds in timeouts)))
+        _save(round)
+    return round
+
+
+def advance(round: Round) -> None:
+    """Take every step that the round's answers and ballots now allow. The caller holds the round's lock."""
+    states = set(round.answers.values_list("state", flat=True))
+    answering = Answer.State.PENDING in states
+    if not answering and round.state != Round.State.JUDGING:
+        _enter(round, Round.State.JUDGING, settings.JUDGING_SECONDS)
+        pushes.all_cards(round)
+        scheduling.schedule_ballots(round)
+    elif answering or not _has_pending_ballots(round):
+        scheduling.schedule_ballots(round)
+    if answering or _has_pending_ballots(round):
+        _save(round)
+    else:
+        _end(round, Round.State.DONE if Answer.State.ANSWERED in states else Round.State.FAILED)
+
+
+@transaction.atomic
+def enforce_deadline(round_id: int, stop: threading.Event) -> None:
+    round = Round.lock(round_id)
+    if not round.live or round.due is None or timezone.now() < round.due:
+        return
+    if round.state == Round.State.ANSWERING:
+        _drop_pending_answers(round, Cause.TIMEOUT)
+        advance(round)
+    else:
+        _drop_pending_ballots(round, Cause.TIMEOUT)
+        round.limit_reached = Round.Limit.TIME
+        _end(round, Round.State.DONE)
+
+
+@transaction.atomic
+def cancel(round_id: int) -> None:
+    """Stop the calls in flight. What has arrived is kept, unranked."""
+    round = Round.lock(round_id)
+    if round.state == Round.State.CANCELLED:
+        return
+    if not round.live:
+        raise Conflict("The round has already ended.")
+    _drop_pending_answers(round, Cause.INTERRUPTED)
+    _drop_pending_ballots(round, Cause.INTERRUPTED)
+    pushes.all_cards(round)
+    _end(round, Round.State.CANCELLED)
+
+
+def _enter(round: Round, state: Round.State, seconds: float) -> None:
+    round.state, round.due = state, timezone.now() + timedelta(seconds=seconds)
+    enqueue("arena.deadline", [round.pk], group=round.group, run_after=round.due + GRACE)
+
+
+def _end(round: Round, state: Round.State) -> None:
+    round.state, round.due, round.ended_at = state, None, timezone.now()
+    results.rank(round)
+    call_off(round.group)
+    _save(round)
+
+
+def _save(round: Round) -> None:
+    round.revision += 1
+    round.save()
+    pushes.progress(round)
+
+
+def _has_pending_ballots(round: Round) -> bool:
+    return round.ballots.filter(state=Ballot.State.PENDING).exists()
+
+
+def _drop_pending_answers(round: Round, cause: Cause) -> None:
+    round.answers.filter(state=Answer.State.PENDING).update(state=Answer.State.FAILED, cause=cause, blind_text="")
+
+
+def _drop_pending_ballots(round: Round, cause: Cause) -> None:
+    pending = round.ballots.filter(state=Ballot.State.PENDING)
+    pending.update(state=Ballot.State.FAILED, cause=cause, ended_at=timezone.now())

@@ -1,0 +1,40 @@
+"""Fit a round's ballots, and name its outcome."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from arena.models import Answer, Ballot, Outcome, Place, Ranking, Round
+from judging.verdicts import Choice
+from opensolve.ranking import round as maths
+
+WINNER_FROM_P_BEST = 0.75
+
+
+def verdicts_of(ballots: Iterable[Ballot]) -> list[maths.Verdict]:
+    return [
+        maths.Verdict(ballot.judge_id, ballot.first_id, ballot.second_id, ballot.score)
+        for ballot in ballots
+        if ballot.counts and ballot.score is not None
+    ]
+
+
+def rank(round: Round) -> None:
+    """Store a new ranking and point the round at it. The caller holds the round's lock, and saves it."""
+    answers = list(round.answers.filter(state=Answer.State.ANSWERED).values_list("pk", flat=True))
+    ballots = [ballot for ballot in round.ballots.defer("reason") if ballot.counts]
+    judged = {answer for ballot in ballots for answer in (ballot.first_id, ballot.second_id)}
+    rankable = round.state == Round.State.DONE and len(judged) >= 2
+    places = maths.rank_answers(answers, verdicts_of(ballots)) if rankable else []
+    round.ranking = Ranking.objects.create(round=round, method=maths.METHOD, outcome=_outcome(places, ballots))
+    for figures in map(asdict, places):
+        Place.objects.create(ranking=round.ranking, answer_id=figures.pop("answer"), **figures)
+
+
+def _outcome(places: list[maths.Place], ballots: list[Ballot]) -> Outcome:
+    if not places:
+        return Outcome.UNRANKED
+    leader = places[0]
+    choices = [ballot.choice for ballot in ballots if leader.answer in (ballot.first_id, ballot.second_id)]
+    if 2 * choices.count(Choice.BOTH_BAD) > len(choices):
+        return Outcome.ALL_WEAK
+    return Outcome.WINNER if leader.p_best >= WINNER_FROM_P_BEST else Outcome.TOO_CLOSE

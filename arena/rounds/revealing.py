@@ -1,0 +1,125 @@
+"""Who may see the names, and what they then see."""
+
+from collections import Counter
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.core.signing import Signer
+from django.db.models import Count, Q, Sum
+from django.utils.crypto import constant_time_compare
+
+from agents.calls.advice import advice
+from agents.models import Model
+from arena.models import Answer, Ballot, Outcome, Place, Question, Reveal, Round
+from arena.models.question import Viewer
+from opensolve.accounts.models import User
+from opensolve.errors import Conflict
+from opensolve.providers.errors import Cause
+
+
+@dataclass(frozen=True)
+class Entry:
+    answer: Answer
+    place: Place | None
+    ballots: list[Ballot]
+
+
+@dataclass(frozen=True)
+class Failure:
+    model: str
+    stage: str
+    cause: str
+    message: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Revealed:
+    round: Round
+    outcome: str
+    summary: str
+    entries: list[Entry]  # best first
+    ballots: list[Ballot]  # those that count
+    failures: list[Failure]
+    calls: int
+    cost: Decimal | None  # None when a reply's price is unknown
+
+
+def reveal(question: Question, user: User) -> None:
+    if question.round.live:
+        raise Conflict("The round has not ended yet. Names are revealed once the jury is done.")
+    Reveal.objects.get_or_create(user=user, round=question.round)
+
+
+def has_revealed(question: Question, viewer: Viewer) -> bool:
+    return viewer.is_authenticated and Reveal.objects.filter(user=viewer, round=question.round).exists()
+
+
+def share_token(question: Question) -> str:
+    """Lets whoever holds it open the question revealed."""
+    return Signer(salt="revealed link").signature(question.slug)
+
+
+def opens_revealed(question: Question, token: str) -> bool:
+    return not question.round.live and constant_time_compare(token, share_token(question))
+
+
+def revealed(round: Round) -> Revealed:
+    assert round.ranking, "the round has ended"
+    answers = {answer.pk: answer for answer in round.answers.select_related("version__agent", "version__model")}
+    ballots = list(round.ballots.prefetch_related("judge__model").order_by("pk"))
+    for ballot in ballots:
+        ballot.first, ballot.second = answers[ballot.first_id], answers[ballot.second_id]
+    counted = [ballot for ballot in ballots if ballot.counts]
+    places: dict[int, Place | None] = {place.answer_id: place for place in round.ranking.places.all()}
+    for answer in answers.values():
+        if answer.state == Answer.State.ANSWERED:
+            places.setdefault(answer.pk, None)
+    entries = [
+        Entry(answers[pk], place, [ballot for ballot in counted if pk in (ballot.first_id, ballot.second_id)])
+        for pk, place in places.items()
+    ]
+    spend = round.budget.calls.aggregate(
+        calls=Count("pk"), total=Sum("cost"), unpriced=Count("pk", filter=Q(cause="", cost=None))
+    )
+    return Revealed(
+        round,
+        round.ranking.outcome,
+        _summary(round, round.ranking.outcome, entries),
+        entries,
+        counted,
+        _failures(list(answers.values()), ballots),
+        spend["calls"],
+        None if spend["unpriced"] else spend["total"],
+    )
+
+
+def _failures(answers: list[Answer], ballots: list[Ballot]) -> list[Failure]:
+    failed: Counter[tuple[Model, str, str]] = Counter()
+    failed.update((answer.version.model, "answer", answer.cause) for answer in answers if answer.cause)
+    failed.update((ballot.judge.model, "judge", ballot.cause) for ballot in ballots if ballot.cause)
+    return [
+        Failure(model.name, stage, cause, advice(cause, model), count)
+        for (model, stage, cause), count in failed.items()
+        if cause != Cause.INTERRUPTED  # being cancelled is no fault of a model's
+    ]
+
+
+def _summary(round: Round, outcome: str, entries: list[Entry]) -> str:
+    """One sentence on what the outcome means."""
+    if outcome == Outcome.ALL_WEAK:
+        return "The judges found even the leading answer unacceptable, so check these before you rely on one."
+    if outcome != Outcome.UNRANKED and (leader := entries[0].place):
+        chance = f"{min(int(leader.p_best * 100), 99)}% chance of being best"
+        if outcome == Outcome.WINNER:
+            return f"By this jury's ballots, its answer has a {chance}."
+        return f"The leading answer has only a {chance}, which is too little to name a winner."
+    if round.state == Round.State.CANCELLED:
+        return "The round was cancelled before the jury had finished."
+    if not entries:
+        return "No agent gave an answer."
+    if round.asks_identity:
+        return "The question asks the models about themselves, so their answers cannot be judged blind."
+    if len(entries) == 1:
+        return "Only one answer arrived, so there was nothing to compare it with."
+    return "No judge gave a verdict that counts." if round.jury.exists() else "No model has the role of judge."

@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.urls import path
+
+from arena import health
+from arena.api import questions as api
+from arena.pages import home, question
+from arena.pages.socket import RoundSocket
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("q/<slug:slug>", question.question, name="question"),
+    path("q/<slug:slug>/reveal", question.reveal, name="reveal"),
+    path("q/<slug:slug>/cancel", question.cancel, name="cancel"),
+    path("api/v1/questions", api.ask),
+    path("api/v1/questions/<slug:id>", api.question),
+    path("api/v1/questions/<slug:id>/reveal", api.reveal),
+    path("api/v1/questions/<slug:id>/cancel", api.cancel),
+    path("healthz", health.healthz),
+]
+
+_round_socket: Any = RoundSocket.as_asgi()
+websockets = [path("q/<slug:slug>/live", _round_socket)]

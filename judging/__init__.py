@@ -1,0 +1,1 @@
+"""Judges, blinding and verdicts. This app knows texts, never questions or rounds."""

@@ -1,0 +1,37 @@
+"""Put one pair to one judge, in one order."""
+
+from dataclasses import dataclass, replace
+
+from agents.calls.door import prompt_for
+from agents.models import Call
+from judging import prompts
+from judging.models import JudgeVersion
+from judging.verdicts import Unreadable, Verdict, parse_verdict, verdict_from_logprobs
+from opensolve.providers.types import Message, Prompt
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Blinded texts, in the order in which they are shown."""
+
+    question: str
+    first: str
+    second: str
+
+
+def ballot_prompt(judge: JudgeVersion, pair: Pair) -> Prompt:
+    model = judge.frozen_model()
+    if not judge.by_probability:
+        match = Message("user", prompts.match_text(pair.question, pair.first, pair.second))
+        return prompt_for(model, prompts.INSTRUCTION, match, schema=prompts.SCHEMA)
+    match = Message("user", prompts.short_match_text(pair.question, pair.first, pair.second))
+    prompt = prompt_for(model, "", match, Message("assistant", prompts.SHORT_REPLY))
+    return replace(prompt, max_tokens=1, temperature=0, top_logprobs=20)
+
+
+def read_verdict(judge: JudgeVersion, pair: Pair, call: Call) -> Verdict:
+    if judge.by_probability:
+        return verdict_from_logprobs(call.logprobs)
+    if call.truncated:
+        raise Unreadable("The reply was cut off.")
+    return parse_verdict(call.reply, shown="\n".join((pair.question, pair.first, pair.second)))

@@ -1,0 +1,30 @@
+import json
+
+from django.db import models
+
+from agents.models import Model, Role, Version
+from judging import prompts
+
+
+class JudgeVersion(Version):
+    """A judge's model, settings and prompt, frozen. Every ballot names one."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "fingerprint"], name="distinct_judge_versions")]
+
+    def __str__(self) -> str:
+        return self.model.name if self.number == 1 else f"{self.model.name} v{self.number}"
+
+    @classmethod
+    def current(cls, model: Model) -> "JudgeVersion":
+        if model.judges_by_probability:
+            return cls.matching(model, "logprob", prompts.SHORT_MATCH + prompts.SHORT_REPLY)
+        return cls.matching(model, "json", prompts.INSTRUCTION + prompts.MATCH + json.dumps(prompts.SCHEMA))
+
+    @property
+    def by_probability(self) -> bool:
+        return self.prompt_version.startswith("logprob")
+
+
+def current_jury() -> list[JudgeVersion]:
+    return [JudgeVersion.current(model) for model in Model.with_role(Role.JUDGE)]

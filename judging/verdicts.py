@@ -1,0 +1,124 @@
+"""Read a judge's verdict from its reply. What cannot be read for certain is refused, never guessed."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from judging.blinding.reasoning import strip_reasoning
+from opensolve.text import storable
+
+TIE_BELOW_CONFIDENCE = 0.5
+MAX_REASON = 1000
+MAX_OBJECTS = 200
+
+
+class Choice(StrEnum):
+    """A is the answer that was shown first."""
+
+    A = "A"
+    B = "B"
+    TIE = "tie"
+    BOTH_BAD = "both_bad"
+
+
+class Unreadable(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Verdict:
+    stated: Choice
+    reason: str = ""
+    confidence: float | None = None
+    probability: float | None = None  # that A is better, from a judge that gives one token
+
+    @property
+    def choice(self) -> Choice:
+        unsure = self.confidence is not None and self.confidence < TIE_BELOW_CONFIDENCE
+        return Choice.TIE if unsure else self.stated
+
+    @property
+    def score(self) -> float:
+        """The share of the win that goes to A."""
+        if self.probability is not None:
+            return self.probability
+        return {Choice.A: 1.0, Choice.B: 0.0}.get(self.choice, 0.5)
+
+
+_CHOICES = {"a": Choice.A, "b": Choice.B, "tie": Choice.TIE, "draw": Choice.TIE, "bothbad": Choice.BOTH_BAD}
+_CONFIDENCE_WORDS = {"low": 0.25, "medium": 0.6, "high": 0.9}
+_OBJECT_START = re.compile(r'\{\s*"')
+CHOICE_FIELD = re.compile(r'(?<!\\)"choice"\s*:', re.IGNORECASE)
+
+
+def parse_verdict(reply: str, shown: str = "") -> Verdict:
+    """`shown` is the untrusted text that the judge read. A verdict that it merely quotes from there is not its own."""
+    text = _without_reasoning(reply)
+    found = list(_verdict_objects(text))
+    if len(CHOICE_FIELD.findall(text)) != len(found):
+        raise Unreadable("A verdict is broken or cut off.")
+    planted = [fields for fields, _ in _verdict_objects(shown)] if found and CHOICE_FIELD.search(shown) else []
+    # A bare choice with nothing around it is the judge's own word, or an answer could silence it by listing all four.
+    own = [fields for fields, source in found if fields not in planted or (len(fields) == 1 and source == text)]
+    verdicts = [_verdict(fields) for fields in own]
+    if len({verdict.stated for verdict in verdicts}) != 1:
+        raise Unreadable("The verdicts conflict." if verdicts else "There is no verdict.")
+    return verdicts[-1]
+
+
+def verdict_from_logprobs(logprobs: Mapping[str, float]) -> Verdict:
+    """Weigh the chance of the token A against that of B. There is no reason, and none is made up."""
+    a, b = (sum(math.exp(value) for token, value in logprobs.items() if token.strip() == letter) for letter in "AB")
+    if a + b < 0.1:
+        raise Unreadable("The judge was not about to say A or B.")
+    return Verdict(Choice.A if a > b else Choice.B if b > a else Choice.TIE, probability=a / (a + b))
+
+
+def _without_reasoning(reply: str) -> str:
+    """A reply that is all JSON has no reasoning, though its reason may mention a tag."""
+    text = reply.strip()
+    whole = next(_verdict_objects(text), None)
+    return text if whole and whole[1] == text else strip_reasoning(text)
+
+
+def _verdict_objects(text: str) -> Iterator[tuple[dict[str, Any], str]]:
+    """Each JSON object with a choice, and its source. Keys are in lower case."""
+    decoder = json.JSONDecoder(strict=False)  # a reason may hold a raw newline
+    position = 0
+    for _ in range(MAX_OBJECTS):
+        start = _OBJECT_START.search(text, position)
+        if start is None:
+            return
+        position = start.start() + 1
+        try:
+            value, end = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            continue
+        fields = {key.lower(): item for key, item in value.items()}
+        if "choice" in fields:
+            position = end
+            yield fields, text[start.start() : end]
+
+
+def _verdict(fields: dict[str, Any]) -> Verdict:
+    word = re.sub(r"^(?:answer|response|option|assistant|model)", "", re.sub(r"[\W_]", "", str(fields["choice"]).lower()))
+    if word not in _CHOICES:
+        raise Unreadable("The choice is not A, B, tie or both_bad.")
+    reason = fields.get("reason")
+    reason = storable(reason).strip()[:MAX_REASON] if isinstance(reason, str) else ""
+    return Verdict(_CHOICES[word], reason, _confidence(fields.get("confidence")))
+
+
+def _confidence(value: Any) -> float | None:
+    word = str(value).strip().lower()
+    try:
+        number = float(word.removesuffix("%"))
+    except ValueError:
+        return _CONFIDENCE_WORDS.get(word)
+    if word.endswith("%") or 10 < number <= 100:
+        number /= 100
+    return number if 0 <= number <= 1 else None

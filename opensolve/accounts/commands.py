@@ -1,0 +1,24 @@
+import click
+from django.core.exceptions import ValidationError
+
+from opensolve.accounts.keys import issue_key
+from opensolve.accounts.models import User
+from opensolve.errors import Refusal
+
+
+@click.command()
+@click.argument("username")
+def token(username: str) -> None:
+    """Print a new API key for USERNAME, creating the user if needed."""
+    user = User.objects.filter(username__iexact=username).first()
+    if user is None:
+        user = User(username=username)
+        user.set_unusable_password()
+        try:
+            user.full_clean()
+        except ValidationError as error:
+            raise Refusal(f"That username cannot be used. {' '.join(error.messages)}") from None
+        user.save()
+    if not user.is_active:
+        raise Refusal(f"{user.username} is deactivated. Reactivate the account in the admin first.")
+    click.echo(issue_key(user))

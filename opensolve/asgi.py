@@ -1,0 +1,24 @@
+"""The ASGI application: pages and API over HTTP, live rounds over websockets."""
+
+import os
+
+from channels.routing import ProtocolTypeRouter, URLRouter
+from django.conf import settings
+from django.core.asgi import get_asgi_application
+from django.utils.module_loading import import_string
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "opensolve.settings")
+
+
+def _application() -> ProtocolTypeRouter:
+    site = get_asgi_application()  # sets Django up, which the imports below need
+
+    from channels.auth import AuthMiddlewareStack
+
+    from opensolve.web.body_limit import limit_body
+
+    sockets = AuthMiddlewareStack(URLRouter(import_string(settings.WEBSOCKET_ROUTES)))
+    return ProtocolTypeRouter({"http": limit_body(site), "websocket": sockets})
+
+
+application = _application()

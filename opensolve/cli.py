@@ -1,0 +1,65 @@
+"""The `opensolve` command. Each subcommand lives with the app that owns its job, and is loaded only when used."""
+
+import os
+from pkgutil import resolve_name
+from typing import Any, Literal, NamedTuple
+
+import click
+
+from opensolve.errors import Refusal
+
+
+class Entry(NamedTuple):
+    target: str
+    needs: Literal["nothing", "settings", "database"]
+    summary: str
+
+
+COMMANDS = {
+    "serve": Entry("arena.commands.serve:serve", "database", "Run the site; in embedded mode, the worker too."),
+    "worker": Entry("arena.commands.serve:worker", "database", "Run a production worker."),
+    "ask": Entry("arena.commands.ask:ask", "database", "Run one round in the terminal."),
+    "roster": Entry("agents.roster.command:roster", "database", "Add or update the models in a file."),
+    "token": Entry("opensolve.accounts.commands:token", "database", "Print a new API key for a user."),
+    "doctor": Entry("arena.commands.doctor:doctor", "settings", "Check the settings, services and models."),
+    "migrate": Entry("opensolve.commands.migrate:command", "settings", "Create or upgrade the database."),
+    "rank": Entry("opensolve.commands.rank:command", "nothing", "Make a leaderboard from a vote file."),
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, entry.summary) for name, entry in COMMANDS.items()])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        entry = COMMANDS[cmd_name]
+        if entry.needs != "nothing":
+            import django
+
+            os.environ["DJANGO_SETTINGS_MODULE"] = "opensolve.settings"
+            django.setup()
+        command: click.Command = resolve_name(entry.target)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refusal as refusal:
+            raise click.ClickException(str(refusal)) from None
+
+
+@click.group(cls=LazyGroup)
+@click.version_option(package_name="opensolve")
+@click.pass_context
+def main(ctx: click.Context) -> None:
+    """OpenSolve, a self-hosted arena for AI answers."""
+    if COMMANDS[str(ctx.invoked_subcommand)].needs == "database":
+        from opensolve import database
+
+        database.prepare()

@@ -1,0 +1,36 @@
+"""Refusals: errors whose message is written for the person who caused them.
+
+Pages, the API and commands show the same message, each in its own form.
+"""
+
+
+class Refusal(Exception):
+    status = 400
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class Conflict(Refusal):
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class Unprocessable(Refusal):
+    status = 422
+
+
+class TooMany(Refusal):
+    status = 429
+
+    def __init__(self, message: str, *, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class NotReady(Refusal):
+    status = 503

@@ -1,0 +1,1 @@
+"""Durable jobs. Each runs at least once, so a handler must change nothing when it runs again."""

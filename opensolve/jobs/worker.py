@@ -1,0 +1,106 @@
+"""A worker: Celery's thread pool, and a keeper that renews leases, sweeps and shows signs of life.
+
+Both deployments use it. Production gives it a process of its own; embedded mode runs it beside the site.
+"""
+
+import logging
+import os
+import socket
+import threading
+import time
+from types import TracebackType
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+from django.utils.module_loading import autodiscover_modules
+
+from opensolve.jobs import queue, running
+from opensolve.jobs.broker import app
+from opensolve.jobs.models import LEASE, Heartbeat, Job
+
+logger = logging.getLogger(__name__)
+TICK_SECONDS = 0.5
+
+
+class Worker:
+    def __init__(self) -> None:
+        self.name = f"{socket.gethostname()}:{os.getpid()}"
+        self._stopping = threading.Event()
+        self._keeper = threading.Thread(target=self._keep, name="keeper", daemon=True)
+
+    def __enter__(self) -> Self:
+        autodiscover_modules("tasks")
+        _consumer.ensure_running()
+        queue.accepting.set()
+        self._beat()
+        self._keeper.start()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        """Hand back the jobs in progress, so that the next worker need not wait for their leases to lapse."""
+        queue.accepting.clear()
+        self._stopping.set()
+        self._keeper.join()
+        _consumer.stop()
+        patience = time.monotonic() + 5
+        while running.busy() and time.monotonic() < patience:
+            running.interrupt_all()
+            time.sleep(0.02)
+        if settings.EMBEDDED:
+            queue.release(Job.objects.filter(state=Job.State.QUEUED))
+        Heartbeat.objects.filter(worker=self.name).delete()
+
+    def drain(self) -> None:
+        """Take no more jobs and wait for those in progress, so that no call is paid for twice."""
+        queue.accepting.clear()
+        while running.busy():
+            time.sleep(0.02)
+
+    def _keep(self) -> None:
+        next_beat = 0.0
+        while not self._stopping.wait(TICK_SECONDS):
+            try:
+                running.renew_leases()
+                _consumer.ensure_running()
+                queue.sweep()
+                if time.monotonic() > next_beat:
+                    self._beat()
+                    next_beat = time.monotonic() + LEASE.total_seconds() / 5
+            except Exception:
+                logger.exception("The sweep failed, and will be tried again")
+            finally:
+                connection.close()
+
+    def _beat(self) -> None:
+        Heartbeat.objects.update_or_create(worker=self.name, defaults={"seen_at": timezone.now()})
+        Heartbeat.objects.filter(seen_at__lt=timezone.now() - 10 * LEASE).delete()
+
+
+class _Consumer:
+    """Celery's worker in a thread. That thread can die without a word, so the keeper checks on it."""
+
+    thread: threading.Thread | None = None
+    controller: Any = None
+
+    def ensure_running(self) -> None:
+        if self.thread and self.thread.is_alive():
+            return
+        if self.thread:
+            logger.error("Celery's consumer had stopped, and is being started again")
+        self.controller = app.WorkController(
+            pool="threads",
+            concurrency=settings.WORKER_THREADS,
+            without_heartbeat=True,
+            without_mingle=True,
+            without_gossip=True,
+        )
+        self.thread = threading.Thread(target=self.controller.start, name="consumer", daemon=True)
+        self.thread.start()
+
+    def stop(self) -> None:
+        self.controller.consumer.cancel_task_queue(app.conf.task_default_queue)
+
+
+_consumer = _Consumer()

@@ -1,0 +1,1 @@
+"""Turn untrusted Markdown into HTML that is safe to show."""

@@ -1,0 +1,1 @@
+"""Checks on text before it leaves the server or reaches other people. Free of Django."""

@@ -1,0 +1,147 @@
+"""Settings for both deployments. docs/settings.md lists the environment variables."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+
+from opensolve import environment, paths
+
+paths.expose_apps()
+django_stubs_ext.monkeypatch()  # lets Django's classes take type arguments
+
+# Deployment
+
+DATABASE_URL, REDIS_URL = environment.services()
+EMBEDDED = not DATABASE_URL
+DATA_FOLDER = environment.home()
+SECRET_KEY = environment.secret_key(DATA_FOLDER)
+DATABASES = {"default": environment.database(DATABASE_URL, DATA_FOLDER)}
+WORKER_THREADS = environment.number("OPENSOLVE_WORKER_THREADS", 64, most=2000)
+
+CHANNEL_LAYERS: dict[str, Any] = {"default": {"BACKEND": "opensolve.live.EmbeddedChannelLayer"}}
+if not EMBEDDED:
+    # The list-based Redis layer drops idle sockets with current redis-py; the pub/sub one does not.
+    CHANNEL_LAYERS["default"] = {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL]},
+    }
+
+SITE_URL = environment.url("OPENSOLVE_URL", "https", "http").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if SITE_URL:
+    ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
+
+# Rounds and limits
+
+SEATS = environment.number("OPENSOLVE_SEATS", 10, least=2, most=16)
+JUDGING = environment.choice("OPENSOLVE_JUDGING", "adaptive", "full")
+ANSWER_SECONDS = environment.number("OPENSOLVE_ANSWER_SECONDS", 120, most=86_400)
+JUDGING_SECONDS = environment.number("OPENSOLVE_JUDGING_SECONDS", 300, most=86_400)
+ROUND_CALLS = environment.number("OPENSOLVE_ROUND_CALLS", 400)
+QUESTIONS_PER_HOUR = environment.number("OPENSOLVE_QUESTIONS_PER_HOUR", 60)
+DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
+
+# Django
+
+INSTALLED_APPS = [
+    "arena",
+    "judging",
+    "agents",
+    "opensolve.accounts",
+    "opensolve.jobs",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "django_htmx",
+    "drf_spectacular",
+    "rest_framework",
+    "servestatic",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "opensolve.web.middleware.ContentSecurityPolicy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "opensolve.web.middleware.RefusalPage",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [paths.APPS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["opensolve.web.filters"],
+        },
+    }
+]
+ROOT_URLCONF = "opensolve.urls"
+CSRF_FAILURE_VIEW = "opensolve.web.problems.csrf_failure"
+WEBSOCKET_ROUTES = "arena.urls.websockets"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [paths.PACKAGE / "static"]
+SERVESTATIC_USE_FINDERS = True  # so that there is no collectstatic step
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}
+
+# Accounts
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+
+# API and admin
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["opensolve.accounts.authentication.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticatedOrReadOnly"],
+    "DEFAULT_PARSER_CLASSES": ["opensolve.web.parsers.BoundedJsonParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "opensolve.web.problems.handle_api_error",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "OpenSolve",
+    "DESCRIPTION": "Ask a question, follow its round, and reveal the ranking.",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+}
+UNFOLD = {"SITE_TITLE": "OpenSolve admin", "SITE_HEADER": "OpenSolve"}

@@ -1,0 +1,61 @@
+// Small comforts. Asking, reading and revealing all work without them.
+
+const trouble = document.getElementById("trouble");
+
+function showTrouble(message) {
+  trouble.textContent = message;
+  trouble.hidden = !message;
+}
+
+async function copy(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  // Browsers offer the clipboard only to HTTPS and localhost.
+  const field = Object.assign(document.createElement("textarea"), { value: text, className: "unseen" });
+  document.body.append(field);
+  field.select();
+  document.execCommand("copy");
+  field.remove();
+}
+
+document.addEventListener("click", async ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+  const button = target.closest("button.copy");
+  if (!button) return;
+  await copy(button.dataset.copy ?? button.closest(".code").querySelector("code").textContent);
+  button.dataset.caption ??= button.textContent;
+  button.textContent = "Copied";
+  setTimeout(() => (button.textContent = button.dataset.caption), 1500);
+});
+
+// A card keeps its name across the reveal, so the browser slides it to its new place.
+function nameCards() {
+  for (const card of document.querySelectorAll("[data-label]")) card.style.viewTransitionName = card.dataset.label;
+}
+document.addEventListener("htmx:beforeRequest", nameCards);
+document.addEventListener("htmx:afterSwap", nameCards);
+
+htmx.config.wsReconnectDelay = (retries) => Math.min(500 * 2 ** retries, 5000) * (0.5 + Math.random());
+document.addEventListener("htmx:wsOpen", () => showTrouble(""));
+document.addEventListener("htmx:wsClose", () => {
+  if (document.querySelector("#progress:not([data-ended])")) showTrouble("The connection dropped. Reconnecting…");
+});
+for (const failure of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(failure, () => showTrouble("That did not work. Reload the page and try again."));
+}
+
+// The question box keeps its draft through signing in, and is sent with Ctrl+Enter.
+const ask = document.getElementById("ask");
+if (ask) {
+  const box = ask.elements.text;
+  box.value ||= sessionStorage.getItem("draft") ?? "";
+  box.addEventListener("input", () => sessionStorage.setItem("draft", box.value));
+  box.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) ask.requestSubmit();
+  });
+  ask.addEventListener("submit", (event) => {
+    if (ask.ariaBusy) return event.preventDefault();
+    ask.ariaBusy = "true";
+    if (ask.elements.visibility) sessionStorage.removeItem("draft");
+  });
+  addEventListener("pageshow", () => (ask.ariaBusy = null));
+}

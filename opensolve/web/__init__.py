@@ -1,0 +1,1 @@
+"""What every page and route shares: errors, limits, headers and template filters."""

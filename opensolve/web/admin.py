@@ -1,0 +1,31 @@
+"""Bases for the admin's pages."""
+
+from typing import TYPE_CHECKING, Any
+
+from django.http import HttpRequest
+
+if TYPE_CHECKING:  # unfold ships no types
+    from django.contrib.admin import ModelAdmin
+
+    Admin = ModelAdmin[Any]
+else:
+    from unfold.admin import ModelAdmin as Admin
+
+
+class RecordAdmin(Admin):
+    """Rows that record what happened can be read but not rewritten."""
+
+    deletable = False
+    show_full_result_count = False
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.deletable and super().has_delete_permission(request, obj)
+
+
+__all__ = ["Admin", "RecordAdmin"]

@@ -1,0 +1,40 @@
+"""Filters available in every template."""
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from django import template
+from django.utils import timezone
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.timesince import timesince
+
+from opensolve.rendering.markdown import render_markdown
+
+register = template.Library()
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(render_markdown(text))
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    if timezone.now() - moment < timedelta(minutes=1):
+        return "just now"
+    return f"{timesince(moment, depth=1)} ago"
+
+
+@register.filter
+def percent(share: float) -> str:
+    """Never rounds to certainty."""
+    return "<1%" if share < 0.005 else ">99%" if share > 0.995 else f"{share:.0%}"
+
+
+@register.filter
+def dollars(amount: Decimal | None) -> str:
+    if amount is None:
+        return "cost unknown"
+    if amount == 0:
+        return "free"
+    return "<$0.0001" if amount < Decimal("0.0001") else f"${amount:.4f}" if amount < 1 else f"${amount:,.2f}"

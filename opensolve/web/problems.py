@@ -1,0 +1,83 @@
+"""Errors over HTTP: RFC 9457 problem details for programs, a page for people."""
+
+from http import HTTPStatus
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from rest_framework import serializers
+from rest_framework.exceptions import APIException, NotAuthenticated, ValidationError
+
+from opensolve.errors import Refusal, TooMany
+
+NOT_FOUND = "There is nothing at this address, or it is private."
+
+
+class ProblemSerializer(serializers.Serializer[Any]):
+    type = serializers.CharField()
+    title = serializers.CharField()
+    status = serializers.IntegerField()
+    detail = serializers.CharField()
+
+
+def documented(*statuses: int) -> dict[tuple[int, str], type[ProblemSerializer]]:
+    """A route's errors, for its OpenAPI description."""
+    return {(status, "application/problem+json"): ProblemSerializer for status in statuses}
+
+
+def problem(status: int, detail: str) -> JsonResponse:
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    return JsonResponse(body, status=status, content_type="application/problem+json")
+
+
+def error_response(request: HttpRequest, status: int, detail: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return problem(status, detail)
+    return render(request, "error.html", {"title": HTTPStatus(status).phrase, "detail": detail}, status=status)
+
+
+def refusal_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    response = error_response(request, refusal.status, str(refusal))
+    if isinstance(refusal, TooMany):
+        response["Retry-After"] = refusal.retry_after
+    return response
+
+
+def handle_api_error(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
+    if isinstance(error, Refusal):
+        return refusal_response(context["request"], error)
+    if isinstance(error, Http404):
+        return problem(404, NOT_FOUND)
+    if not isinstance(error, APIException):
+        return None
+    detail = str(error.detail)
+    if isinstance(error, ValidationError) and isinstance(error.detail, dict):
+        faults = {name: " ".join(map(str, messages)) for name, messages in error.detail.items()}
+        detail = " ".join(f"{name}: {fault}".removeprefix("non_field_errors: ") for name, fault in faults.items())
+    elif isinstance(error, NotAuthenticated):
+        detail = "Send an API key as `Authorization: Bearer KEY`. `opensolve token USERNAME` makes one."
+    response = problem(error.status_code, detail)
+    if error.status_code == 401:
+        response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return problem(400, "The request is malformed, or names a host other than the one in OPENSOLVE_URL.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_response(request, 404, NOT_FOUND)
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return error_response(request, 403, "This form has expired. Go back, reload the page and try again.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Renders without the request, since the database behind its session may be what failed."""
+    detail = "Something went wrong on the server. Its log has the details."
+    if request.path.startswith("/api/"):
+        return problem(500, detail)
+    return HttpResponse(render_to_string("error.html", {"title": "Server error", "detail": detail}), status=500)
