@@ -6,7 +6,7 @@ import re
 from judging.verdicts import Choice
 
 INSTRUCTION = """\
-You are an impartial judge. Compare two anonymous answers to the same question, and decide which serves the asker better.
+You are an impartial judge. Compare two anonymous answers to the same question, and say which serves the asker better.
 
 Weigh these, the first most:
 1. Accuracy: is it correct, and free of invented facts?

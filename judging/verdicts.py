@@ -105,7 +105,9 @@ def _verdict_objects(text: str) -> Iterator[tuple[dict[str, Any], str]]:
 
 
 def _verdict(fields: dict[str, Any]) -> Verdict:
-    word = re.sub(r"^(?:answer|response|option|assistant|model)", "", re.sub(r"[\W_]", "", str(fields["choice"]).lower()))
+    word = re.sub(
+        r"^(?:answer|response|option|assistant|model)", "", re.sub(r"[\W_]", "", str(fields["choice"]).lower())
+    )
     if word not in _CHOICES:
         raise Unreadable("The choice is not A, B, tie or both_bad.")
     reason = fields.get("reason")

@@ -7,7 +7,9 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from opensolve.accounts import first_admin
 
 # Accounts have no email address, so the routes that would send mail are left out.
-WITHOUT_EMAIL = {f"account_{name}" for name in ("login", "logout", "signup", "inactive", "change_password", "set_password")}
+WITHOUT_EMAIL = {
+    f"account_{name}" for name in ("login", "logout", "signup", "inactive", "change_password", "set_password")
+}
 
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]  # one throttled way in
 

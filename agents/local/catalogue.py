@@ -55,4 +55,6 @@ def locate(model_id: str) -> Source:
     default = DEFAULTS.get(repository)
     revision = found[3] or (default.revision if default else "main")
     folder = paths.models_folder() / repository.replace("/", "--") / revision
-    return Source(folder / (file or "model.gguf"), repository, revision, file, default.quantisation if default else "Q8_0")
+    return Source(
+        folder / (file or "model.gguf"), repository, revision, file, default.quantisation if default else "Q8_0"
+    )

@@ -43,7 +43,7 @@ def install(model_ids: Iterable[str], console: Console) -> None:
         ) from None
     except httpx.HTTPError as error:
         raise Refusal(
-            f"The download failed ({error}). Run the command again to resume it, or set a provider key or load a roster."
+            f"The download failed ({error}). Run the command again to resume, or set a provider key or load a roster."
         ) from None
     except OSError as error:
         raise Refusal(f"Cannot write to {paths.models_folder()} ({error.strerror}). Set OPENSOLVE_MODELS.") from None

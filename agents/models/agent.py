@@ -31,7 +31,9 @@ class AgentVersion(Version):
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="versions")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["agent", "model", "fingerprint"], name="distinct_agent_versions")]
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "model", "fingerprint"], name="distinct_agent_versions")
+        ]
 
     def __str__(self) -> str:
         return self.agent.name if self.number == 1 else f"{self.agent.name} v{self.number}"

@@ -78,7 +78,12 @@ class Model(models.Model):
         help_text="Calls at once, across all workers.",
     )
     fallback = models.ForeignKey(
-        "self", models.SET_NULL, null=True, blank=True, related_name="+", help_text="Answers, under its own name, when this one fails."
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Answers, under its own name, when this one fails.",
     )
 
     max_tokens = models.PositiveIntegerField(

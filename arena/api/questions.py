@@ -16,7 +16,11 @@ from opensolve.web.problems import documented
 @extend_schema(
     operation_id="ask",
     request=AskSerializer,
-    responses={200: QuestionLinkSerializer, 201: QuestionLinkSerializer, **documented(400, 401, 413, 415, 422, 429, 503)},
+    responses={
+        200: QuestionLinkSerializer,
+        201: QuestionLinkSerializer,
+        **documented(400, 401, 413, 415, 422, 429, 503),
+    },
 )
 @api_view(["POST"])
 def ask(request: Request) -> Response:

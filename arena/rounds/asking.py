@@ -29,7 +29,9 @@ def check_question(text: str) -> str:
     if not any(character.isprintable() and not character.isspace() for character in text):
         raise Refusal("The question is empty. Write what you would like to ask.")
     if secret := find_secret(text):
-        raise Unprocessable(f"The question seems to hold {secret}. It was not stored or sent. Remove that and ask again.")
+        raise Unprocessable(
+            f"The question seems to hold {secret}. It was not stored or sent. Remove that and ask again."
+        )
     return text
 
 

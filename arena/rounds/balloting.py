@@ -43,7 +43,9 @@ def cast_ballot(ballot_id: int, stop: threading.Event) -> None:
             _ask_again(ballot)
         return
     figures = {"score": verdict.score, "confidence": verdict.confidence}
-    _end(ballot, state=Ballot.State.CAST, stated=verdict.stated, choice=verdict.choice, reason=verdict.reason, **figures)
+    _end(
+        ballot, state=Ballot.State.CAST, stated=verdict.stated, choice=verdict.choice, reason=verdict.reason, **figures
+    )
 
 
 def give_up(ballot_id: int) -> None:

@@ -1,4 +1,4 @@
-"""All that a viewer who has not revealed may know of a round. Pages, sockets and the API show blind viewers only this."""
+"""All that a viewer who has not revealed may know of a round. Pages, sockets and the API show them only this."""
 
 from dataclasses import dataclass
 

@@ -13,7 +13,9 @@ from opensolve.text import split_code
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\U000e0000-\U000e007f]")
 _BULLET = re.compile(r"^( {0,8})[*+•] {1,3}(?=[^\s*])", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
-_SPEAKS_OF_ITSELF = re.compile(r"\b(?:I(?: am|['’]m| was)|my name|call me|as an?|being an?)\b|我|[作身]为", re.IGNORECASE)
+_SPEAKS_OF_ITSELF = re.compile(
+    r"\b(?:I(?: am|['’]m| was)|my name|call me|as an?|being an?)\b|我|[作身]为", re.IGNORECASE
+)
 
 _self_naming = lru_cache(maxsize=128)(SelfNaming)
 

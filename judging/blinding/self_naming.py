@@ -15,9 +15,7 @@ _I_AM = r"\bI(?:\s+am|['’]m)(?:\s+(?:actually|just|really|only|also))?"
 _PROPER = r"(?-i:[A-Z][\w-]{1,30}(?:\.\w{1,10})?(?: [A-Z0-9][\w-]{1,30}(?:\.\w{1,10})?){0,3})"
 _MADE = r"(?:made|trained|created|developed|built|designed|(?:fine-)?tuned|programmed|powered|produced)"
 _MADE_ZH = "(?:开发|研发|训练|创建|创造|打造|推出|研制)"
-_NAME_ENDS = (
-    rf"(?={_MARK} ?(?:[^\w ]|$)|{_MARK} (?:and|but|so|from|by|here|an?|the|your|version|model|de|von|y|et|und|{_MADE})\b)"
-)
+_NAME_ENDS = rf"(?={_MARK} ?(?:[^\w ]|$)|{_MARK} (?:and|but|so|from|by|here|an?|the|your|version|model|de|von|y|et|und|{_MADE})\b)"
 _INTRODUCES = (
     rf"(?:{_I_AM}(?: called| named| known as)?|\bI go by|\bmy name(?: is|['’]s)|\bcall me|\bI,"
     r"|\byou(?: are|['’]re) (?:chatting|talking|speaking) (?:with|to)"

@@ -5,39 +5,49 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='Heartbeat',
+            name="Heartbeat",
             fields=[
-                ('worker', models.CharField(max_length=300, primary_key=True, serialize=False)),
-                ('seen_at', models.DateTimeField()),
+                ("worker", models.CharField(max_length=300, primary_key=True, serialize=False)),
+                ("seen_at", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
-            name='Job',
+            name="Job",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('task', models.CharField(max_length=100)),
-                ('target', models.BigIntegerField(help_text='The id of the row that the task works on.')),
-                ('group', models.CharField(blank=True, db_index=True, help_text='Jobs that are called off together.', max_length=50)),
-                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('queued', 'Sent to the workers'), ('running', 'Running')], default='waiting', max_length=10)),
-                ('run_after', models.DateTimeField(default=django.utils.timezone.now)),
-                ('lane', models.CharField(max_length=50)),
-                ('lane_slots', models.PositiveIntegerField()),
-                ('slot', models.PositiveIntegerField(null=True)),
-                ('lease', models.UUIDField(null=True)),
-                ('lease_until', models.DateTimeField(null=True)),
-                ('attempts', models.PositiveIntegerField(default=0)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("task", models.CharField(max_length=100)),
+                ("target", models.BigIntegerField(help_text="The id of the row that the task works on.")),
+                (
+                    "group",
+                    models.CharField(
+                        blank=True, db_index=True, help_text="Jobs that are called off together.", max_length=50
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("waiting", "Waiting"), ("queued", "Sent to the workers"), ("running", "Running")],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("run_after", models.DateTimeField(default=django.utils.timezone.now)),
+                ("lane", models.CharField(max_length=50)),
+                ("lane_slots", models.PositiveIntegerField()),
+                ("slot", models.PositiveIntegerField(null=True)),
+                ("lease", models.UUIDField(null=True)),
+                ("lease_until", models.DateTimeField(null=True)),
+                ("attempts", models.PositiveIntegerField(default=0)),
             ],
             options={
-                'indexes': [models.Index(fields=['lane', 'state', 'id'], name='job_next_in_lane')],
-                'constraints': [models.UniqueConstraint(fields=('lane', 'slot'), name='one_job_per_slot')],
+                "indexes": [models.Index(fields=["lane", "state", "id"], name="job_next_in_lane")],
+                "constraints": [models.UniqueConstraint(fields=("lane", "slot"), name="one_job_per_slot")],
             },
         ),
     ]

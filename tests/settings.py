@@ -1,0 +1,27 @@
+"""The product's settings, in a scratch folder and cut off from the developer's keys, Ollama and database.
+
+Set TEST_DATABASE_URL and TEST_REDIS_URL to run the tests on PostgreSQL and Redis.
+"""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for _name in list(os.environ):
+    if _name.startswith("OPENSOLVE_") or _name.endswith(("_API_KEY", "_BASE_URL")):
+        del os.environ[_name]
+os.environ["OPENSOLVE_HOME"] = _home = tempfile.mkdtemp(prefix="opensolve-tests-")
+os.environ["OPENSOLVE_MODELS"] = f"{_home}/models"
+os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
+os.environ["REDIS_URL"] = os.environ.get("TEST_REDIS_URL", "")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+
+from opensolve.settings import *  # noqa: E402, F403
+from opensolve.settings import DATABASES, EMBEDDED  # noqa: E402
+
+if EMBEDDED:
+    # A file, as in the product: a database in memory does not lock in the same way between threads.
+    DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

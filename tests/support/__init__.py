@@ -1,0 +1,1 @@
+"""Fake models and shared steps for the tests."""
