@@ -28,7 +28,7 @@ PRIOR_SHARE = 0.5
 PRIOR_LIMIT = 0.35
 
 PROBABILITY_LEAN_LIMIT = 1.5
-DRAWS = 4096
+DRAWS = 16384
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from opensolve.ranking.posterior import Verdict, fit_posterior
 __all__ = ["METHOD", "Place", "Verdict", "rank_answers"]
 
 # Stored with each ranking. Change it whenever the same ballots would give other figures.
-METHOD = "bt-laplace-1"
+METHOD = "bt-laplace-2"
 
 # How likely it must be that one answer is better than another before they stop sharing a rank.
 SURE = 0.75
@@ -33,7 +33,7 @@ class Place:
 def rank_answers(
     answers: Sequence[int], verdicts: Sequence[Verdict], prior: Mapping[int, float] | None = None
 ) -> list[Place]:
-    """Rank `answers`, best first. The order of the arguments' items never changes the result.
+    """Rank `answers`, best first by both score and `p_best`. The order of the arguments' items changes nothing.
 
     `prior` maps an answer to its agent's leaderboard score minus 1000. It is shrunk so that ballots overturn it.
     """
@@ -45,10 +45,10 @@ def rank_answers(
     score = np.round(ELO_MEAN + ELO_PER_LOGIT * centring @ posterior.quality, 6)
     covariance = ELO_PER_LOGIT**2 * centring @ posterior.quality_covariance @ centring
     margin = NormalDist().inv_cdf(0.975) * np.sqrt(covariance.diagonal())
-    p_best = posterior.chances_of_best()
 
     order = np.argsort(-score, kind="stable")
-    ranks = shared_ranks(score[order], covariance[np.ix_(order, order)], clear_leader=bool(p_best.max() >= SURE))
+    chances = falling_chances(score[order], posterior.chances_of_best()[order])
+    ranks = shared_ranks(score[order], covariance[np.ix_(order, order)], clear_leader=chances[0] >= SURE)
     return [
         Place(
             answer=posterior.answers[index],
@@ -56,10 +56,24 @@ def rank_answers(
             score=float(score[index]),
             low=float(score[index] - margin[index]),
             high=float(score[index] + margin[index]),
-            p_best=float(p_best[index]),
+            p_best=p_best,
         )
-        for index, rank in zip(order, ranks, strict=True)
+        for index, rank, p_best in zip(order, ranks, chances, strict=True)
     ]
+
+
+def falling_chances(score: Floats, p_best: Floats) -> list[float]:
+    """Average `p_best` over equal scores, and wherever it would rise as the scores fall (isotonic regression).
+
+    Sampling error or a wider interval can give the lower of two close scores the higher chance. A chance above a half
+    always belongs to the top score, so averaging never makes or unmakes a winner.
+    """
+    pools: list[Floats] = []
+    for pool in np.split(p_best, 1 + np.flatnonzero(np.diff(score))):
+        while pools and pools[-1].mean() < pool.mean():
+            pool = np.append(pools.pop(), pool)
+        pools.append(pool)
+    return [float(pool.mean()) for pool in pools for _ in pool]
 
 
 def shared_ranks(score: Floats, covariance: Floats, *, clear_leader: bool) -> list[int]:

@@ -1,4 +1,4 @@
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import pytest
 from hypothesis import given, settings
@@ -96,3 +96,23 @@ def test_groups_that_never_met_have_no_winner():
     first, second, *_ = rank_answers([1, 2, 3, 4], duel(0, 1, 2) + duel(0, 3, 4))
     assert first.rank == second.rank == 1
     assert first.p_best < 0.55
+
+
+@settings(max_examples=100, deadline=None)
+@given(ballots, st.dictionaries(st.integers(0, 4), st.floats(-500, 500)))
+def test_scores_chances_and_ranks_all_tell_the_same_order(verdicts, prior):
+    places = rank_answers(range(5), verdicts, prior)
+    for above, below in pairwise(places):
+        assert above.score >= below.score and above.p_best >= below.p_best and above.rank <= below.rank
+    assert sum(place.p_best for place in places) == pytest.approx(1)
+    assert (places[0].p_best >= 0.75) == (places[1].rank > 1)
+
+
+@settings(max_examples=50, deadline=None)
+@given(ballots)
+def test_symmetric_evidence_gives_exactly_equal_chances(verdicts):
+    twin = [1, 0, 2, 3]
+    mirrored = [Verdict(v.judge, twin[v.first], twin[v.second], v.score) for v in verdicts if v.score != 0.97]
+    both = [v for v in verdicts if v.score != 0.97] + mirrored
+    chances = {place.answer: place.p_best for place in rank_answers(range(4), both)}
+    assert chances[0] == chances[1]
