@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 from rich import box
-from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
 from opensolve.ranking import Leaderboard, Standing, VoteError, fit_leaderboard, read_votes
 from opensolve.ranking.leaderboard import PROVISIONAL_BELOW_QUESTIONS
+from opensolve.terminal import out
+from opensolve.text import printable
 
 
 @click.command("rank")
@@ -47,13 +47,12 @@ def command(path: Path, no_prior: bool, as_json: bool) -> None:
 
 
 def print_tables(board: Leaderboard) -> None:
-    console = Console(highlight=False)
     for group in range(1, board.groups + 1):
         standings = [standing for standing in board.standings if standing.group == group]
-        console.print(group_table(standings, title=f"Group {group}" if board.groups > 1 else None))
-    console.print("Models that cannot be told apart share a rank.")
+        out.print(group_table(standings, title=f"Group {group}" if board.groups > 1 else None))
+    out.print("Models that cannot be told apart share a rank.")
     if any(standing.provisional for standing in board.standings):
-        console.print(f"* Provisional: fewer than {PROVISIONAL_BELOW_QUESTIONS} questions.")
+        out.print(f"* Provisional: fewer than {PROVISIONAL_BELOW_QUESTIONS} questions.")
 
 
 def group_table(standings: list[Standing], title: str | None) -> Table:
@@ -65,16 +64,10 @@ def group_table(standings: list[Standing], title: str | None) -> Table:
     for standing in standings:
         table.add_row(
             str(standing.rank),
-            # As Text, so that brackets in a name are not read as Rich's markup.
-            Text(printable(standing.model)),
+            printable(standing.model),
             f"{standing.score:.0f}{'*' if standing.provisional else ' '}",
             f"{standing.low:.0f} to {standing.high:.0f}",
             f"{standing.best_rank} to {standing.worst_rank}",
             f"{standing.votes:,}",
         )
     return table
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, with which a vote file could rewrite the terminal."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

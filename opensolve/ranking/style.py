@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
+from opensolve.text import INLINE_CODE, split_code
+
 # Scripts written without spaces: Thai, kana and Han. A word in them is about two characters.
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
 LETTER = re.compile(r"[^\W_]")
-FENCE = re.compile(r"[ \t]*(`{3,}+(?!.*`)|~{3,})")
-INLINE_CODE = re.compile(r"`[^`]+`")
 HEADER = re.compile(r" {0,3}#{1,6}[ \t]+\S")
 LIST_ITEM = re.compile(r"[ \t]*(?:[-*+•][ \t]|\d{1,9}(?:[.)][ \t]|[、）]))")
 BOLD = re.compile(r"\*\*[^\s*][^*]*(?<!\s)\*\*|(?<!\w)__[^\s_][^_]*(?<!\s)__(?!\w)")
@@ -24,24 +24,11 @@ def measure_style(text: str) -> Style:
     """Count the words of a Markdown text, and its headers, list items and bold spans outside code."""
     spaced, unspaced_characters = UNSPACED.subn(" ", text)
     words = sum(1 for word in spaced.split() if LETTER.search(word))
-    lines = prose_lines(text)
+    # In code, `#` starts a comment and `**` is a power.
+    lines = [line for is_code, piece in split_code(text) if not is_code for line in piece.splitlines()]
     return Style(
         length=words + (unspaced_characters + 1) // 2,
         headers=sum(1 for line in lines if HEADER.match(line)),
         list_items=sum(1 for line in lines if LIST_ITEM.match(line) and LETTER.search(line)),
         bold=sum(len(BOLD.findall(INLINE_CODE.sub("code", line))) for line in lines),
     )
-
-
-def prose_lines(text: str) -> list[str]:
-    """The lines outside fenced code, where `#` starts a comment and `**` is a power."""
-    lines, open_fence = [], ""
-    for line in text.splitlines():
-        fence = FENCE.match(line)
-        if not open_fence and fence:
-            open_fence = fence[1]
-        elif not open_fence:
-            lines.append(line)
-        elif fence and fence[1].startswith(open_fence):
-            open_fence = ""
-    return lines

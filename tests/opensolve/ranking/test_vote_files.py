@@ -84,7 +84,7 @@ def test_json_stands_alone_and_separate_groups_are_reported(tmp_path):
 
 def test_names_cannot_control_the_terminal(tmp_path):
     table = rank(tmp_path, HEADER + "\x1b[2Jx,[/bold]y,tie\n").stdout
-    assert r"\x1b[2Jx" in table
+    assert "\x1b" not in table
     assert "[/bold]y" in table
 
 
