@@ -1,6 +1,7 @@
 """The ASGI application: pages and API over HTTP, live rounds over websockets."""
 
 import os
+from typing import Any
 
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.conf import settings
@@ -11,7 +12,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "opensolve.settings")
 
 
 def _application() -> ProtocolTypeRouter:
-    site = get_asgi_application()  # sets Django up, which the imports below need
+    site: Any = get_asgi_application()  # sets Django up, which the imports below need
 
     from channels.auth import AuthMiddlewareStack
 

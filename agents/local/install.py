@@ -8,6 +8,7 @@ import httpx
 from filelock import FileLock
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn, TransferSpeedColumn
+from rich.table import Column
 
 from agents.local.catalogue import Source, locate
 from agents.local.hub import HubFile, download, hub_client, needed_files
@@ -15,6 +16,7 @@ from opensolve import paths
 from opensolve.errors import Refusal
 
 GIB = 2**30
+_ONE_LINE = Column(no_wrap=True)
 
 
 def install(model_ids: Iterable[str], console: Console) -> None:
@@ -54,9 +56,9 @@ def _install_one(hub: httpx.Client, source: Source, files: list[HubFile], consol
 
     folder = source.path.with_suffix(".download")
     folder.mkdir(parents=True, exist_ok=True)
-    columns = TextColumn("{task.description}"), BarColumn(), DownloadColumn(binary_units=True)
+    columns = TextColumn("{task.description}"), BarColumn(), DownloadColumn(binary_units=True, table_column=_ONE_LINE)
     with Progress(*columns, TransferSpeedColumn(), TimeRemainingColumn(), console=console) as bars:
-        bar = bars.add_task(source.repository, total=sum(file.size for file in files))
+        bar = bars.add_task(source.repository.partition("/")[2], total=sum(file.size for file in files))
         done = 0
         for file in sorted(files, key=lambda file: file.size):
             stored = download(hub, file, folder, lambda here: bars.update(bar, completed=done + here))  # noqa: B023
@@ -64,7 +66,7 @@ def _install_one(hub: httpx.Client, source: Source, files: list[HubFile], consol
                 check_convertible(stored, source.repository)  # before the weights are fetched
             done += file.size
     if stored.suffix != ".gguf":
-        with console.status(f"Converting {source.repository}"):
-            stored = convert(folder, source.quantisation)
+        console.print("Converting it for this machine. That can take a minute.")
+        stored = convert(folder, source.quantisation)
     stored.replace(source.path)
     shutil.rmtree(folder)

@@ -1,6 +1,7 @@
 """`opensolve ask`: one round, in the terminal."""
 
 import json
+import sys
 import time
 from contextlib import ExitStack, suppress
 
@@ -31,7 +32,7 @@ from opensolve.web.filters import dollars, percent
 def ask(text: str, as_json: bool, unlisted: bool) -> None:
     """Run one round on TEXT, and print the answers and their ranking. With - for TEXT, read standard input."""
     if text == "-":
-        text = click.get_text_stream("stdin", errors="replace").read(2**20)
+        text = sys.stdin.buffer.read(2**20).decode("utf-8-sig", errors="replace")
     asking.check_question(text)
     ensure_roster(terminal.err)
     visibility = Question.Visibility.UNLISTED if unlisted else Question.Visibility.PUBLIC

@@ -7,7 +7,7 @@ RUN_JOB = "opensolve.run_job"
 
 app = Celery("opensolve", fixups=[])
 app.conf.update(
-    broker_url=settings.REDIS_URL or "memory://",
+    broker_url=settings.REDIS_URL or "memory://localhost/",
     task_default_queue="opensolve",
     task_ignore_result=True,
     task_publish_retry=False,  # the sweep sends again

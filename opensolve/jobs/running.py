@@ -37,7 +37,11 @@ _held: dict[uuid.UUID, threading.Event] = {}
 def run_job(job_id: int) -> None:
     lease, stop = uuid.uuid4(), threading.Event()
     try:
-        claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
+        queued = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
+        if not queue.accepting.is_set():
+            queue.release(queued)  # this worker is stopping; another's sweep will send it again
+            return
+        claimed = queued.update(
             state=Job.State.RUNNING, lease=lease, lease_until=timezone.now() + LEASE, attempts=F("attempts") + 1
         )
         if claimed and (job := Job.objects.filter(pk=job_id, lease=lease).first()):

@@ -9,7 +9,7 @@ import socket
 import threading
 import time
 from types import TracebackType
-from typing import Any, Self
+from typing import Self
 
 from django.conf import settings
 from django.db import connection
@@ -43,7 +43,6 @@ class Worker:
         queue.accepting.clear()
         self._stopping.set()
         self._keeper.join()
-        _consumer.stop()
         patience = time.monotonic() + 5
         while running.busy() and time.monotonic() < patience:
             running.interrupt_all()
@@ -82,25 +81,21 @@ class _Consumer:
     """Celery's worker in a thread. That thread can die without a word, so the keeper checks on it."""
 
     thread: threading.Thread | None = None
-    controller: Any = None
 
     def ensure_running(self) -> None:
         if self.thread and self.thread.is_alive():
             return
         if self.thread:
             logger.error("Celery's consumer had stopped, and is being started again")
-        self.controller = app.WorkController(
+        controller = app.WorkController(
             pool="threads",
             concurrency=settings.WORKER_THREADS,
             without_heartbeat=True,
             without_mingle=True,
             without_gossip=True,
         )
-        self.thread = threading.Thread(target=self.controller.start, name="consumer", daemon=True)
+        self.thread = threading.Thread(target=controller.start, name="consumer", daemon=True)
         self.thread.start()
-
-    def stop(self) -> None:
-        self.controller.consumer.cancel_task_queue(app.conf.task_default_queue)
 
 
 _consumer = _Consumer()

@@ -1,0 +1,84 @@
+import io
+
+import pytest
+from rich.console import Console
+
+from agents.models import Model
+from agents.roster import startup
+from agents.roster.store import store_entries
+from tests.support.provider import Status
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def downloads(monkeypatch):
+    asked = []
+    monkeypatch.setattr(startup, "install", lambda ids, console: asked.extend(ids))
+    return asked
+
+
+@pytest.fixture
+def start(downloads):
+    def start():
+        console = Console(file=io.StringIO(), width=300)
+        startup.ensure_roster(console)
+        startup.describe_roster(console)
+        return console.file.getvalue()
+
+    return start
+
+
+@pytest.fixture
+def key(provider, monkeypatch):
+    def key(name):
+        monkeypatch.setenv(f"{name}_API_KEY", "hunter2")
+        monkeypatch.setenv(f"{name}_BASE_URL", provider.address)
+
+    return key
+
+
+def enabled():
+    return dict(Model.objects.filter(enabled=True).values_list("model", "roles"))
+
+
+def test_keys_give_the_usual_models_that_the_providers_really_list(start, provider, key, downloads):
+    key("OPENAI"), key("ANTHROPIC")
+    provider.listed = ["gpt-6-sol", "claude-haiku-4-5-20251001", "whisper-1"]
+    said = start()
+    assert set(enabled()) == {"gpt-6-sol", "claude-haiku-4-5-20251001"}
+    assert "using the keys in OPENAI_API_KEY, ANTHROPIC_API_KEY" in said
+    assert "hunter2" not in said and "demonstration" not in said
+    assert downloads == []
+
+
+def test_a_rejected_key_is_named_and_passed_over(start, provider, key):
+    key("GROQ")
+    provider.listed = Status(401)
+    assert "GROQ_API_KEY was passed over. The API key is missing or was rejected." in start()
+    assert set(Model.objects.values_list("runtime", flat=True)) == {"local"}
+
+
+def test_without_keys_ollamas_chat_models_are_used_and_the_largest_judges(start, provider, monkeypatch, downloads):
+    monkeypatch.setenv("OLLAMA_HOST", provider.address.removeprefix("http://"))
+    provider.listed = ["gemma3:270m", "qwen3:14b", "nomic-embed-text:latest", "gpt-oss:120b-cloud"]
+    assert "using Ollama at 127.0.0.1" in start()
+    assert enabled() == {"gemma3:270m": ["answer"], "qwen3:14b": ["answer", "judge", "review"]}
+    assert downloads == []
+
+
+def test_with_neither_the_local_models_are_a_demonstration_until_a_key_appears(start, provider, key, downloads):
+    assert "The jury is a demonstration" in start()
+    assert len(downloads) == len(enabled()) == 4
+    key("OPENAI")
+    provider.listed = ["gpt-6-sol", "gpt-6-luna"]
+    assert "demonstration" not in start()
+    assert set(enabled()) == {"gpt-6-sol", "gpt-6-luna"}
+
+
+def test_with_a_roster_nothing_is_detected_or_downloaded(start, provider, key, downloads):
+    key("OPENAI")
+    provider.listed = ["gpt-6-sol"]
+    store_entries([provider.entry("alpha", "Hello.", ["answer"])])
+    start()
+    assert (set(enabled()), downloads) == ({"alpha-id"}, [])

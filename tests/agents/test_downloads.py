@@ -1,0 +1,85 @@
+import hashlib
+import io
+import json
+import random
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib.util import find_spec
+
+import pytest
+from rich.console import Console
+
+from agents.local.catalogue import locate
+from agents.local.install import install
+from opensolve.errors import Refusal
+from tests.support.needs import need
+
+WEIGHTS = random.Random(1).randbytes(400_000)
+
+
+class Hub(BaseHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+    def do_GET(self):
+        status, start = 200, int(self.headers.get("Range", "bytes=0-")[6:-1])
+        if self.path == "/api/models/acme/tiny/tree/main":
+            lfs = {"oid": hashlib.sha256(WEIGHTS).hexdigest()}
+            body = json.dumps([{"type": "file", "path": "tiny.gguf", "size": len(WEIGHTS), "lfs": lfs}]).encode()
+        elif self.path == "/acme/tiny/resolve/main/tiny.gguf":
+            self.server.starts.append(start)
+            status, body = 206 if start else 200, self.server.content[start:]
+        else:
+            status, body = 404, b""
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[: self.server.breaks_after])
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    need(find_spec("xllamacpp"), "needs the `local` extra")
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.content, server.breaks_after, server.starts = WEIGHTS, None, []
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("OPENSOLVE_MODELS", str(tmp_path))
+        yield server
+        server.shutdown()
+
+
+def fetch(model="acme/tiny"):
+    console = Console(file=io.StringIO())
+    install([model], console)
+    return console.file.getvalue()
+
+
+def test_a_download_says_its_size_first_and_happens_once(hub):
+    assert fetch().startswith("Downloading 0.0 GiB")
+    assert (fetch(), hub.starts) == ("", [0])
+    assert locate("acme/tiny").path.read_bytes() == WEIGHTS
+
+
+def test_a_broken_download_resumes_where_it_was(hub):
+    hub.breaks_after = 100_000
+    with pytest.raises(Refusal, match="Run the command again to resume"):
+        fetch()
+    assert not locate("acme/tiny").path.exists()
+    fetch()
+    assert hub.starts == [0, 100_000, 200_000, 300_000]
+    assert locate("acme/tiny").path.read_bytes() == WEIGHTS
+
+
+def test_a_damaged_download_is_removed(hub):
+    hub.content = WEIGHTS[::-1]
+    with pytest.raises(Refusal, match="damaged"):
+        fetch()
+    hub.content = WEIGHTS
+    fetch()
+    assert hub.starts == [0, 0]
+
+
+def test_an_unknown_repository_is_named(hub):
+    with pytest.raises(Refusal, match="404 for /api/models/acme/other"):
+        fetch("acme/other")

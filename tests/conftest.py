@@ -1,0 +1,51 @@
+import pytest
+
+from opensolve.jobs.worker import Worker
+from tests.support.arena import Person, Roster
+from tests.support.processes import Install
+from tests.support.provider import Provider
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_ollama():
+    """Detection meets an Ollama with no models, never the developer's own."""
+    with Provider() as empty, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OLLAMA_HOST", empty.address)
+        yield
+
+
+@pytest.fixture
+def provider():
+    with Provider() as server:
+        yield server
+
+
+@pytest.fixture
+def worker(transactional_db):
+    with Worker() as running:
+        yield running
+
+
+@pytest.fixture
+def roster(provider, worker):
+    return Roster(provider)
+
+
+@pytest.fixture
+def ada(transactional_db):
+    return Person("ada")
+
+
+@pytest.fixture
+def bob(transactional_db):
+    return Person("bob")
+
+
+@pytest.fixture
+def root(transactional_db):
+    return Person("root", is_staff=True, is_superuser=True)
+
+
+@pytest.fixture
+def install(tmp_path):
+    return Install(tmp_path)

@@ -1,0 +1,88 @@
+import threading
+import uuid
+from datetime import timedelta
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+
+from opensolve.jobs import queue, running
+from opensolve.jobs.models import Job
+from opensolve.jobs.worker import Worker
+from tests.support.waiting import until
+
+
+@pytest.fixture
+def task(monkeypatch):
+    """Register a task, and return the list of targets that it has started on."""
+
+    def register(then=lambda stop: None, give_up=None):
+        started = []
+        handler = running.Task(lambda target, stop: (started.append(target), then(stop)), give_up)
+        monkeypatch.setitem(running.TASKS, "test", handler)
+        return started
+
+    return register
+
+
+def finished():
+    return not Job.objects.exists()
+
+
+def wait_to_be_stopped(stop):
+    assert stop.wait(60)
+    raise running.Interrupted
+
+
+def test_a_job_is_stored_or_lost_with_its_transaction(worker, task):
+    started = task()
+    with transaction.atomic():
+        queue.enqueue("test", [1])
+        transaction.set_rollback(True)
+    queue.enqueue("test", [2])
+    until(finished)
+    assert started == [2]
+
+
+@pytest.mark.parametrize("state", ["queued", "running"])
+def test_a_job_whose_message_or_worker_was_lost_runs_once_its_lease_lapses(worker, task, state):
+    started = task()
+    lost = {"task": "test", "lane": "test", "lane_slots": 2, "state": state, "lease": uuid.uuid4()}
+    Job.objects.create(**lost, target=1, slot=0, lease_until=timezone.now() + timedelta(hours=1))
+    Job.objects.create(**lost, target=2, slot=1, lease_until=timezone.now() - timedelta(seconds=1))
+    until(lambda: Job.objects.count() == 1)
+    assert started == [2]
+
+
+def test_a_repeated_message_does_not_start_a_running_job_again(worker, task):
+    gate = threading.Event()
+    started = task(lambda stop: gate.wait(60))
+    queue.enqueue("test", [1])
+    until(lambda: started)
+    job = Job.objects.get()
+    running.run_job(job.pk)
+    until(lambda: Job.objects.get().lease_until > job.lease_until)
+    gate.set()
+    until(finished)
+    assert started == [1]
+
+
+def test_a_job_that_keeps_crashing_is_given_up(worker, task, monkeypatch):
+    monkeypatch.setattr(running, "MAX_ATTEMPTS", 1)
+    given_up = []
+    started = task(lambda stop: 1 / 0, given_up.append)
+    queue.enqueue("test", [1])
+    until(finished)
+    assert (started, given_up) == ([1], [1])
+
+
+def test_a_worker_that_stops_hands_its_jobs_to_the_next(transactional_db, task):
+    started = task(wait_to_be_stopped)
+    with Worker():
+        queue.enqueue("test", [1])
+        until(lambda: started)
+    assert Job.objects.values_list("state", "attempts").get() == ("waiting", 0)
+    started = task()
+    with Worker():
+        until(finished)
+    assert started == [1]

@@ -1,0 +1,83 @@
+"""Run the real `opensolve` command, in a data folder of its own."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+from tests.support.waiting import until
+
+
+def write_roster(path, entries):
+    tables = ["[[models]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in entry.items()) for entry in entries]
+    path.write_text("\n".join(tables), encoding="utf-8")
+    return path
+
+
+class Install:
+    def __init__(self, folder, command=None, **variables):
+        self.folder = folder
+        self.command = command or Path(sys.executable).with_name("opensolve")
+        self.variables = {"OPENSOLVE_HOME": str(folder / "home"), "DATABASE_URL": "", "REDIS_URL": "", **variables}
+        self.started = 0
+
+    def run(self, *arguments, input=None, **variables):
+        return subprocess.run(
+            [self.command, *arguments],
+            env=os.environ | self.variables | variables,
+            cwd=self.folder,
+            input=input,
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+
+    def output(self, *arguments, **options):
+        result = self.run(*arguments, **options)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def load(self, *entries):
+        return self.output("roster", write_roster(self.folder / "roster.toml", entries))
+
+    @contextmanager
+    def running(self, *arguments, ready):
+        """Start a command, and wait for it to print a line that matches `ready`."""
+        self.started += 1
+        log = self.folder / f"{self.started}.log"
+        with log.open("w") as file:
+            process = subprocess.Popen(
+                [self.command, *arguments], env=os.environ | self.variables, cwd=self.folder, stdout=file, stderr=file
+            )
+        process.log = log.read_text
+        try:
+            until(lambda: process.poll() is not None or re.search(ready, process.log()))
+            assert process.poll() is None, process.log()
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(30)
+            finally:
+                process.kill()
+
+    @contextmanager
+    def serving(self, port=0):
+        with self.running("serve", "--port", str(port), ready=r"OpenSolve is at \S+\n") as process:
+            process.address = re.search(r"OpenSolve is at (\S+)", process.log())[1]
+            httpx.get(f"{process.address}/healthz", timeout=60)
+            yield process
+
+    def api(self, site, username="ada"):
+        headers = {"Authorization": f"Bearer {self.output('token', username).strip()}"}
+        return httpx.Client(base_url=f"{site.address}/api/v1", headers=headers, timeout=60)
+
+
+def revealed(api, id):
+    until(lambda: api.get(f"/questions/{id}").json()["state"] in ("done", "failed", "cancelled"))
+    return api.post(f"/questions/{id}/reveal").raise_for_status().json()
