@@ -29,7 +29,7 @@ def true_scores(jury: Jury, random: np.random.Generator, questions: int = 200_00
     total = sum((jury.scores(STRENGTH + random.normal(size=len(AGENTS)), random) for _ in range(questions)), 0.0)
     first, second = np.nonzero(1 - np.eye(len(AGENTS)))
     votes = Votes(AGENTS, first, second, np.mean(total, axis=0)[first, second] / questions)
-    return figures(votes, prior=False)[0]
+    return np.asarray(figures(votes, prior=False)[0])
 
 
 def figures(votes: Votes, prior: bool = True) -> Floats:

@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks.simulation import play
 from opensolve.ranking import fit_leaderboard, read_votes
-from opensolve.ranking.logistic import ELO_MEAN, ELO_PER_LOGIT
+from opensolve.ranking.logistic import ELO_MEAN, ELO_PER_LOGIT, Floats
 from opensolve.ranking.round import rank_answers
-from opensolve.ranking.vote_file import read_vote_file
+from opensolve.ranking.vote_file import VoteFile, read_vote_file
 
 
 def llmfao_difference(folder: Path) -> float:
@@ -22,12 +22,18 @@ def llmfao_difference(folder: Path) -> float:
     return float(max(abs(ours[model] - score - shift) for model, score in published.items()))
 
 
-def replay(path: Path, judges: list[str], shuffles: int, seed: int) -> tuple[float, float]:
-    """Mean adaptive calls, and how often its leader is the full schedule's (or level with it)."""
-    file, random = read_vote_file(path), np.random.default_rng(seed)
+def recorded_scores(file: VoteFile) -> Floats:
+    """Every ballot, indexed by question, judge, first and second."""
     votes, models = file.votes, len(file.votes.models)
     table = np.full((len(file.question_ids), len(file.judges), models, models), np.nan)
     table[file.question, file.judge, votes.model_a, votes.model_b] = votes.score
+    return table
+
+
+def replay(path: Path, judges: list[str], shuffles: int, seed: int) -> tuple[float, float]:
+    """Mean adaptive calls, and how often its leader is the full schedule's (or level with it)."""
+    file, random = read_vote_file(path), np.random.default_rng(seed)
+    table, models = recorded_scores(file), len(file.votes.models)
     calls, same = [], []
     for scores in table[:, [file.judges.index(judge) for judge in judges]]:
         full = rank_answers(range(models), play("full", range(models), scores)[1])

@@ -2,31 +2,49 @@
 
 import argparse
 import time
+from collections.abc import Sequence
 
 import numpy as np
 
-from benchmarks.simulation import JURIES, Jury, cast, play
+from benchmarks.simulation import JURIES, Jury, cast, play, weigh_rounds
 from opensolve.ranking.logistic import Floats
 from opensolve.ranking.round import SURE, rank_answers
 from opensolve.ranking.screen import clearly_poor, screening_duels
 
 SCREENING_JUDGE = Jury(slopes=(1.0,), biases=(0.6,), lasting_error=0.7)
+WARM_UP_ROUNDS = 30
+ROUNDS_PER_WEIGHING = 100
 BANDS = (0.5, SURE, 0.9)
 
 
-def simulate(jury: Jury, answers: int, rounds: int, seed: int, screen: bool) -> dict[str, Floats]:
+def earned_weights(jury: Jury, answers: int, random: np.random.Generator) -> list[float]:
+    """The weights after some adaptive rounds with no labels, each judged with the weights from those before it."""
+    weights: list[float] = []
+    rounds = []
+    for _ in range(WARM_UP_ROUNDS):
+        rounds.append(play("adaptive", range(answers), jury.scores(random.normal(size=answers), random), weights)[1])
+        weights = [judge.weight for judge in weigh_rounds(rounds).values()]
+    return weights
+
+
+def simulate(jury: Jury, answers: int, rounds: int, seed: int, extras: Sequence[str]) -> dict[str, Floats]:
     """For each schedule, a row for each round: jury calls, right, p_best, waves, CPU ms and screening calls."""
     random = np.random.default_rng(seed)
     rows: dict[str, list[tuple[float, ...]]] = {}
-    for _ in range(rounds):
+    weights: list[float] = []
+    for number in range(rounds):
+        if "weighted" in extras and number % ROUNDS_PER_WEIGHING == 0:
+            weights = earned_weights(jury, answers, np.random.default_rng([seed, 1 + number]))
         quality = random.normal(size=answers)
         scores, cheap_scores = jury.scores(quality, random), SCREENING_JUDGE.scores(quality, random)
-        for name in ["full", "adaptive"] + ["screened"] * screen:
+        for name in ["full", "adaptive", *extras]:
             start, kept, cheap = time.process_time(), list(range(answers)), []
             if name == "screened":
                 cheap = cast(screening_duels(kept, 0, 10**6), cheap_scores)
                 kept = sorted(set(kept) - set(clearly_poor(kept, cheap)))
-            duels, verdicts = play("full" if name == "full" else "adaptive", kept, scores)
+            duels, verdicts = play(
+                "full" if name == "full" else "adaptive", kept, scores, weights if name == "weighted" else ()
+            )
             leader = rank_answers(kept, verdicts)[0]
             right, spent = leader.answer == quality.argmax(), 1000 * (time.process_time() - start)
             rows.setdefault(name, []).append((len(verdicts), right, leader.p_best, duels[-1].wave, spent, len(cheap)))
@@ -55,12 +73,12 @@ def main() -> None:
     parser.add_argument("--answers", nargs="+", type=int, default=[6, 10])
     parser.add_argument("--rounds", type=int, default=4000)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--screen", action="store_true", help="also try a cheap screening judge")
+    parser.add_argument("--also", nargs="+", choices=["weighted", "screened"], default=[])
     options = parser.parse_args()
     for name in options.juries:
         for answers in options.answers:
             print(f"{name} jury, {answers} answers", flush=True)
-            report(simulate(JURIES[name], answers, options.rounds, options.seed, options.screen))
+            report(simulate(JURIES[name], answers, options.rounds, options.seed, options.also))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """Simulated juries, and the loop that plays a round through the product's scheduler."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal
 
 import numpy as np
 
+from opensolve.ranking.jury import Ballots, JudgeWeight, weigh_judges
 from opensolve.ranking.logistic import Floats
 from opensolve.ranking.round import Verdict
 from opensolve.ranking.schedule import Duel, RoundState, schedule
@@ -41,20 +43,35 @@ JURIES = {
 }
 
 
-def cast(duels: Sequence[Duel], scores: Floats) -> list[Verdict]:
+def cast(duels: Sequence[Duel], scores: Floats, weights: Sequence[float] = ()) -> list[Verdict]:
     orders = [(d.judge, first, second) for d in duels for first, second in ((d.a, d.b), (d.b, d.a))]
-    return [Verdict(*order, score=float(scores[order])) for order in orders]
+    return [Verdict(*order, float(scores[order]), weights[order[0]] if weights else 1.0) for order in orders]
 
 
 def play(
-    mode: Literal["adaptive", "full"], answers: Sequence[int], scores: Floats, last_wave: int | None = None
+    mode: Literal["adaptive", "full"],
+    answers: Sequence[int],
+    scores: Floats,
+    weights: Sequence[float] = (),
+    last_wave: int | None = None,
 ) -> tuple[list[Duel], list[Verdict]]:
     """Judge a round to its end with no budget, looking each ballot up in `scores`."""
     asked: list[Duel] = []
     verdicts: list[Verdict] = []
     while duels := schedule(RoundState(mode, answers, answers, range(len(scores)), asked, verdicts, 0, 10**6, {})):
         asked += duels
-        verdicts += cast(duels, scores)
+        verdicts += cast(duels, scores, weights)
         if duels[0].wave == last_wave:
             break
     return asked, verdicts
+
+
+def weigh_rounds(rounds: Sequence[Sequence[Verdict]], lengths: Floats | None = None) -> dict[int, JudgeWeight]:
+    """The judges' weights after these rounds. `lengths` has a row for each round and a column for each answer."""
+    rows = [(number, v.judge, v.first, v.second) for number, verdicts in enumerate(rounds) for v in verdicts]
+    number, judge, first, second = np.array(rows).T
+    score = np.array([verdict.score for verdict in chain(*rounds)])
+    ballots = Ballots(judge, first * len(rounds) + number, second * len(rounds) + number, score)
+    if lengths is not None:
+        ballots = replace(ballots, first_length=lengths[number, first], second_length=lengths[number, second])
+    return weigh_judges(ballots)

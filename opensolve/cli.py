@@ -24,6 +24,7 @@ COMMANDS = {
     "doctor": Entry("arena.commands.doctor:doctor", "settings", "Check the settings, services and models."),
     "migrate": Entry("opensolve.commands.migrate:command", "settings", "Create or upgrade the database."),
     "rank": Entry("opensolve.commands.rank:command", "nothing", "Make a leaderboard from a vote file."),
+    "jury": Entry("opensolve.commands.jury:command", "nothing", "Weigh the judges of a vote file."),
 }
 
 

@@ -1,6 +1,7 @@
 """The duels that are aimed at what is still unknown about the winner."""
 
 import math
+from dataclasses import replace
 from itertools import combinations, pairwise
 from statistics import NormalDist
 
@@ -17,12 +18,15 @@ DUELS_PER_ANSWER = 0.7
 MIN_DUELS = 3
 # Judging stops when all the remaining duels together would add less than this to the chance of naming the best.
 WORTH_ASKING = 0.003
+# A judge whose ballots weigh less than this share of the heaviest is not worth a call once the first wave is over.
+NEGLIGIBLE_WEIGHT = 0.1
 
 
 def later_wave(state: RoundState) -> list[Duel]:
     wave = 1 + max((duel.wave for duel in state.asked), default=1)
     if wave > MAX_WAVES or not state.verdicts:
         return []
+    state = without_weightless_judges(state)
     judges = state.working_judges()
     posterior = fit_posterior(state.answers, state.verdicts, state.prior, judges)
     taken = {(duel.judge, duel.pair) for duel in state.asked}
@@ -34,6 +38,16 @@ def later_wave(state: RoundState) -> list[Duel]:
     if unanimous(state):
         duels += between_neighbours(state, posterior, free, duels)
     return duels[: state.duels_left]
+
+
+def without_weightless_judges(state: RoundState) -> RoundState:
+    limit = NEGLIGIBLE_WEIGHT * max(verdict.weight for verdict in state.verdicts)
+    dropped = {v.judge for v in state.verdicts} - {v.judge for v in state.verdicts if v.weight > limit}
+    return replace(
+        state,
+        judges=[judge for judge in state.judges if judge not in dropped],
+        verdicts=[verdict for verdict in state.verdicts if verdict.judge not in dropped],
+    )
 
 
 def aimed_at_winner(state: RoundState, posterior: Posterior, free: list[Duel]) -> list[Duel]:

@@ -63,10 +63,12 @@ def fit_leaderboard(
     Raises VoteError for malformed arrays, and without the prior for a model that won or lost every vote.
     """
     votes.check()
-    votes = without_empty_votes(votes)
+    tally = count_votes(votes)
+    if tally.meetings.trace() or (votes.weight is not None and not votes.weight.all()):
+        votes = without_empty_votes(votes)
+        tally = count_votes(votes)
     if not len(votes.score):
         return Leaderboard([], {}, np.empty((0, 0)), np.empty((0, 0), dtype=np.intp))
-    tally = count_votes(votes)
     if not (present := tally.meetings.any(axis=1)).all():
         position = present.cumsum() - 1
         models = [votes.models[index] for index in np.flatnonzero(present).tolist()]
@@ -116,8 +118,6 @@ def without_empty_votes(votes: Votes) -> Votes:
     keep = votes.model_a != votes.model_b
     if votes.weight is not None:
         keep &= votes.weight > 0
-    if keep.all():
-        return votes
     columns = {field.name: getattr(votes, field.name) for field in fields(votes) if field.name != "models"}
     return replace(votes, **{name: column[keep] for name, column in columns.items() if column is not None})
 

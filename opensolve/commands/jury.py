@@ -1,0 +1,95 @@
+"""`opensolve jury`: the judges' weights and each pair's winner from a vote file, with no database."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+from rich import box
+from rich.table import Table
+
+from opensolve.ranking import VoteError
+from opensolve.ranking.jury import METHOD, JudgeWeight
+from opensolve.ranking.jury_file import Pair, PairedVotes, decide, labels_of, pair_votes, weigh
+from opensolve.ranking.vote_file import read_vote_file
+from opensolve.terminal import out
+from opensolve.text import printable
+
+VOTE_FILE = click.Path(path_type=Path, readable=False)
+PAIRS_SHOWN = 20
+
+
+@click.command("jury")
+@click.argument("path", metavar="VOTES", type=VOTE_FILE)
+@click.option("--gold", metavar="VOTES", type=VOTE_FILE, help="The right winners of some of the pairs.")
+@click.option("--json", "as_json", is_flag=True, help="Print the weights and every pair's winner as JSON.")
+def command(path: Path, gold: Path | None, as_json: bool) -> None:
+    """Weigh the judges of a vote file, and name each pair's winner.
+
+    VOTES is a vote file as for `opensolve rank`, with the columns question_id and judge. Judges are weighed by how
+    often they pick the same winner in both orders, and by how often they agree with --gold.
+    """
+    votes = read(path)
+    judges = weigh(votes, read_labels(gold, votes) if gold else {})
+    winners = decide(votes, {name: judge.weight for name, judge in judges.items()})
+    judges = dict(sorted(judges.items(), key=lambda item: (-item[1].weight, item[0])))
+
+    if "" in judges:
+        click.echo("The votes that name no judge count as one judge's.", err=True)
+    if not all(question for question, _, _ in votes.pairs):
+        click.echo("The votes without a question_id count as votes on one question.", err=True)
+    if not any(judge.decisive or judge.labelled for judge in judges.values()):
+        click.echo("Nothing measures the judges. Add votes on the same pairs in both orders, or --gold.", err=True)
+    if as_json:
+        listed = [{"judge": name or None, **asdict(judge)} for name, judge in judges.items()]
+        pairs = [
+            {"question_id": question or None, "model_a": a, "model_b": b, "winner": winner}
+            for (question, a, b), winner in zip(votes.pairs, winners, strict=True)
+        ]
+        click.echo(json.dumps({"method": METHOD, "judges": listed, "pairs": pairs}, indent=2))
+    else:
+        print_judges(judges)
+        print_pairs(votes.pairs, winners)
+
+
+def read(path: Path) -> PairedVotes:
+    try:
+        return pair_votes(read_vote_file(path))
+    except VoteError as error:
+        raise click.ClickException(printable(f"{path}: {error}")) from None
+
+
+def read_labels(path: Path, votes: PairedVotes) -> dict[Pair, float]:
+    labels = labels_of(read(path))
+    known = set(votes.pairs)
+    if unknown := [pair for pair in labels if pair not in known]:
+        question, a, b = unknown[0]
+        example = f"such as {a!r} against {b!r} with the question_id {question!r}"
+        if len(unknown) == len(labels):
+            raise click.ClickException(printable(f"{path}: None of its pairs is in the votes, {example}."))
+        click.echo(f"Left out {len(unknown):,} of the gold pairs, which are not in the votes, {example}.", err=True)
+    return labels
+
+
+def print_judges(judges: dict[str, JudgeWeight]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table.add_column("Judge", overflow="fold")
+    for heading in ("Weight", "Same in both orders", "Labels"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column("Flags")
+    for name, judge in judges.items():
+        same = f"{judge.consistent:,} of {judge.decisive:,}"
+        table.add_row(printable(name), f"{judge.weight:.2f}", same, f"{judge.labelled:,}", ", ".join(judge.flags))
+    out.print(table)
+
+
+def print_pairs(pairs: list[Pair], winners: list[str]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in ("Question", "Pair", "Winner"):
+        table.add_column(heading, overflow="fold")
+    for (question, a, b), winner in zip(pairs[:PAIRS_SHOWN], winners, strict=False):
+        named = {"model_a": a, "model_b": b, "tie": "(tie)", "both_bad": "(both bad)"}[winner]
+        table.add_row(*map(printable, (question, f"{a}, {b}", named)))
+    out.print(table)
+    if len(pairs) > PAIRS_SHOWN:
+        out.print(f"The first {PAIRS_SHOWN} of {len(pairs):,} pairs. --json lists them all.")

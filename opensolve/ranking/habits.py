@@ -1,0 +1,67 @@
+"""Find the judges that follow a rule instead of reading the answers."""
+
+import math
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from opensolve.ranking.logistic import Floats
+from opensolve.ranking.track_record import TrackRecord
+
+Bools = NDArray[np.bool_]
+
+# The share of its duels in which a judge follows the rule in both orders: if it has the habit, and if it does not.
+HABITUAL = 0.98
+INNOCENT = 0.5
+# Longer answers often are better, so an innocent judge picks a far longer one up to this much more often.
+LENGTH_ALLOWANCE = 0.3
+# How many times likelier the ballots must be with the habit than without.
+CLEAR_ODDS = 200
+
+
+class Flag(StrEnum):
+    PICKS_FIRST = "picks_first"
+    PICKS_SECOND = "picks_second"
+    PICKS_NEITHER = "picks_neither"
+    PICKS_LONGER = "picks_longer"
+
+
+def find_habits(record: TrackRecord) -> dict[Flag, Bools]:
+    """For each habit, which of the judges clearly have it."""
+    one, other = record.stated
+    duels, reads_answers = record.both_orders, record.meant.prod(axis=0) > 0
+    first = clearly(record, duels, (one > 0) & (other < 0) & ~reads_answers, INNOCENT)
+    second = clearly(record, duels, (one < 0) & (other > 0) & ~reads_answers, INNOCENT)
+
+    # Answers can really be equal, and the longer can really be better, so these two are set against other opinions.
+    tied = (one == 0) & (other == 0)
+    neither = clearly(record, duels, tied, np.maximum(INNOCENT, rate_of_others(record, duels, tied, first | second)))
+
+    longer = np.sign(record.longer)
+    unequal, follows = duels & (longer != 0), (record.meant == longer).all(axis=0)
+    # Picking the longer answer is no sign of a habit where the label agrees.
+    telling = unequal & ~(follows & (record.truth == longer))
+    innocent = np.maximum(
+        INNOCENT + LENGTH_ALLOWANCE * np.tanh(2 * abs(record.longer)),
+        rate_of_others(record, unequal, follows, first | second | neither),
+    )
+    return {
+        Flag.PICKS_FIRST: first,
+        Flag.PICKS_SECOND: second,
+        Flag.PICKS_NEITHER: neither,
+        Flag.PICKS_LONGER: clearly(record, telling, follows, innocent),
+    }
+
+
+def clearly(record: TrackRecord, duels: Bools, follows: Bools, innocent: float | Floats) -> Bools:
+    """A likelihood-ratio test over the chosen duels, which unlike a p-value may be repeated after every round."""
+    chance = np.minimum(innocent, HABITUAL)
+    evidence = np.log(np.where(follows, HABITUAL / chance, (1 - HABITUAL) / (1 - chance)))
+    return record.count(evidence * duels) >= math.log(CLEAR_ODDS)
+
+
+def rate_of_others(record: TrackRecord, duels: Bools, follows: Bools, flagged: Bools) -> Floats:
+    """For each duel, how often the other judges follow the rule, leaving out those already flagged."""
+    followed, seen = record.count(duels & follows) * ~flagged, record.count(duels) * ~flagged
+    return np.asarray((followed.sum() - followed) / (seen.sum() - seen + 1))[record.judge]

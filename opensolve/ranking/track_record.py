@@ -1,0 +1,100 @@
+"""The judges' ballots, folded into duels: one judge on one pair, in both orders where it saw both."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from opensolve.ranking.logistic import Floats, Ints
+
+# A probability this close to the judge's usual one, in logits, prefers neither answer.
+UNDECIDED_WITHIN = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Ballots:
+    """One entry for each ballot in every array. Ids are any integers, and an answer's id belongs to one question."""
+
+    judge: NDArray[np.integer]
+    first: NDArray[np.integer]  # The answer that was shown first.
+    second: NDArray[np.integer]
+    score: NDArray[np.floating]  # The share won by `first`: 1, 0, 0.5, or the judge's probability.
+    truth: NDArray[np.floating] | None = None  # The same share by a gold label or an expert. NaN where there is none.
+    first_length: NDArray[Any] | None = None  # In characters.
+    second_length: NDArray[Any] | None = None
+
+    def check(self) -> None:
+        columns = (getattr(self, field.name) for field in fields(self))
+        if any(column is not None and column.shape != (len(self.score),) for column in columns):
+            raise ValueError("Every array needs one entry for each ballot.")
+        if (self.first_length is None) != (self.second_length is None):
+            raise ValueError("Give both first_length and second_length, or neither.")
+        if not ((self.score >= 0) & (self.score <= 1)).all():
+            raise ValueError("Every score must be between 0 and 1.")
+
+
+@dataclass(frozen=True, eq=False)
+class TrackRecord:
+    """One entry for each duel. Positive values favour the answer with the lower id, and negative ones the other.
+
+    `stated` and `meant` hold 1, 0 or -1, in a row for each order: the lower id first, then the lower id second.
+    """
+
+    judges: list[int]
+    judge: Ints  # Positions in `judges`.
+    both_orders: NDArray[np.bool_]
+    stated: Floats
+    meant: Floats  # As `stated`, but a probability is read against the judge's usual liking for the first position.
+    truth: Floats  # Zero where the label is a tie or there is none.
+    longer: Floats  # The logarithm of the ratio of the lengths.
+
+    def count(self, values: NDArray[Any]) -> Floats:
+        """The sum of the values for each judge."""
+        return np.asarray(np.bincount(self.judge, values, len(self.judges)), dtype=float)
+
+
+def group_rows(*columns: NDArray[np.integer]) -> tuple[Ints, Ints]:
+    """The first row of each distinct combination of the columns, and the number of each row's combination."""
+    order = np.lexsort(columns[::-1])
+    starts = np.arange(len(order)) == 0
+    for column in columns:
+        starts[1:] |= np.diff(column[order]) != 0
+    group = np.empty(len(order), dtype=np.intp)
+    group[order] = starts.cumsum() - 1
+    return order[starts], group
+
+
+def track_record(ballots: Ballots) -> TrackRecord:
+    """A ballot that a judge cast more than once counts once, as the choice that it made most often."""
+    ballots.check()
+    judges, judge = np.unique(ballots.judge, return_inverse=True)
+    first, second, score = ballots.first, ballots.second, ballots.score.astype(float)
+    heads, duel = group_rows(judge, np.minimum(first, second), np.maximum(first, second))
+    side = (first < second).astype(float) - (first > second)
+    cell = duel + len(heads) * (side < 0)
+
+    def by_order(values: Floats) -> Floats:
+        return np.sign(np.bincount(cell, side * values, 2 * len(heads))).reshape(2, -1)
+
+    both_orders = by_order(side).prod(axis=0) > 0
+    stated = np.sign(score - 0.5)
+    meant = np.where(np.isin(score, (0, 0.5, 1)), stated, net_of_lean(judge, score, both_orders[duel]))
+    truth = longer = np.zeros(len(heads))
+    if ballots.truth is not None:
+        truth = np.sign(np.bincount(duel, side * np.nan_to_num(ballots.truth - 0.5), len(heads)))
+    if ballots.first_length is not None and ballots.second_length is not None:
+        longer = side[heads] * np.log((ballots.first_length[heads] + 1.0) / (ballots.second_length[heads] + 1.0))
+    return TrackRecord(judges.tolist(), judge[heads], both_orders, by_order(stated), by_order(meant), truth, longer)
+
+
+def net_of_lean(judge: Ints, score: Floats, paired: NDArray[np.bool_]) -> Floats:
+    """1 or -1 where a score is above or below the judge's mean over pairs that it saw in both orders.
+
+    A small model may always give the first answer over 0.9 and still tell the answers apart, which a round can use.
+    """
+    clipped = score.clip(1e-4, 1 - 1e-4)
+    logit = np.log(clipped / (1 - clipped))
+    lean = np.bincount(judge, logit * paired) / np.maximum(np.bincount(judge, paired), 1)
+    excess = logit - lean[judge]
+    return np.where(abs(excess) > UNDECIDED_WITHIN, np.sign(excess), 0.0)
