@@ -1,6 +1,6 @@
 """The product's settings, in a scratch folder and cut off from the developer's keys, Ollama and database.
 
-Set TEST_DATABASE_URL and TEST_REDIS_URL to run the tests on PostgreSQL and Redis.
+With TEST_ON_POSTGRES set, the tests run on the servers at TEST_POSTGRES_URL and TEST_REDIS_URL.
 """
 
 import atexit
@@ -13,8 +13,9 @@ for _name in list(os.environ):
         del os.environ[_name]
 os.environ["OPENSOLVE_HOME"] = _home = tempfile.mkdtemp(prefix="opensolve-tests-")
 os.environ["OPENSOLVE_MODELS"] = f"{_home}/models"
-os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
-os.environ["REDIS_URL"] = os.environ.get("TEST_REDIS_URL", "")
+_on_postgres = os.environ.get("TEST_ON_POSTGRES")
+os.environ["DATABASE_URL"] = os.environ["TEST_POSTGRES_URL"] if _on_postgres else ""
+os.environ["REDIS_URL"] = os.environ["TEST_REDIS_URL"] if _on_postgres else ""
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 
 from opensolve.settings import *  # noqa: E402, F403

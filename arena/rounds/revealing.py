@@ -12,9 +12,11 @@ from agents.calls.advice import advice
 from agents.models import Model
 from arena.models import Answer, Ballot, Outcome, Place, Question, Reveal, Round
 from arena.models.question import Viewer
+from arena.rounds.results import WINNER_FROM_P_BEST
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict
 from opensolve.providers.errors import Cause
+from opensolve.web.filters import percent
 
 
 @dataclass(frozen=True)
@@ -110,10 +112,10 @@ def _summary(round: Round, outcome: str, entries: list[Entry]) -> str:
     if outcome == Outcome.ALL_WEAK:
         return "The judges found even the leading answer unacceptable, so check these before you rely on one."
     if outcome != Outcome.UNRANKED and (leader := entries[0].place):
-        chance = f"{min(int(leader.p_best * 100), 99)}% chance of being best"
         if outcome == Outcome.WINNER:
-            return f"By this jury's ballots, its answer has a {chance}."
-        return f"The leading answer has only a {chance}, which is too little to name a winner."
+            return f"By this jury's ballots, the chance that its answer is the best is {percent(leader.p_best)}."
+        chance = percent(min(leader.p_best, WINNER_FROM_P_BEST - 0.01))  # never rounded up to what it missed
+        return f"The leader's chance of being best is {chance}, and a winner needs {percent(WINNER_FROM_P_BEST)}."
     if round.state == Round.State.CANCELLED:
         return "The round was cancelled before the jury had finished."
     if not entries:

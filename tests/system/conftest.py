@@ -1,0 +1,36 @@
+import os
+import shutil
+import uuid
+from urllib.parse import urlsplit
+
+import psycopg
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.needs import need
+from tests.support.processes import Install
+from tests.support.waiting import PATIENCE_SECONDS
+
+CHROMIUM = ("chromium", "chromium-browser", "google-chrome")
+
+
+@pytest.fixture
+def browser():
+    path = os.environ.get("TEST_CHROMIUM") or next(filter(None, map(shutil.which, CHROMIUM)), None)
+    need(path, "needs Chromium on PATH, or its path in TEST_CHROMIUM")
+    expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def production(tmp_path):
+    """An install on a new PostgreSQL database and on Redis."""
+    server = need(os.environ.get("TEST_POSTGRES_URL"), "needs TEST_POSTGRES_URL and TEST_REDIS_URL")
+    # Another Redis database than the one that the tests' own worker reads.
+    redis = urlsplit(os.environ["TEST_REDIS_URL"])._replace(path="/9").geturl()
+    name = f"opensolve_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield Install(tmp_path, DATABASE_URL=urlsplit(server)._replace(path=name).geturl(), REDIS_URL=redis)
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -1,0 +1,112 @@
+"""Crawl all that a viewer who has not revealed can fetch, during a round and after it, looking for identities."""
+
+import html
+import re
+import threading
+
+import httpx
+import pytest
+from django.urls import URLResolver, get_resolver
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from tests.support.behaviours import fails, fair, held
+from tests.support.processes import revealed
+from tests.support.waiting import until
+
+IDENTITIES = re.compile(
+    r"zorblax|quuxon|vexmoor|claude|anthropic|通义|10\.111|0\.0012|It is more accurate", re.IGNORECASE
+)
+
+
+def every_route(patterns=None, prefix="/"):
+    for pattern in patterns or get_resolver().url_patterns:
+        if not isinstance(pattern, URLResolver):
+            yield prefix + str(pattern.pattern)
+        elif pattern.app_name == "admin":
+            yield from ("/admin/", "/admin/arena/answer/", "/admin/arena/answer/1/change/", "/admin/agents/call/")
+        elif pattern.url_patterns:
+            yield from every_route(pattern.url_patterns, prefix + str(pattern.pattern))
+
+
+def crawl(client, id):
+    """Every route that exists, with this question's id in it, and every link that those lead to."""
+    waiting, seen = {re.sub(r"<int:\w+>", "1", re.sub(r"<(?!int:).*?>", id, route)) for route in every_route()}, {}
+    while waiting:
+        response = client.get(path := waiting.pop())
+        assert response.status_code < 500, path
+        seen[path] = f"{response.headers} {html.unescape(response.text)}"
+        waiting |= set(re.findall(r'(?:href|hx-get)="(/(?!static/)[^"#]*)', seen[path])) - set(seen)
+    return seen
+
+
+def signed_up(address):
+    client = httpx.Client(base_url=address, timeout=60)
+    client.get("/accounts/signup/")
+    form = {"username": "eve", "password1": "a long passphrase", "password2": "a long passphrase"}
+    assert client.post(
+        "/accounts/signup/", data=form | {"csrfmiddlewaretoken": client.cookies["csrftoken"]}
+    ).is_redirect
+    return client
+
+
+def leaks(texts):
+    return {where: found[0] for where, text in texts.items() if (found := IDENTITIES.search(text))}
+
+
+def test_nothing_that_a_blind_viewer_can_fetch_names_an_agent(install, provider):
+    start, finish = threading.Event(), threading.Event()
+
+    def spells_out_its_name(request):
+        start.wait(60)
+        for (
+            character
+        ) in "<think>I am zorblax</think>Hello. I'm Claude, made by Anthropic. My name is Zorblax. Merit 2. ":
+            request.closing.wait(0.03)
+            yield character
+        yield from held(finish, "Nearly there. ", "Done.")(request)
+
+    install.load(
+        provider.entry("zorblax", spells_out_its_name, ["answer"], input_price=10, output_price=10),
+        provider.entry("quuxon", "我是通义千问。Merit 1.", ["answer"]),
+        provider.entry("vexmoor", fails(400, "vexmoor at 10.111.0.1 is unwell"), ["answer"]),
+        provider.entry("juliet", fair, ["judge"]),
+    )
+    with install.serving() as site, install.api(site) as asker, install.api(site, "eve2") as other:
+        viewers = [httpx.Client(base_url=site.address, timeout=60), signed_up(site.address)]
+        viewers.append(httpx.Client(base_url=site.address, headers=other.headers, timeout=60))
+        id = asker.post("/questions", json={"text": "Why?"}).json()["id"]
+        pushes = []
+        with connect(f"{site.address.replace('http', 'ws')}/q/{id}/live") as socket:
+
+            def pushed(words):
+                pushes.append(html.unescape(socket.recv(60)))
+                return words in pushes[-1]
+
+            start.set()
+            until(lambda: pushed("Nearly there."))
+            assert [leaks(crawl(viewer, id)) for viewer in viewers] == [{}] * 3
+            finish.set()
+            until(lambda: pushed('data-state="done"'))
+        assert leaks(dict(enumerate(pushes))) == {}
+        assert any("I'm [hidden], made by [hidden]." in push for push in pushes)
+
+        assert IDENTITIES.search(str(revealed(asker, id)))
+        for viewer in viewers:
+            pages = crawl(viewer, id)
+            assert "Merit 2." in pages[f"/q/{id}"]
+            assert leaks(pages) == {}
+
+        # The crawl does find names once the viewer has revealed.
+        eve = viewers[1]
+        eve.post(f"/q/{id}/reveal", data={"csrfmiddlewaretoken": eve.cookies["csrftoken"]})
+        assert f"/q/{id}" in leaks(crawl(eve, id))
+
+
+def test_a_socket_is_refused_to_other_sites_and_for_anothers_private_question(install, provider):
+    install.load(provider.entry("alpha", "Paris.", ["answer"]))
+    with install.serving() as site, install.api(site) as api:
+        for visibility, origin in (("private", site.address), ("public", "https://elsewhere.example")):
+            id = api.post("/questions", json={"text": "Why?", "visibility": visibility}).json()["id"]
+            with pytest.raises(InvalidStatus, match="403"):
+                connect(f"{site.address.replace('http', 'ws')}/q/{id}/live", origin=origin)

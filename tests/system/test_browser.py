@@ -1,0 +1,91 @@
+import re
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.behaviours import fair, hangs, held
+
+PASSWORD = "a long passphrase"
+RICH = """Merit 3. Solve \\[x^2\\] for $a_i$, at $5 or $10.
+
+```python
+import openai
+```
+
+<script>window.owned = 1</script> <img src=/trap onerror="window.owned = 1"> <b hx-get="/trap" hx-trigger="load">b</b>
+[link](javascript:window.owned=1) ![picture](/trap) $\\text{<img src=/trap>}$
+"""
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
+    page.faults, page.fetched = [], []
+    page.on("pageerror", lambda error: page.faults.append(error))
+    page.on("console", lambda message: "Content Security" in message.text and page.faults.append(message.text))
+    page.on("request", lambda request: page.fetched.append(request.url))
+    yield page
+    assert page.faults == []
+
+
+def set_up_and_ask(page, site):
+    page.goto(re.search(r"http\S+/setup/\S+", site.log())[0])
+    page.get_by_label("Username").fill("root")
+    page.get_by_label("Password", exact=True).fill(PASSWORD)
+    page.get_by_label("Password confirmation").fill(PASSWORD)
+    page.get_by_role("button", name="Create administrator").click()
+    page.get_by_label("Your question").fill("How do I solve it?")
+    page.get_by_role("button", name="Ask").click()
+
+
+def test_from_the_setup_link_to_a_revealed_ranking(install, provider, page):
+    gate = threading.Event()
+    install.load(
+        provider.entry("alpha", RICH, ["answer"]),
+        provider.entry("bravo", held(gate, "Still writing. I'm Cla", "ude. Merit 2."), ["answer"]),
+        provider.entry("charlie", "Merit 1.", ["answer"]),
+        provider.entry("juliet", fair, ["judge"]),
+    )
+    with install.serving() as site:
+        set_up_and_ask(page, site)
+        for _ in ("live", "reloaded"):
+            expect(page.locator(".live")).to_have_text(["Still writing."])
+            expect(page.locator("#progress")).to_contain_text("2 of 3")
+            expect(page.get_by_role("button", name="Reveal")).to_be_hidden()
+            page.reload()
+        expect(page.locator(".code .kn")).to_have_text("import")
+        expect(page.locator("math")).to_have_count(3)
+        page.locator(".code").get_by_role("button", name="Copy").click()
+        assert page.evaluate("navigator.clipboard.readText()") == "import openai\n"
+
+        gate.set()
+        expect(page.locator("#cards")).to_contain_text("I'm [hidden]. Merit 2.")
+        page.get_by_role("button", name="Reveal").click()
+        expect(page.locator(".card h2")).to_have_text(["alpha", "bravo", "charlie"])
+        expect(page.locator(".verdict h2")).to_have_text("alpha")
+        expect(page.locator(".cards")).to_contain_text("I'm Claude.")
+        page.locator(".matches summary").first.click()
+        expect(page.get_by_text("It is more accurate.").first).to_be_visible()
+
+        page.set_viewport_size({"width": 360, "height": 740})
+        page.reload()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.evaluate("window.owned") is None
+        assert all(url.startswith(site.address) and "trap" not in url for url in page.fetched)
+
+
+def test_a_page_catches_up_after_its_socket_drops_and_can_cancel(install, provider, page):
+    gate = threading.Event()
+    install.load(provider.entry("alpha", held(gate, "Begun. ", "Ended."), ["answer"]))
+    install.load(provider.entry("bravo", hangs, ["answer"]))
+    with install.serving() as site:
+        set_up_and_ask(page, site)
+        expect(page.locator("#cards")).to_contain_text("Begun.")
+    expect(page.get_by_text("The connection dropped")).to_be_visible()
+    gate.set()
+    with install.serving(port=site.address.rpartition(":")[2]):
+        expect(page.locator(".card.answered")).to_contain_text("Begun. Ended.")
+        expect(page.get_by_text("The connection dropped")).to_be_hidden()
+        page.get_by_role("button", name="Cancel").click()
+        expect(page.locator("#progress")).to_contain_text("Cancelled")

@@ -1,0 +1,58 @@
+import json
+import threading
+
+import httpx
+from websockets.sync.client import connect
+
+from tests.support.arena import agents_of
+from tests.support.behaviours import fair, hangs, held, in_turn
+from tests.support.processes import revealed
+from tests.support.waiting import until
+
+
+def test_a_round_goes_through_redis_and_a_real_worker_to_a_websocket(production, provider):
+    gate = threading.Event()
+    production.load(
+        provider.entry("alpha", held(gate, "First words. ", "Merit 2."), ["answer"]),
+        provider.entry("bravo", "Merit 1.", ["answer"]),
+        provider.entry("juliet", fair, ["judge"]),
+    )
+    with production.serving() as site, production.api(site) as api:
+        assert "No worker" in httpx.get(f"{site.address}/healthz").json()["detail"]
+        id = api.post("/questions", json={"text": "Why?"}).json()["id"]
+        with connect(f"{site.address.replace('http', 'ws')}/q/{id}/live") as socket:
+            assert 'data-state="queued"' in socket.recv(60)
+            with production.running("worker", ready="is ready") as worker:
+                until(lambda: 'class="prose live" dir="auto" hx-disable><p>First words.' in socket.recv(60))
+                gate.set()
+                until(lambda: 'data-state="done"' in socket.recv(60))
+                assert httpx.get(f"{site.address}/healthz").status_code == 200
+                assert "A worker is running" in production.output("doctor")
+                assert json.loads(production.output("ask", "Again?", "--json"))["outcome"] == "winner"
+        assert agents_of(revealed(api, id)) == ["alpha", "bravo"]
+    assert (worker.returncode, site.returncode) == (0, 0)
+    assert "Traceback" not in worker.log() + site.log()
+
+
+def test_another_worker_finishes_the_round_of_one_that_was_killed(production, provider):
+    production.load(
+        provider.entry("alpha", in_turn(hangs, "Merit 2."), ["answer"]),
+        provider.entry("bravo", "Merit 1.", ["answer"]),
+        provider.entry("juliet", fair, ["judge"]),
+    )
+    with production.serving() as site, production.api(site) as api:
+        with production.running("worker", ready="is ready") as worker:
+            id = api.post("/questions", json={"text": "Why?"}).json()["id"]
+            until(lambda: api.get(f"/questions/{id}").json()["answers"] and provider.requests_to("alpha"))
+            worker.kill()
+        with production.running("worker", ready="is ready"):
+            assert agents_of(revealed(api, id)) == ["alpha", "bravo"]
+    assert [len(provider.requests_to(name)) for name in ("alpha", "bravo", "juliet")] == [2, 1, 2]
+
+
+def test_doctor_names_the_services_that_are_down(production, provider):
+    down = f"127.0.0.1:{provider.server_port}"
+    provider.__exit__()
+    result = production.run("doctor", DATABASE_URL=f"postgresql://a:hunter2@{down}/a", REDIS_URL=f"redis://{down}")
+    assert "Redis cannot be reached" in result.stdout and "PostgreSQL cannot be reached" in result.stdout
+    assert (result.returncode, "hunter2" in result.stdout + result.stderr) == (1, False)
