@@ -79,7 +79,7 @@ def print_judges(judges: dict[str, JudgeWeight]) -> None:
     table.add_column("Flags")
     for name, judge in judges.items():
         same = f"{judge.consistent:,} of {judge.decisive:,}"
-        table.add_row(printable(name), f"{judge.weight:.2f}", same, f"{judge.labelled:,}", ", ".join(judge.flags))
+        table.add_row(name, f"{judge.weight:.2f}", same, f"{judge.labelled:,}", ", ".join(judge.flags))
     out.print(table)
 
 
@@ -89,7 +89,7 @@ def print_pairs(pairs: list[Pair], winners: list[str]) -> None:
         table.add_column(heading, overflow="fold")
     for (question, a, b), winner in zip(pairs[:PAIRS_SHOWN], winners, strict=False):
         named = {"model_a": a, "model_b": b, "tie": "(tie)", "both_bad": "(both bad)"}[winner]
-        table.add_row(*map(printable, (question, f"{a}, {b}", named)))
+        table.add_row(question, f"{a}, {b}", named)
     out.print(table)
     if len(pairs) > PAIRS_SHOWN:
         out.print(f"The first {PAIRS_SHOWN} of {len(pairs):,} pairs. --json lists them all.")

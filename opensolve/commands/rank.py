@@ -64,7 +64,7 @@ def group_table(standings: list[Standing], title: str | None) -> Table:
     for standing in standings:
         table.add_row(
             str(standing.rank),
-            printable(standing.model),
+            standing.model,
             f"{standing.score:.0f}{'*' if standing.provisional else ' '}",
             f"{standing.low:.0f} to {standing.high:.0f}",
             f"{standing.best_rank} to {standing.worst_rank}",

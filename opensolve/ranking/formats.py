@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -56,7 +57,8 @@ def read_table(path: Path) -> Table:
             return read_parquet(data)
         if opening.startswith((b"PK\x03\x04", b"\x1f\x8b")):
             raise VoteError("The file is a workbook or an archive. Unpack it, or save the sheet as CSV UTF-8.")
-        if opening.startswith((b"[", b"{")) and path.suffix.lower() not in (".csv", ".tsv"):
+        suffix = path.suffix.lower()
+        if suffix in (".json", ".jsonl") or (opening.startswith((b"[", b"{")) and suffix not in (".csv", ".tsv")):
             return read_json(data)
         return read_delimited(data)
     except UnicodeDecodeError:
@@ -202,7 +204,9 @@ def read_json(data: bytes) -> Table:
             value = values[positions[name]] if name in positions else None
             if isinstance(value, dict | list):
                 raise VoteError(f"Row {number}: {name} must be a single value. Write one object for each vote.")
-            column.append("" if value is None else str(value))
+            # Python writes a missing number as NaN.
+            missing = value is None or (isinstance(value, float) and math.isnan(value))
+            column.append("" if missing else str(value))
         numbers.append(number)
     encoded = {name: encode(column) for name, column in cells.items()}
     return Table({name: Column(texts, codes) for name, (texts, (codes,)) in encoded.items()}, numbers.__getitem__)

@@ -14,10 +14,10 @@ Bools = NDArray[np.bool_]
 # The share of its duels in which a judge follows the rule in both orders: if it has the habit, and if it does not.
 HABITUAL = 0.98
 INNOCENT = 0.5
-# Longer answers often are better, so an innocent judge picks a far longer one up to this much more often.
-LENGTH_ALLOWANCE = 0.3
+# Longer answers often are better, so for length the innocent share rises from nearly equal to very unequal pairs.
+INNOCENT_OF_LENGTH = (0.4, 0.8)
 # How many times likelier the ballots must be with the habit than without.
-CLEAR_ODDS = 200
+CLEAR_ODDS = 100
 
 
 class Flag(StrEnum):
@@ -43,7 +43,7 @@ def find_habits(record: TrackRecord) -> dict[Flag, Bools]:
     # Picking the longer answer is no sign of a habit where the label agrees.
     telling = unequal & ~(follows & (record.truth == longer))
     innocent = np.maximum(
-        INNOCENT + LENGTH_ALLOWANCE * np.tanh(2 * abs(record.longer)),
+        np.interp(np.tanh(2 * abs(record.longer)), (0, 1), INNOCENT_OF_LENGTH),
         rate_of_others(record, unequal, follows, first | second | neither),
     )
     return {

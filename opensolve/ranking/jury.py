@@ -17,17 +17,18 @@ __all__ = ["METHOD", "Ballots", "Exam", "Flag", "JudgeWeight", "weigh_judges"]
 # Stored with each set of weights. Change it whenever the same ballots would give other figures.
 METHOD = "swap-gold-1"
 
-# The accuracy that earns a weight of 1, and how many duels that belief about a new judge is worth.
-USUAL_ACCURACY = 0.75
-USUAL_WORTH = 2
-# Consistency is not proof: a judge can be wrong in both orders.
-ACCURACY_RANGE = (0.51, 0.97)
+# A judge that is less accurate than this has a weight under 1 even when it sits alone.
+FAIR_ACCURACY = 0.65
+# Consistency is not proof, since a judge can be wrong in both orders.
+MAX_ACCURACY = 0.97
+# Asking both orders cancels a steady lean, so the contradictions that it explains count only for this share.
+LEAN_SHARE = 0.5
 # How many labels the estimate from consistency is worth.
 CONSISTENCY_WORTH = 20
 # This many labels count for half as many, so that the first few move a weight little.
 FEW_LABELS = 15
 # Log odds are the best weights for independent judges. Real ones err together, which favours the better further.
-SHARPNESS = 1.5
+SHARPNESS = 2
 MAX_WEIGHT = 1.25
 # A weight starts at 1, and goes half of the remaining way to its measured value with each this many pairs.
 HALF_LIFE = 10
@@ -46,7 +47,7 @@ class JudgeWeight:
     """The defaults describe a judge with no record."""
 
     weight: float = 1.0
-    accuracy: float = USUAL_ACCURACY  # Estimated, where the judge and the truth both name a winner.
+    accuracy: float = 0.75  # Estimated, where the judge and the truth both name a winner.
     consistent: int = 0  # Of the `decisive` duels, those in which both orders named the same winner.
     decisive: int = 0
     labelled: int = 0  # Duels with a label that names a winner, and exam pairs.
@@ -56,7 +57,7 @@ class JudgeWeight:
 def weigh_judges(ballots: Ballots, exams: Mapping[int, Exam] | None = None) -> dict[int, JudgeWeight]:
     """A weight from 0 to MAX_WEIGHT for each judge in `ballots` or `exams`. The order of ballots changes nothing.
 
-    Weights are relative to the best of these judges, so weigh together those that sit together.
+    Weights are relative to each other, so weigh together those that sit together.
     """
     exams = exams or {}
     if not all(0 <= exam.right <= exam.total for exam in exams.values()):
@@ -70,7 +71,9 @@ def weigh_judges(ballots: Ballots, exams: Mapping[int, Exam] | None = None) -> d
         return np.pad(record.count(values), (0, len(judges) - len(record.judges)))
 
     agreement = record.meant.prod(axis=0)
-    consistent, decisive = count(agreement.clip(0)), count(abs(agreement))
+    consistent = count(agreement.clip(0))
+    both_first, both_second = (count(agreement.clip(max=0) * -shown.clip(0)) for shown in record.meant)
+    decisive = consistent + both_first + both_second
     # Half a point for each order. Orders that contradict each other cancel, as they do in a ranking.
     merit = record.meant.mean(axis=0) * record.truth
     sat = [exams.get(judge, Exam(0, 0)) for judge in judges]
@@ -79,7 +82,7 @@ def weigh_judges(ballots: Ballots, exams: Mapping[int, Exam] | None = None) -> d
     labelled = count(abs(record.truth)) + np.array([exam.total for exam in sat])
 
     trust = labelled / (labelled + FEW_LABELS)
-    expected = accuracy_from_consistency(consistent, decisive)
+    expected = accuracy_from_consistency(consistent, both_first, both_second)
     accuracy = (CONSISTENCY_WORTH * expected + trust * right) / (CONSISTENCY_WORTH + trust * (right + wrong))
 
     habits = {flag: np.array(record.judges)[found].tolist() for flag, found in find_habits(record).items()}
@@ -100,15 +103,21 @@ def weigh_judges(ballots: Ballots, exams: Mapping[int, Exam] | None = None) -> d
     }
 
 
-def accuracy_from_consistency(consistent: Floats, decisive: Floats) -> Floats:
-    """A judge that is right with chance a in each order agrees with itself with chance a^2 + (1 - a)^2."""
-    usual = USUAL_ACCURACY**2 + (1 - USUAL_ACCURACY) ** 2
-    consistency = (consistent + USUAL_WORTH * usual) / (decisive + USUAL_WORTH)
-    return np.asarray(np.clip((1 + np.sqrt(np.maximum(2 * consistency - 1, 0))) / 2, *ACCURACY_RANGE))
+def accuracy_from_consistency(consistent: Floats, both_first: Floats, both_second: Floats) -> Floats:
+    """The posterior mean: a judge that is right with chance a contradicts itself with chance 2 a (1 - a)."""
+    # Without a lean, the two kinds of contradiction would each be as common as their geometric mean.
+    noise = 2 * np.sqrt((both_first + 1) * (both_second + 1)) - 2
+    contradictions = noise + LEAN_SHARE * (both_first + both_second - noise)
+    accuracy = np.linspace(0.5, 1, 501)[1:-1]
+    chance = 2 * accuracy * (1 - accuracy)
+    fit = np.outer(consistent, np.log1p(-chance)) + np.outer(contradictions, np.log(chance))
+    likelihood = np.exp(fit - fit.max(axis=1, keepdims=True))
+    return np.asarray(likelihood @ accuracy / likelihood.sum(axis=1))
 
 
 def relative_weights(accuracy: Floats) -> Floats:
-    """Scaled down together rather than cut off at MAX_WEIGHT, or three fair judges would outvote an excellent one."""
-    accuracy = accuracy.clip(0.5, ACCURACY_RANGE[1])
-    strength = (np.log(accuracy / (1 - accuracy)) / np.log(USUAL_ACCURACY / (1 - USUAL_ACCURACY))) ** SHARPNESS
-    return np.asarray(strength / max(1, strength.max() / MAX_WEIGHT))
+    """Scaled together so that a ballot with a say weighs about 1, which is what a round's `p_best` assumes."""
+    accuracy = accuracy.clip(0.5, MAX_ACCURACY)
+    strength = (np.log(accuracy / (1 - accuracy)) / np.log(FAIR_ACCURACY / (1 - FAIR_ACCURACY))) ** SHARPNESS
+    typical = strength @ strength / (strength.sum() or 1)
+    return np.asarray(strength / max(1, typical, strength.max() / MAX_WEIGHT))

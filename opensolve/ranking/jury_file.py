@@ -8,7 +8,7 @@ import numpy as np
 from opensolve.ranking.jury import Ballots, JudgeWeight, weigh_judges
 from opensolve.ranking.logistic import Floats, Ints
 from opensolve.ranking.track_record import group_rows
-from opensolve.ranking.vote_file import VoteFile
+from opensolve.ranking.vote_file import VoteFile, require_one_spelling
 from opensolve.ranking.votes import VoteError
 
 # A question's id, then two models in alphabetical order.
@@ -34,6 +34,7 @@ class PairedVotes:
 
 
 def pair_votes(file: VoteFile) -> PairedVotes:
+    require_one_spelling(file.judges, "judges")
     votes = file.votes
     weight = np.ones(len(votes.score)) if votes.weight is None else votes.weight.astype(float)
     kept = (votes.model_a != votes.model_b) & (weight > 0)

@@ -14,11 +14,14 @@ from numpy.typing import NDArray
 
 from opensolve.ranking.logistic import Ints
 from opensolve.ranking.votes import BOTH_BAD, MAX_WEIGHT, SCORES, VoteError, Votes, encode, plain_word, unknown_winner
+from opensolve.text import printable, storable
 
 if TYPE_CHECKING:
     from opensolve.ranking.formats import Table
 
 Parsed = TypeVar("Parsed")
+# Zero-width spaces, byte-order marks and a terminal's colour codes.
+INVISIBLE = re.compile(r"[\u200b\ufeff]|\x1b\[[0-9;]*m")
 WINNERS = ("model_b", "tie", "model_a")
 
 
@@ -69,7 +72,7 @@ def read_vote_file(path: str | PathLike[str]) -> VoteFile:
     names_a, model_a = cells.parse("model_a", parse_name)
     names_b, model_b = cells.parse("model_b", parse_name)
     models, (position_a, position_b) = encode(names_a, names_b)
-    require_one_spelling(models)
+    require_one_spelling(models, "models")
     judges, judge = cells.parse("judge", str)
     question_ids, question = cells.parse("question_id", str)
 
@@ -131,8 +134,8 @@ class Cells:
 
 def tidy(text: str) -> str:
     """Remove the differences that nobody can see, and the quotes that a space after the delimiter leaves behind."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", re.sub("[\u200b\ufeff]", "", text))
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", printable(INVISIBLE.sub("", " ".join(storable(text).split()))))
     text = " ".join(text.split())
     return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' else text
 
@@ -150,6 +153,9 @@ def parse_name(text: str) -> str:
 
 
 def parse_weight(text: str) -> float:
+    if not text:
+        raise VoteError("the weight is missing. Write 1 for an ordinary vote.")
+    text = unicodedata.normalize("NFKC", text)
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise VoteError(f"the comma in the weight {text!r} could mark decimals or thousands. Use a point or nothing.")
     try:
@@ -161,10 +167,10 @@ def parse_weight(text: str) -> float:
     return weight
 
 
-def require_one_spelling(models: list[str]) -> None:
+def require_one_spelling(names: list[str], kind: str) -> None:
     """Ranking `GPT-4` apart from `gpt-4` would split one record in two, and merging them could join two models."""
     spellings: dict[str, str] = {}
-    for name in models:
+    for name in names:
         plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
         if (other := spellings.setdefault(plain, name)) != name:
-            raise VoteError(f"The models {other!r} and {name!r} look like two spellings of one name. Use one.")
+            raise VoteError(f"The {kind} {other!r} and {name!r} look like two spellings of one name. Use one.")

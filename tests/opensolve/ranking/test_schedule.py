@@ -114,6 +114,16 @@ def test_a_failing_judge_is_dropped_and_its_pairs_go_to_the_others():
     assert connected(state.answers, [duel.pair for duel in first_wave(state) if duel.judge != 0])
 
 
+@pytest.mark.parametrize(
+    ("weights", "asked"), [((0, 1, 1), {1, 2}), ((0.05, 0.05, 0.05), {0, 1, 2}), ((0, 0, 0), set())]
+)
+def test_later_waves_spend_no_calls_on_a_judge_that_has_lost_its_say(weights, asked):
+    wave = first_wave(play(range(9)))
+    verdicts = [replace(verdict, weight=weights[verdict.judge]) for verdict in cast(wave, lower_id_wins)]
+    duels = schedule(RoundState("adaptive", range(9), range(9), range(3), wave, verdicts, 0, 100, {}))
+    assert {duel.judge for duel in duels} == asked
+
+
 def test_judging_ends_soon_when_every_judge_fails():
     assert len(play(range(8), ballot=lambda judge, a, b: None).asked) == 8
 

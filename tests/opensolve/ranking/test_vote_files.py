@@ -8,6 +8,7 @@ from pyarrow import parquet
 
 from benchmarks.recorded import llmfao_difference
 from opensolve.commands.rank import command
+from opensolve.ranking import VoteError
 from opensolve.ranking.vote_file import read_vote_file
 
 DATA = Path(__file__).parents[4] / "shared" / "data"
@@ -24,6 +25,8 @@ SAVED = {
     "capitals.csv": CLEAN.replace("model_a", "Model A").replace("winner", "WINNER").replace("tie", "Tie"),
     "lmarena.csv": CLEAN.replace("both_bad", "tie (bothbad)"),
     "evalica.csv": CLEAN.replace("model_a", "left").replace("model_b", "right"),
+    "coloured.csv": CLEAN.replace("\nx,y", "\n\x1b[1;32mx\x1b[0m,y\x00"),
+    "fullwidth.csv": CLEAN.replace("0.5", "０．５"),
     "array.json": json.dumps(RECORDS, indent=1),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
 }
@@ -61,6 +64,7 @@ def test_parquet_gives_the_same_votes(tmp_path):
         ("", "empty"),
         ("a,b,result\nx,y,tie\n", "but has 'a', 'b', 'result'"),
         (CLEAN.replace("judge", "Winner"), "appears twice"),
+        (CLEAN.replace("0.5", ""), "Row 2: the weight is missing"),
         (CLEAN.replace("0.5", "-1"), "Row 2: the weight '-1'"),
         (CLEAN.replace("0.5", '"1,500"'), "decimals or thousands"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
@@ -72,6 +76,16 @@ def test_a_refusal_is_one_line_that_names_the_cause(tmp_path, content, message):
     result = rank(tmp_path, content, "--json")
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert message in result.stderr
+
+
+def test_a_json_file_with_a_comment_is_refused_as_json(tmp_path):
+    (tmp_path / "votes.json").write_text("// March\n" + json.dumps(RECORDS))
+    with pytest.raises(VoteError, match="Line 1 is not valid JSON"):
+        read_vote_file(tmp_path / "votes.json")
+
+
+def test_half_a_surrogate_pair_in_a_name_can_be_printed(tmp_path):
+    assert "x\ufffd" in rank(tmp_path, json.dumps([RECORDS[0] | {"model_a": "x\ud83d"}])).stdout
 
 
 def test_json_stands_alone_and_separate_groups_are_reported(tmp_path):
