@@ -29,7 +29,7 @@ class ModelAdmin(Admin):
         return ", ".join(model.roles)
 
     def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
-        obj.detected = False  # it is the operator's choice now
+        obj.origin = Model.Origin.OPERATOR
         obj.save()
         enrol_agents(obj)
 

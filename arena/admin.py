@@ -1,7 +1,39 @@
+from typing import Any
+
 from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
 
 from arena.models import Answer, Ballot, Question, Round
+from arena.rounds.voiding import set_voided
+from judging import admin as judging_admin
+from judging.models import JudgeVersion
 from opensolve.web.admin import RecordAdmin
+
+
+class VoidingAdmin(RecordAdmin):
+    """Adds actions that void and restore the ballots of the selected rows."""
+
+    ballot_field: str
+    actions = ["void", "restore"]
+
+    def has_void_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("arena.change_ballot")
+
+    @admin.action(description="Void their ballots", permissions=["void"])
+    def void(self, request: HttpRequest, rows: QuerySet[Any]) -> None:
+        self._set(request, rows, voided=True)
+
+    @admin.action(description="Restore their voided ballots", permissions=["void"])
+    def restore(self, request: HttpRequest, rows: QuerySet[Any]) -> None:
+        self._set(request, rows, voided=False)
+
+    def _set(self, request: HttpRequest, rows: QuerySet[Any], *, voided: bool) -> None:
+        done = "voided" if voided else "restored"
+        changed = set_voided(Ballot.objects.filter(**{f"{self.ballot_field}__in": rows}), voided)
+        for row in rows.iterator():
+            self.log_change(request, row, f"Ballots {done}.")
+        self.message_user(request, f"Ballots {done}: {changed:,}. Rankings and leaderboards will follow shortly.")
 
 
 @admin.register(Question)
@@ -13,9 +45,10 @@ class QuestionAdmin(RecordAdmin):
 
 
 @admin.register(Round)
-class RoundAdmin(RecordAdmin):
-    list_display = ["__str__", "state", "ranking", "budget", "created_at", "ended_at"]
-    list_filter = ["state"]
+class RoundAdmin(VoidingAdmin):
+    ballot_field = "round"
+    list_display = ["__str__", "state", "category", "ranking", "budget", "created_at", "ended_at"]
+    list_filter = ["state", "category"]
     list_select_related = ["ranking", "budget"]
 
 
@@ -28,7 +61,16 @@ class AnswerAdmin(RecordAdmin):
 
 
 @admin.register(Ballot)
-class BallotAdmin(RecordAdmin):
-    list_display = ["__str__", "round", "judge", "first", "second", "wave", "choice", "cause", "voided_at"]
-    list_filter = ["state", "judge__model"]
+class BallotAdmin(VoidingAdmin):
+    ballot_field = "pk"
+    list_display = ["__str__", "round", "judge", "first", "second", "selection", "choice", "cause", "voided_at"]
+    list_filter = ["state", "selection", "judge__model"]
     list_select_related = ["round", "judge__model", "first", "second"]
+
+
+admin.site.unregister(JudgeVersion)  # `judging` knows no ballots, so its page gets their actions here
+
+
+@admin.register(JudgeVersion)
+class JudgeVersionAdmin(VoidingAdmin, judging_admin.JudgeVersionAdmin):
+    ballot_field = "judge"

@@ -3,8 +3,9 @@ from typing import Any
 from django.urls import path
 
 from arena import health
+from arena.api import leaderboards as leaderboards_api
 from arena.api import questions as api
-from arena.pages import home, question
+from arena.pages import agent, home, leaderboard, question
 from arena.pages.socket import RoundSocket
 
 urlpatterns = [
@@ -12,6 +13,11 @@ urlpatterns = [
     path("q/<slug:slug>", question.question, name="question"),
     path("q/<slug:slug>/reveal", question.reveal, name="reveal"),
     path("q/<slug:slug>/cancel", question.cancel, name="cancel"),
+    path("q/<slug:slug>/category", question.correct_category, name="correct_category"),
+    path("leaderboard", leaderboard.leaderboard, name="leaderboard"),
+    path("agents/<int:id>", agent.agent, name="agent"),
+    path("api/v1/leaderboard", leaderboards_api.leaderboard),
+    path("api/v1/agents/<int:id>", leaderboards_api.agent),
     path("api/v1/questions", api.ask),
     path("api/v1/questions/<slug:id>", api.question),
     path("api/v1/questions/<slug:id>/reveal", api.reveal),

@@ -28,3 +28,7 @@ class JudgeVersion(Version):
 
 def current_jury() -> list[JudgeVersion]:
     return [JudgeVersion.current(model) for model in Model.with_role(Role.JUDGE)]
+
+
+def current_screener() -> JudgeVersion | None:
+    return next(map(JudgeVersion.current, Model.with_role(Role.SCREEN)), None)

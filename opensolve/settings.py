@@ -41,6 +41,7 @@ JUDGING = environment.choice("OPENSOLVE_JUDGING", "adaptive", "full")
 ANSWER_SECONDS = environment.number("OPENSOLVE_ANSWER_SECONDS", 120, most=86_400)
 JUDGING_SECONDS = environment.number("OPENSOLVE_JUDGING_SECONDS", 300, most=86_400)
 ROUND_CALLS = environment.number("OPENSOLVE_ROUND_CALLS", 400)
+REFIT_SECONDS = environment.number("OPENSOLVE_REFIT_SECONDS", 5, most=86_400)
 QUESTIONS_PER_HOUR = environment.number("OPENSOLVE_QUESTIONS_PER_HOUR", 60)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
 

@@ -25,4 +25,5 @@ if EMBEDDED:
     # A file, as in the product: a database in memory does not lock in the same way between threads.
     DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
 
+REFIT_SECONDS = 3600  # tests refit when they choose to
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

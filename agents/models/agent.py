@@ -1,4 +1,5 @@
 from django.db import models
+from django.urls import reverse
 
 from agents.instruction import CORE_INSTRUCTION
 from agents.models.model import Model
@@ -22,6 +23,9 @@ class Agent(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("agent", args=[self.pk])
 
     def current_version(self) -> "AgentVersion":
         return AgentVersion.matching(self.model, "core", CORE_INSTRUCTION, agent=self)

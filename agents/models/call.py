@@ -12,6 +12,10 @@ class Budget(models.Model):
     def __str__(self) -> str:
         return f"{self.used_calls} of {self.max_calls} calls"
 
+    @property
+    def calls_left(self) -> int:
+        return self.max_calls - self.used_calls
+
     def reserve_call(self) -> bool:
         room = Budget.objects.filter(pk=self.pk, used_calls__lt=models.F("max_calls"))
         return bool(room.update(used_calls=models.F("used_calls") + 1))

@@ -15,6 +15,7 @@ from opensolve.providers.runtimes import RUNTIMES
 class Role(models.TextChoices):
     ANSWER = "answer"
     JUDGE = "judge"
+    SCREEN = "screen"
     REVIEW = "review"
     MODERATE = "moderate"
     SUMMARISE = "summarise"
@@ -51,6 +52,11 @@ variable_name = RegexValidator(
 class Model(models.Model):
     """An endpoint that the operator can call."""
 
+    class Origin(models.TextChoices):
+        OPERATOR = "operator", "Added by the operator"
+        DETECTED = "detected", "Chosen for want of a roster"
+        IMPORTED = "imported", "Named in imported rounds"
+
     class Verdicts(models.TextChoices):
         JSON = "json", "A choice with a reason, as JSON"
         LOGPROB = "logprob", "One token's probability, with no reason"
@@ -61,7 +67,7 @@ class Model(models.Model):
     lab = models.CharField(max_length=100, validators=[one_line], help_text="Who made the model.")
     roles = models.JSONField(default=list, blank=True)
     enabled = models.BooleanField(default=True)
-    detected = models.BooleanField(default=False, editable=False, help_text="Chosen for want of a roster.")
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.OPERATOR, editable=False)
 
     base_url = models.CharField("base URL", max_length=300, blank=True, validators=[one_line, validate_base_url])
     api_key_env_var = models.CharField("key variable", max_length=100, blank=True, validators=[variable_name])
@@ -130,6 +136,8 @@ class Model(models.Model):
             faults["output_price" if self.output_price is None else "input_price"] = "Give both prices, or neither."
         if self.verdicts == self.Verdicts.LOGPROB and self.runtime not in ("local", "llama.cpp"):
             faults["verdicts"] = "Only the local and llama.cpp runtimes can judge by probability."
+        if Role.SCREEN in self.roles and Role.JUDGE in self.roles:
+            faults["roles"] = "A screening judge cannot also sit on the jury. Give it screen or judge."
         if self.pk and self.fallback_id == self.pk:
             faults["fallback"] = "A model cannot be its own fallback."
         if faults:

@@ -1,6 +1,7 @@
 import copy
 import hashlib
 import json
+from pathlib import PurePath
 from typing import Any, Self
 
 from django.db import models
@@ -47,6 +48,12 @@ class Version(models.Model):
     @property
     def lab(self) -> str:
         return str(self.settings["lab"])
+
+    @property
+    def model_name(self) -> str:
+        """The model's id for the public, without the folders of a local file."""
+        name = str(self.settings["model"])
+        return PurePath(name).name if PurePath(name).is_absolute() else name
 
 
 def _digest(text: str) -> str:

@@ -37,7 +37,7 @@ _OTHER_KEY_VARIABLES = {"google": ["GOOGLE_API_KEY"]}
 _LABS = {
     "gpt": "openai",
     "claude": "anthropic",
-    "gemini|gemma": "google",
+    "gemini|gemma|bard": "google",
     "deepseek": "deepseek",
     "qwen|qwq": "alibaba",
     "llama": "meta",
@@ -104,6 +104,12 @@ def local_defaults() -> Found:
     return Found("small models on this machine, as no provider key or Ollama could be used", entries)
 
 
+def guess_lab(name: str) -> str:
+    """From the model's family, or else the first part of its name."""
+    name = name.lower()
+    return next((lab for family, lab in _LABS.items() if re.search(family, name)), re.split(r"[-:]", name)[0] or name)
+
+
 def _offer(runtime: str, variable: str, say: Callable[[str], None]) -> list[Entry]:
     base_url = os.environ.get(RUNTIMES[runtime].key_variable.replace("API_KEY", "BASE_URL"), "").strip()
     try:
@@ -121,9 +127,8 @@ def _offer(runtime: str, variable: str, say: Callable[[str], None]) -> list[Entr
 
 def _entry(runtime: str, model_id: str, **fields: str) -> Entry:
     short = model_id.rpartition("/")[2].removesuffix(":latest")
-    lab = next((lab for family, lab in _LABS.items() if re.search(family, short.lower())), re.split(r"[-:]", short)[0])
     name = model_id.removesuffix(":latest") if runtime == "ollama" else short
-    return {"name": name[-100:], "runtime": runtime, "model": model_id, "lab": lab, **fields}
+    return {"name": name[-100:], "runtime": runtime, "model": model_id, "lab": guess_lab(short), **fields}
 
 
 def _with_roles(entries: list[Entry], judges: int) -> list[Entry]:

@@ -24,9 +24,9 @@ def is_demonstration(model: Model) -> bool:
 def ensure_roster(console: Console) -> None:
     """An operator's models are left as they are. Detected ones are chosen again when a new key appears."""
     with FileLock(settings.DATA_FOLDER / "roster.lock"):
-        if Model.objects.filter(detected=False).exists():
+        if Model.objects.filter(origin=Model.Origin.OPERATOR).exists():
             return
-        current = list(Model.objects.all())
+        current = list(Model.objects.filter(origin=Model.Origin.DETECTED))
         if current and set(detect.keys_in_environment()) <= {model.runtime for model in current}:
             return
         found = detect.from_keys(console.print)
@@ -38,7 +38,7 @@ def ensure_roster(console: Console) -> None:
         # Downloaded first, so that someone who stops it can still start with Ollama instead.
         install((entry["model"] for entry in found.entries if entry["runtime"] == "local"), console)
         retire_detected()
-        store_entries(found.entries, detected=True)
+        store_entries(found.entries, origin=Model.Origin.DETECTED)
 
 
 def install_local_models(console: Console) -> None:

@@ -10,7 +10,7 @@ from agents.roster.forms import ModelForm
 
 
 @transaction.atomic
-def store_entries(entries: list[Entry], *, detected: bool = False) -> list[Model]:
+def store_entries(entries: list[Entry], *, origin: str = Model.Origin.OPERATOR) -> list[Model]:
     """Add or update every entry, or none. A field that an entry leaves out goes back to its default."""
     stored: list[Model] = []
     for position, entry in enumerate(entries, 1):
@@ -21,7 +21,7 @@ def store_entries(entries: list[Entry], *, detected: bool = False) -> list[Model
         form = ModelForm({"enabled": True, **entry, "options": options}, instance=existing)
         for field, messages in form.errors.items():
             raise EntryFault(position, entry, field, str(messages[0]))
-        form.instance.detected = detected
+        form.instance.origin = origin
         stored.append(form.save())
 
     for position, (entry, model) in enumerate(zip(entries, stored, strict=True), 1):
@@ -43,7 +43,7 @@ def enrol_agents(model: Model) -> None:
 
 def retire_detected() -> list[str]:
     """Switch off the models that stood in for a roster, and return their names."""
-    stand_ins = Model.objects.filter(detected=True, enabled=True)
+    stand_ins = Model.objects.filter(origin=Model.Origin.DETECTED, enabled=True)
     names = [model.name for model in stand_ins]
     stand_ins.update(enabled=False)
     return names

@@ -6,7 +6,13 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from arena.api.serializers import AskSerializer, QuestionLinkSerializer, QuestionSerializer, RevealSerializer
+from arena.api.serializers import (
+    AskSerializer,
+    CorrectionSerializer,
+    QuestionLinkSerializer,
+    QuestionSerializer,
+    RevealSerializer,
+)
 from arena.models import Question
 from arena.rounds import asking, revealing
 from opensolve.accounts.models import User
@@ -32,10 +38,23 @@ def ask(request: Request) -> Response:
     return Response(link.data, status=200 if question.reused else 201)
 
 
-@extend_schema(operation_id="read_question", responses={200: QuestionSerializer, **documented(401, 404)})
-@api_view(["GET"])
+@extend_schema(
+    methods=["GET"], operation_id="read_question", responses={200: QuestionSerializer, **documented(401, 404)}
+)
+@extend_schema(
+    methods=["PATCH"],
+    operation_id="correct_category",
+    description="Correct the category of a round that was run for you.",
+    request=CorrectionSerializer,
+    responses={200: QuestionSerializer, **documented(400, 401, 403, 404, 413, 415)},
+)
+@api_view(["GET", "PATCH"])
 def question(request: Request, id: str) -> Response:
     """The round's state and its answers, always blind."""
+    if request.method == "PATCH":
+        form = CorrectionSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        asking.correct_category(_find(request, id), request.user, form.validated_data["category"])
     return Response(QuestionSerializer(_find(request, id), context={"request": request}).data)
 
 

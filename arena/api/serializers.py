@@ -5,7 +5,8 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
-from arena.models import Answer, Outcome, Question, Round
+from arena.categories import Category
+from arena.models import Answer, Ballot, Outcome, Question, Round
 from arena.rounds import blind
 from arena.rounds.asking import MAX_QUESTION
 from judging.verdicts import Choice
@@ -33,6 +34,10 @@ class AskSerializer(Serializer):
     fresh = s.BooleanField(default=False, help_text="Run a new round even if a finished one could be reused.")
 
 
+class CorrectionSerializer(Serializer):
+    category = s.ChoiceField(Category.values)
+
+
 class QuestionLinkSerializer(Serializer):
     id = s.CharField(source="slug")
     state = s.ChoiceField(Round.State.values, source="round.state")
@@ -50,6 +55,8 @@ class BlindAnswerSerializer(Serializer):
 class QuestionSerializer(QuestionLinkSerializer):
     text = s.CharField()
     visibility = s.ChoiceField(Question.Visibility.values)
+    category = s.ChoiceField(Category.values, source="round.category")
+    imported = s.BooleanField(source="round.imported_as", help_text="Recorded elsewhere, not run here.")
     answers = s.SerializerMethodField(help_text="Those that have arrived, blinded, in random order.")
 
     @extend_schema_field(BlindAnswerSerializer(many=True))
@@ -68,6 +75,7 @@ class RankedAnswerSerializer(Serializer):
     low = s.FloatField(source="place.low", allow_null=True)
     high = s.FloatField(source="place.high", allow_null=True)
     p_best = s.FloatField(source="place.p_best", allow_null=True)
+    screened_out = s.BooleanField(source="answer.screened_out", help_text="Set aside before the jury met.")
     truncated = s.BooleanField(source="answer.truncated")
     flagged = s.BooleanField(source="answer.flagged", help_text="It imitates the judges' prompt or a verdict.")
     input_tokens = s.IntegerField(source="answer.input_tokens", allow_null=True)
@@ -87,6 +95,7 @@ class BallotSerializer(Serializer):
     score = s.FloatField(help_text="The share of the win that goes to `first`.")
     confidence = s.FloatField(allow_null=True)
     reason = s.CharField(allow_blank=True)
+    selection = s.ChoiceField(Ballot.Selection.values)
     wave = s.IntegerField()
 
 
@@ -103,6 +112,7 @@ class RevealSerializer(Serializer):
     summary = s.CharField()
     ranking = RankedAnswerSerializer(source="entries", many=True)
     ballots = BallotSerializer(many=True)
+    screening_ballots = BallotSerializer(many=True)
     failures = FailureSerializer(many=True)
     method = s.CharField(source="round.ranking.method")
     demonstration = s.BooleanField(source="round.demonstration")

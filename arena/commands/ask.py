@@ -92,7 +92,8 @@ def _print(result: revealing.Revealed) -> None:
     for entry in result.entries:
         answer, place = entry.answer, entry.place
         name = answer.version.agent.name
-        out.rule(Text(name + (" (cut off at its token limit)" if answer.truncated else "")), align="left")
+        marks = " (cut off at its token limit)" * answer.truncated + " (screened out)" * answer.screened_out
+        out.rule(Text(name + marks), align="left")
         out.print(printable(answer.text), end="\n\n")
         if place:
             figures = f"{place.score:.0f}", f"{place.low:.0f} to {place.high:.0f}", percent(place.p_best)

@@ -78,7 +78,7 @@ def _check_model(model: Model) -> Finding:
     if model.api_key_env_var and not model.api_key:
         return "fault", f"{model}: {model.api_key_env_var} is not set. Export the key under that name."
     try:
-        call = _try_judging(model) if Role.JUDGE in model.roles else _try_answering(model)
+        call = _try_judging(model) if {Role.JUDGE, Role.SCREEN} & set(model.roles) else _try_answering(model)
     finally:
         connection.close()
     if call.cause:

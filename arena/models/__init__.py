@@ -1,7 +1,21 @@
 from arena.models.answer import Answer
 from arena.models.ballot import Ballot, Match
+from arena.models.leaderboard import Board, Snapshot, Standing
 from arena.models.question import Question, Reveal
 from arena.models.ranking import Outcome, Place, Ranking
 from arena.models.round import Round
 
-__all__ = ["Answer", "Ballot", "Match", "Outcome", "Place", "Question", "Ranking", "Reveal", "Round"]
+__all__ = [
+    "Answer",
+    "Ballot",
+    "Board",
+    "Match",
+    "Outcome",
+    "Place",
+    "Question",
+    "Ranking",
+    "Reveal",
+    "Round",
+    "Snapshot",
+    "Standing",
+]

@@ -20,6 +20,14 @@ class Answer(models.Model):
     blind_text = models.TextField(blank=True, help_text="What judges and blind viewers read.")
     truncated = models.BooleanField(default=False)
     flagged = models.BooleanField(default=False, help_text="It imitates the judges' prompt or a verdict.")
+    screened_out = models.BooleanField(default=False)
+    prior = models.FloatField(default=0, help_text="Its agent's leaderboard score when it was seated, less 1000.")
+
+    # Its style, as `measure_style` counts it in the blind text.
+    length = models.PositiveIntegerField(default=0)
+    headers = models.PositiveIntegerField(default=0)
+    list_items = models.PositiveIntegerField(default=0)
+    bold = models.PositiveIntegerField(default=0)
 
     input_tokens = models.PositiveIntegerField(null=True)
     output_tokens = models.PositiveIntegerField(null=True)

@@ -31,12 +31,21 @@ class Ballot(models.Model):
         CAST = "cast"
         FAILED = "failed"
 
+    class Selection(models.TextChoices):
+        PLANNED = "planned", "Fixed in advance"
+        ADAPTIVE = "adaptive", "Chosen in the light of earlier verdicts"
+        SCREENING = "screening", "Cast by the screening judge"
+        IMPORTED = "imported", "Recorded elsewhere"
+
+    UNBIASED = (Selection.PLANNED, Selection.IMPORTED)
+
     round = models.ForeignKey(Round, models.CASCADE, related_name="ballots")
     match = models.ForeignKey(Match, models.CASCADE, related_name="ballots")
     judge = models.ForeignKey(JudgeVersion, models.PROTECT, related_name="ballots")
     first = models.ForeignKey(Answer, models.CASCADE, related_name="+", db_index=False)
     second = models.ForeignKey(Answer, models.CASCADE, related_name="+")
-    wave = models.PositiveSmallIntegerField(help_text="1 was fixed in advance; later waves depend on verdicts.")
+    selection = models.CharField(max_length=10, choices=Selection)
+    wave = models.PositiveSmallIntegerField()
 
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     retried = models.BooleanField(default=False, help_text="Its first reply could not be read.")
@@ -45,6 +54,7 @@ class Ballot(models.Model):
     stated = models.CharField(max_length=10, choices=CHOICES, blank=True, help_text="A is the answer shown first.")
     choice = models.CharField(max_length=10, choices=CHOICES, blank=True, help_text="As stated, or a tie if unsure.")
     score = models.FloatField(null=True, help_text="The share of the win that goes to the answer shown first.")
+    weight = models.FloatField(default=1)
     confidence = models.FloatField(null=True)
     reason = models.TextField(blank=True)
     ended_at = models.DateTimeField(null=True)
@@ -59,6 +69,10 @@ class Ballot(models.Model):
     @property
     def counts(self) -> bool:
         return self.state == self.State.CAST and self.voided_at is None
+
+    @property
+    def screens(self) -> bool:
+        return self.selection == self.Selection.SCREENING
 
     @property
     def winner(self) -> Answer | None:

@@ -48,6 +48,9 @@ class Question(models.Model):
     def asked_by(self, viewer: Viewer) -> bool:
         return viewer.is_authenticated and self.asker_id == viewer.pk
 
+    def run_for(self, viewer: Viewer) -> bool:
+        return self.asked_by(viewer) and not self.reused
+
 
 class Reveal(models.Model):
     """A person has seen who wrote a round's answers."""

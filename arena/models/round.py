@@ -3,6 +3,7 @@ from functools import cached_property
 from django.db import models
 
 from agents.models import Budget
+from arena.categories import Category
 from judging.models import JudgeVersion
 
 
@@ -25,11 +26,17 @@ class Round(models.Model):
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     revision = models.PositiveIntegerField(default=0, help_text="Counts changes, so that pages can drop stale news.")
+    category = models.CharField(max_length=20, choices=Category, default=Category.GENERAL)
     mode = models.CharField(max_length=10, help_text="How its matches are scheduled.")
     jury = models.ManyToManyField(JudgeVersion, related_name="+")
+    screener = models.ForeignKey(JudgeVersion, models.PROTECT, null=True, related_name="+")
+    screening = models.BooleanField(default=False, help_text="The jury is waiting for the screening judge.")
     budget = models.OneToOneField(Budget, models.PROTECT, related_name="+")
     demonstration = models.BooleanField(default=False, help_text="Its judges are the small default ones.")
     asks_identity = models.BooleanField(default=False, help_text="The question is about the model, so is not judged.")
+    imported_as = models.CharField(
+        max_length=64, blank=True, db_index=True, help_text="For a round recorded elsewhere, a hash of its texts."
+    )
     limit_reached = models.CharField(max_length=10, choices=Limit, blank=True)
     ranking = models.OneToOneField("Ranking", models.SET_NULL, null=True, related_name="+")
 

@@ -65,6 +65,6 @@ def _recent(request: HttpRequest) -> Any:
     return (
         Question.objects.filter(pk__in=latest)
         .order_by("-id")
-        .values("slug", "visibility", "created_at", "round__state")
+        .values("slug", "visibility", "created_at", "round__state", "round__imported_as")
         .annotate(opening=Left("text", 240), answers=arrived)
     )

@@ -7,8 +7,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from arena.categories import Category
 from arena.models import Question
-from arena.pages.plots import Scale
+from arena.pages.scales import Scale
 from arena.rounds import asking, blind, revealing
 from opensolve.errors import Conflict
 
@@ -45,6 +46,13 @@ def cancel(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect(found)
 
 
+@require_POST
+def correct_category(request: HttpRequest, slug: str) -> HttpResponse:
+    found = _find(request, slug)
+    asking.correct_category(found, request.user, request.POST.get("category", ""))
+    return redirect(found)
+
+
 def _find(request: HttpRequest, slug: str) -> Question:
     return get_object_or_404(Question.visible_to(request.user), slug=slug)
 
@@ -53,7 +61,13 @@ def _common(request: HttpRequest, found: Question) -> dict[str, Any]:
     title, _, rest = found.text.partition("\n")
     if len(title) > 200 or title.startswith(("```", "~~~")):
         title, rest = "", found.text
-    return {"question": found, "title": title, "body": rest.strip(), "mine": found.asked_by(request.user)}
+    return {
+        "question": found,
+        "title": title,
+        "body": rest.strip(),
+        "mine": found.asked_by(request.user),
+        "categories": Category.choices if found.run_for(request.user) else [],
+    }
 
 
 def _revealed(request: HttpRequest, found: Question) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.calls.door import call_model, prompt_for
 from agents.instruction import CORE_INSTRUCTION
-from agents.models import Call, Model
+from agents.models import AgentVersion, Call, Model
 from arena.models import Answer, Round
 from arena.pages import pushes
 from arena.rounds import flow, seating
@@ -19,6 +19,7 @@ from judging.blinding.reasoning import reasons_untagged, strip_reasoning
 from judging.prompts import imitates_the_prompt
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Message, Reply
+from opensolve.ranking.style import measure_style
 
 SAVE_SECONDS = 1
 
@@ -29,7 +30,7 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
         return
     round = flow.begin(answer.round)
     model = answer.version.frozen_model()
-    blinder = blinder_for(answer, round.question_text)
+    blinder = blinder_for(answer.version, round.question_text)
     call = call_model(
         model,
         prompt_for(model, CORE_INSTRUCTION, Message("user", round.question_text)),
@@ -50,11 +51,15 @@ def give_up(answer_id: int) -> None:
         _store(answer, state=Answer.State.FAILED, cause=Cause.INTERNAL, blind_text="")
 
 
-def blinder_for(answer: Answer, question: str) -> Blinder:
+def blinder_for(version: AgentVersion, question: str) -> Blinder:
     """Every model's names are hidden alike, since hiding only the author's own would point at the author."""
-    version = answer.version
     everyone = own_names(*(name for names in Model.objects.values_list("name", "model", "lab") for name in names))
     return Blinder(question, own_names(version.agent.name, version.settings["model"], version.lab), everyone)
+
+
+def as_shown(blind_text: str) -> dict[str, Any]:
+    """The fields of an answer that follow from the text which its judges read."""
+    return {"blind_text": blind_text, "flagged": imitates_the_prompt(blind_text), **measure_style(blind_text)._asdict()}
 
 
 class LiveText:
@@ -96,9 +101,8 @@ def _result(call: Call, question: str, blinder: Blinder) -> dict[str, Any]:
         "state": Answer.State.ANSWERED if blind_text else Answer.State.FAILED,
         "cause": "" if blind_text else call.cause or (Cause.TRUNCATED if call.truncated else Cause.EMPTY),
         "text": text,
-        "blind_text": blind_text,
+        **as_shown(blind_text),
         "truncated": call.truncated,
-        "flagged": imitates_the_prompt(blind_text),
         "input_tokens": call.input_tokens,
         "output_tokens": call.output_tokens,
         "seconds": call.seconds,

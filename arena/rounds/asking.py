@@ -7,9 +7,11 @@ from django.db import transaction
 
 from agents.models import Budget
 from agents.roster.startup import is_demonstration
+from arena.categories import Category, categorise
+from arena.leaderboards.refit import request_refit
 from arena.models import Outcome, Question, Round
 from arena.models.question import Viewer
-from arena.rounds import flow, seating
+from arena.rounds import flow, screening, seating
 from judging.blinding.identity_questions import asks_for_identity
 from judging.models import current_jury
 from opensolve.accounts import rates
@@ -48,7 +50,7 @@ def ask(
     text = check_question(text)
     if asker:
         rates.spend(asker, "questions", per_hour=settings.QUESTIONS_PER_HOUR)
-    fingerprint = hashlib.sha256(text.encode()).hexdigest()
+    fingerprint = fingerprint_of(text)
     earlier = None if fresh or visibility != Question.Visibility.PUBLIC else _finished_public_round(fingerprint)
     return Question.objects.create(
         asker=asker,
@@ -67,24 +69,46 @@ def cancel(question: Question, viewer: Viewer) -> None:
     flow.cancel(question.round_id)
 
 
+@transaction.atomic
+def correct_category(question: Question, viewer: Viewer, category: str) -> None:
+    if not question.run_for(viewer):
+        raise Forbidden("Only the person for whom a round was run can change its category.")
+    if category not in Category.values:
+        raise Refusal(f"The category must be one of: {', '.join(Category.values)}.")
+    round = Round.lock(question.round_id)
+    if round.category != category:
+        round.category = category
+        round.save()
+        request_refit()
+
+
+def fingerprint_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 def _finished_public_round(fingerprint: str) -> Round | None:
     """One that went without a ranking is not worth showing again, nor is a demonstration once there is a real jury."""
     rounds = Round.objects.filter(
         questions__fingerprint=fingerprint, questions__visibility=Question.Visibility.PUBLIC, state=Round.State.DONE
     ).exclude(ranking__outcome=Outcome.UNRANKED)
-    latest = rounds.order_by("id").last()
+    latest = rounds.filter(imported_as="").order_by("id").last()
     if latest and latest.demonstration and not all(is_demonstration(judge.model) for judge in current_jury()):
         return None
     return latest
 
 
 def _open_round(text: str) -> Round:
-    agents = seating.choose_agents()
+    category = categorise(text)
+    agents = seating.choose_agents(category)
     if not agents:
         raise NotReady("No agent can answer yet. The operator can add some with `opensolve roster FILE`.")
     asks_identity = asks_for_identity(text)
     jury = [] if asks_identity else current_jury()
+    screener = screening.choose_screener(len(agents)) if jury else None
     round = Round.objects.create(
+        category=category,
+        screener=screener,
+        screening=screener is not None,
         mode=settings.JUDGING,
         budget=Budget.objects.create(max_calls=settings.ROUND_CALLS),
         demonstration=bool(jury) and all(is_demonstration(judge.model) for judge in jury),

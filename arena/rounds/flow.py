@@ -7,9 +7,10 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from arena.leaderboards.refit import request_refit
 from arena.models import Answer, Ballot, Round
 from arena.pages import pushes
-from arena.rounds import results, scheduling
+from arena.rounds import results, scheduling, screening
 from opensolve.errors import Conflict
 from opensolve.jobs.queue import call_off, enqueue
 from opensolve.providers.errors import Cause
@@ -33,11 +34,13 @@ def advance(round: Round) -> None:
     """Take every step that the round's answers and ballots now allow. The caller holds the round's lock."""
     states = set(round.answers.values_list("state", flat=True))
     answering = Answer.State.PENDING in states
-    if not answering and round.state != Round.State.JUDGING:
+    before_judging = round.state != Round.State.JUDGING
+    if before_judging and not answering:
         _enter(round, Round.State.JUDGING, settings.JUDGING_SECONDS)
         pushes.all_cards(round)
-        scheduling.schedule_ballots(round)
-    elif answering or not _has_pending_ballots(round):
+    if round.screening and not answering:
+        round.screening = not screening.is_over(round)
+    if not round.screening and (before_judging or not _has_pending_ballots(round)):
         scheduling.schedule_ballots(round)
     if answering or _has_pending_ballots(round):
         _save(round)
@@ -82,6 +85,8 @@ def _end(round: Round, state: Round.State) -> None:
     round.state, round.due, round.ended_at = state, None, timezone.now()
     results.rank(round)
     call_off(round.group)
+    if state == Round.State.DONE:
+        request_refit()
     _save(round)
 
 

@@ -12,7 +12,7 @@ WINNER_FROM_P_BEST = 0.75
 
 def verdicts_of(ballots: Iterable[Ballot]) -> list[maths.Verdict]:
     return [
-        maths.Verdict(ballot.judge_id, ballot.first_id, ballot.second_id, ballot.score)
+        maths.Verdict(ballot.judge_id, ballot.first_id, ballot.second_id, ballot.score, ballot.weight)
         for ballot in ballots
         if ballot.counts and ballot.score is not None
     ]
@@ -20,11 +20,10 @@ def verdicts_of(ballots: Iterable[Ballot]) -> list[maths.Verdict]:
 
 def rank(round: Round) -> None:
     """Store a new ranking and point the round at it. The caller holds the round's lock, and saves it."""
-    answers = list(round.answers.filter(state=Answer.State.ANSWERED).values_list("pk", flat=True))
-    ballots = [ballot for ballot in round.ballots.defer("reason") if ballot.counts]
-    judged = {answer for ballot in ballots for answer in (ballot.first_id, ballot.second_id)}
-    rankable = round.state == Round.State.DONE and len(judged) >= 2
-    places = maths.rank_answers(answers, verdicts_of(ballots)) if rankable else []
+    prior = dict(round.answers.filter(state=Answer.State.ANSWERED, screened_out=False).values_list("pk", "prior"))
+    ballots = [ballot for ballot in round.ballots.defer("reason") if ballot.counts and not ballot.screens]
+    rankable = round.state == Round.State.DONE and ballots
+    places = maths.rank_answers(list(prior), verdicts_of(ballots), prior) if rankable else []
     round.ranking = Ranking.objects.create(round=round, method=maths.METHOD, outcome=_outcome(places, ballots))
     for figures in map(asdict, places):
         Place.objects.create(ranking=round.ranking, answer_id=figures.pop("answer"), **figures)

@@ -41,7 +41,8 @@ class Revealed:
     outcome: str
     summary: str
     entries: list[Entry]  # best first
-    ballots: list[Ballot]  # those that count
+    ballots: list[Ballot]  # those that count in the ranking
+    screening_ballots: list[Ballot]
     failures: list[Failure]
     calls: int
     cost: Decimal | None  # None when a reply's price is unknown
@@ -77,10 +78,7 @@ def revealed(round: Round) -> Revealed:
     for answer in answers.values():
         if answer.state == Answer.State.ANSWERED:
             places.setdefault(answer.pk, None)
-    entries = [
-        Entry(answers[pk], place, [ballot for ballot in counted if pk in (ballot.first_id, ballot.second_id)])
-        for pk, place in places.items()
-    ]
+    entries = [Entry(answers[pk], place, _ballots_on(answers[pk], counted)) for pk, place in places.items()]
     spend = round.budget.calls.aggregate(
         calls=Count("pk"), total=Sum("cost"), unpriced=Count("pk", filter=Q(cause="", cost=None))
     )
@@ -89,11 +87,17 @@ def revealed(round: Round) -> Revealed:
         round.ranking.outcome,
         _summary(round, round.ranking.outcome, entries),
         entries,
-        counted,
+        [ballot for ballot in counted if not ballot.screens],
+        [ballot for ballot in counted if ballot.screens],
         _failures(list(answers.values()), ballots),
         spend["calls"],
         None if spend["unpriced"] else spend["total"],
     )
+
+
+def _ballots_on(answer: Answer, ballots: list[Ballot]) -> list[Ballot]:
+    """Those that gave it its place: the jury's, or for one that was set aside, the screening judge's."""
+    return [b for b in ballots if answer in (b.first, b.second) and b.screens == answer.screened_out]
 
 
 def _failures(answers: list[Answer], ballots: list[Ballot]) -> list[Failure]:

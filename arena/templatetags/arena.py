@@ -1,7 +1,7 @@
 from django import template
 
 from arena.models import Answer, Ballot
-from arena.pages.plots import Scale
+from arena.pages.scales import Scale
 from judging.verdicts import Choice
 
 register = template.Library()
@@ -11,6 +11,12 @@ register = template.Library()
 def along(value: float, scale: Scale) -> str:
     """A value's place on a horizontal axis, as an SVG length."""
     return f"{100 * scale.share(value):.2f}%"
+
+
+@register.filter
+def up(value: float, scale: Scale) -> str:
+    """A value's place on a vertical axis, as an SVG length."""
+    return f"{100 * (1 - scale.share(value)):.2f}%"
 
 
 @register.filter

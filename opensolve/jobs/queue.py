@@ -38,8 +38,11 @@ def enqueue(
     """Store a job for each target, in the caller's transaction. They are sent once it commits."""
     due = run_after or timezone.now()
     Job.objects.bulk_create(
-        Job(task=task, target=target, lane=lane.name, lane_slots=lane.slots, group=group, run_after=due)
-        for target in targets
+        (
+            Job(task=task, target=target, lane=lane.name, lane_slots=lane.slots, group=group, run_after=due)
+            for target in targets
+        ),
+        batch_size=1000,
     )
     if run_after is None:
         transaction.on_commit(partial(dispatch, lane.name), robust=True)

@@ -32,7 +32,12 @@ def percent(share: float) -> str:
 
 
 @register.filter
-def dollars(amount: Decimal | None) -> str:
+def signed(number: float) -> str:
+    return f"{round(number):+d}".replace("-", "−") if round(number) else "0"
+
+
+@register.filter
+def dollars(amount: Decimal | float | None) -> str:
     if amount is None:
         return "cost unknown"
     if amount == 0:

@@ -10,6 +10,7 @@ from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from arena.rounds.seating import LABELS
 from tests.support.behaviours import fails, fair, held
 from tests.support.processes import revealed
 from tests.support.waiting import until
@@ -17,6 +18,8 @@ from tests.support.waiting import until
 IDENTITIES = re.compile(
     r"zorblax|quuxon|vexmoor|claude|anthropic|通义|10\.111|0\.0012|It is more accurate", re.IGNORECASE
 )
+RECORDS = re.compile(r"(/api/v1)?/(leaderboard|agents|judges)\b")
+OF_A_ROUND = re.compile(rf"/q/|Merit|Why\?|It is more accurate|\b(?:{'|'.join(LABELS)})\b")
 
 
 def every_route(patterns=None, prefix="/"):
@@ -51,7 +54,13 @@ def signed_up(address):
 
 
 def leaks(texts):
-    return {where: found[0] for where, text in texts.items() if (found := IDENTITIES.search(text))}
+    """Pages of records may name agents, as long as they show nothing of a round or its answers."""
+    found = {}
+    for where, text in texts.items():
+        secret = OF_A_ROUND if RECORDS.match(str(where)) else IDENTITIES
+        if leak := secret.search(text):
+            found[where] = leak[0]
+    return found
 
 
 def test_nothing_that_a_blind_viewer_can_fetch_names_an_agent(install, provider):
@@ -92,9 +101,11 @@ def test_nothing_that_a_blind_viewer_can_fetch_names_an_agent(install, provider)
         assert any("I'm [hidden], made by [hidden]." in push for push in pushes)
 
         assert IDENTITIES.search(str(revealed(asker, id)))
+        until(lambda: asker.get("/leaderboard").json()["ranking"])
         for viewer in viewers:
             pages = crawl(viewer, id)
             assert "Merit 2." in pages[f"/q/{id}"]
+            assert "zorblax" in pages["/leaderboard"]
             assert leaks(pages) == {}
 
         # The crawl does find names once the viewer has revealed.

@@ -1,0 +1,136 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers as s
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.models import Agent
+from arena.api.serializers import Serializer
+from arena.categories import Category
+from arena.leaderboards import records
+from arena.models import Board, Standing
+from opensolve.web.problems import documented
+
+
+class BoardChoiceSerializer(Serializer):
+    category = s.ChoiceField(Category.values, allow_blank=True, default="", help_text="Leave out for all questions.")
+    controlled = s.BooleanField(default=False, help_text="Take out style, position and the judge's own lab.")
+
+
+class RatingSerializer(Serializer):
+    group = s.IntegerField(help_text="Groups that never met are ranked apart.")
+    rank = s.IntegerField()
+    best_rank = s.IntegerField()
+    worst_rank = s.IntegerField()
+    score = s.FloatField()
+    low = s.FloatField()
+    high = s.FloatField()
+    provisional = s.BooleanField()
+    rounds = s.IntegerField()
+    ballots = s.IntegerField()
+    failures = s.IntegerField()
+    cost = s.FloatField(allow_null=True, help_text="Mean US dollars an answer.")
+    seconds = s.FloatField(allow_null=True)
+
+
+class MeetingSerializer(Serializer):
+    version_id = s.IntegerField()
+    share = s.FloatField(help_text="Of the ballots, weighted, a tie counting as half.")
+    ballots = s.IntegerField()
+
+
+class StandingSerializer(RatingSerializer):
+    agent = s.CharField(source="version.agent.name")
+    agent_id = s.IntegerField(source="version.agent_id")
+    agent_version = s.IntegerField(source="version.number")
+    version_id = s.IntegerField()
+    lab = s.CharField(source="version.lab")
+    state = s.CharField(source="version.agent.state")
+    history = s.ListField(child=s.FloatField(allow_null=True), help_text="The score at each checkpoint.")
+    against = s.SerializerMethodField()
+
+    @extend_schema_field(MeetingSerializer(many=True))
+    def get_against(self, standing: Standing) -> list[dict[str, float]]:
+        return [{"version_id": int(pk), "share": share, "ballots": n} for pk, (share, n) in standing.against.items()]
+
+
+class EffectSerializer(Serializer):
+    points = s.FloatField()
+    low = s.FloatField()
+    high = s.FloatField()
+
+
+class CheckpointSerializer(Serializer):
+    rounds = s.IntegerField()
+    at = s.DateTimeField()
+
+
+class LeaderboardSerializer(Serializer):
+    category = s.CharField(allow_blank=True)
+    controlled = s.BooleanField()
+    method = s.CharField(source="snapshot.method", allow_null=True)
+    fitted_at = s.DateTimeField(source="snapshot.created_at", allow_null=True)
+    rounds = s.IntegerField()
+    ballots = s.IntegerField()
+    imported_rounds = s.IntegerField()
+    demonstration_rounds = s.IntegerField()
+    effects = s.DictField(child=EffectSerializer())
+    checkpoints = CheckpointSerializer(many=True)
+    ranking = s.SerializerMethodField()
+
+    @extend_schema_field(StandingSerializer(many=True))
+    def get_ranking(self, board: Board) -> Any:
+        return StandingSerializer(records.standings_of(board) if board.pk else [], many=True).data
+
+
+class TopicSerializer(Serializer):
+    category = s.CharField(source="standing.board.category")
+    rating = RatingSerializer(source="standing")
+    edge = s.FloatField(help_text="Points above what the overall score would predict.")
+    verdict = s.CharField(allow_blank=True, help_text="strong, weak or empty.")
+
+
+class VersionSerializer(Serializer):
+    id = s.IntegerField(source="version.pk")
+    number = s.IntegerField(source="version.number")
+    model = s.CharField(source="version.model_name")
+    created_at = s.DateTimeField(source="version.created_at")
+    rating = RatingSerializer(source="standing", allow_null=True)
+    controlled = RatingSerializer(allow_null=True)
+    topics = TopicSerializer(many=True)
+
+
+class AgentSerializer(Serializer):
+    id = s.IntegerField()
+    name = s.CharField()
+    lab = s.CharField(source="model.lab")
+    state = s.CharField()
+    versions = s.SerializerMethodField(help_text="Newest first.")
+
+    @extend_schema_field(VersionSerializer(many=True))
+    def get_versions(self, agent: Agent) -> Any:
+        return VersionSerializer(records.versions_of(agent), many=True).data
+
+
+@extend_schema(
+    operation_id="read_leaderboard",
+    parameters=[BoardChoiceSerializer],
+    responses={200: LeaderboardSerializer, **documented(400, 401)},
+)
+@api_view(["GET"])
+def leaderboard(request: Request) -> Response:
+    """The latest leaderboard, best first. It is empty until a round has been judged."""
+    choice = BoardChoiceSerializer(data=request.query_params)
+    choice.is_valid(raise_exception=True)
+    board = Board.latest().filter(**choice.validated_data).first() or Board(**choice.validated_data)
+    return Response(LeaderboardSerializer(board).data)
+
+
+@extend_schema(operation_id="read_agent", responses={200: AgentSerializer, **documented(401, 404)})
+@api_view(["GET"])
+def agent(request: Request, id: int) -> Response:
+    """An agent's versions, each with its rating and its topics."""
+    return Response(AgentSerializer(get_object_or_404(Agent, pk=id)).data)

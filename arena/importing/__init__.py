@@ -1,0 +1,1 @@
+"""Load rounds that were recorded elsewhere."""

@@ -1,0 +1,115 @@
+"""Fit one category's boards, raw and style-controlled, as rows that are ready to store."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, fields, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.leaderboards.evidence import Evidence, Table
+from arena.models import Board, Round, Standing
+from opensolve.ranking import Leaderboard, Votes, fit_leaderboard
+
+CHECKPOINTS = 8
+
+
+def fit_boards(evidence: Evidence, category: str) -> Iterator[tuple[Board, list[Standing]]]:
+    in_category = evidence.rounds["category"] == category.encode() if category else np.ones(len(evidence.rounds), bool)
+    votes = _votes(
+        evidence, evidence.unbiased() & in_category[evidence.ballot_round] & (evidence.ballots["weight"] > 0)
+    )
+    assert votes.question is not None
+    positions, starts = np.unique(votes.question, return_index=True)
+    if not len(positions):
+        return
+    rounds = evidence.rounds[positions]
+    # History is refitted too, so that it never rests on ballots that have since been voided.
+    steps = sorted({math.ceil(len(rounds) * step / CHECKPOINTS) for step in range(1, CHECKPOINTS + 1)})
+    ended = Round.objects.only("created_at").in_bulk([int(rounds["id"][step - 1]) for step in steps])
+    checkpoints = [{"rounds": step, "at": ended[rounds["id"][step - 1]].created_at.isoformat()} for step in steps]
+    upkeep = _upkeep(evidence.answers[in_category[evidence.answers["round"]]])
+    for controlled in (False, True):
+        history = [_scores(fit_leaderboard(_before(votes, starts[step]), controlled=controlled)) for step in steps[:-1]]
+        fit = fit_leaderboard(votes, controlled=controlled)
+        board = Board(
+            category=category,
+            controlled=controlled,
+            ballots=len(votes.score),
+            rounds=len(rounds),
+            imported_rounds=rounds["recorded"].sum(),
+            demonstration_rounds=rounds["demonstration"].sum(),
+            effects={name: asdict(effect) for name, effect in fit.effects.items()},
+            checkpoints=checkpoints,
+        )
+        yield board, list(_standings(board, fit, [*history, _scores(fit)], upkeep))
+
+
+def _votes(evidence: Evidence, chosen: NDArray[np.bool_]) -> Votes:
+    """In the order of their rounds. A model's name is its agent version's id."""
+    rows = np.flatnonzero(chosen)
+    rows = rows[np.argsort(evidence.ballot_round[rows], kind="stable")]
+    first, second = evidence.ballots["first"][rows], evidence.ballots["second"][rows]
+    author = evidence.answers["version"]
+    versions = np.union1d(author[first], author[second])
+    return Votes(
+        models=[str(version) for version in versions],
+        model_a=np.searchsorted(versions, author[first]),
+        model_b=np.searchsorted(versions, author[second]),
+        score=evidence.ballots["share"][rows],
+        question=evidence.answers["round"][first],
+        weight=evidence.ballots["weight"][rows],
+        style_a=evidence.style[first],
+        style_b=evidence.style[second],
+        own_lab=evidence.own_lab[rows],
+    )
+
+
+def _before(votes: Votes, end: int) -> Votes:
+    columns = (field.name for field in fields(votes) if field.name != "models")
+    return replace(votes, **{name: getattr(votes, name)[:end] for name in columns})
+
+
+def _scores(fit: Leaderboard) -> dict[str, float]:
+    return {standing.model: round(standing.score, 1) for standing in fit.standings}
+
+
+def _upkeep(answers: Table) -> dict[str, dict[str, float | None]]:
+    """Each version's failures, and the mean cost and time of its answers."""
+    versions, version = np.unique(answers["version"], return_inverse=True)
+
+    def means(column: str) -> list[float | None]:
+        known = ~answers["failed"] & ~np.isnan(answers[column])
+        totals = np.bincount(version, np.where(known, answers[column], 0))
+        return [
+            total / count if count else None for total, count in zip(totals, np.bincount(version, known), strict=True)
+        ]
+
+    figures = zip(versions, np.bincount(version, answers["failed"]), means("cost"), means("seconds"), strict=True)
+    return {
+        str(pk): {"failures": int(failed), "cost": cost, "seconds": seconds} for pk, failed, cost, seconds in figures
+    }
+
+
+def _standings(
+    board: Board, fit: Leaderboard, history: list[dict[str, float]], upkeep: dict[str, dict[str, float | None]]
+) -> Iterator[Standing]:
+    for row, line in enumerate(fit.standings):
+        figures = asdict(line)
+        against = {
+            fit.standings[column].model: [
+                round(fit.wins[row, column] / (fit.wins[row, column] + fit.wins[column, row]), 4),
+                int(fit.meetings[row, column]),
+            ]
+            for column in np.flatnonzero(fit.meetings[row])
+        }
+        yield Standing(
+            board=board,
+            version_id=int(figures.pop("model")),
+            ballots=figures.pop("votes"),
+            rounds=figures.pop("questions"),
+            history=[scores.get(line.model) for scores in history],
+            against=against,
+            **figures,
+            **upkeep[line.model],
+        )

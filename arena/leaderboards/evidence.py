@@ -1,0 +1,85 @@
+"""Read all finished rounds into arrays, without ever holding their rows as Python objects."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.db.models import F, Q, QuerySet
+from numpy.typing import NDArray
+
+from agents.models import AgentVersion
+from arena.models import Answer, Ballot, Round
+from judging.models import JudgeVersion
+from opensolve.ranking.style import Style
+
+Table = NDArray[np.void]
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """An answer's `round` is a position in `rounds`; a ballot's `first` and `second` are positions in `answers`."""
+
+    rounds: Table
+    answers: Table
+    ballots: Table  # those that count
+    style: NDArray[np.int32]  # a row for each answer
+    own_lab: NDArray[np.int8]  # for each ballot, 1 or -1 where only the first or the second is from the judge's lab
+
+    @property
+    def ballot_round(self) -> NDArray[np.int64]:
+        return np.asarray(self.answers["round"][self.ballots["first"]])
+
+    def unbiased(self) -> NDArray[np.bool_]:
+        """The ballots that would have been cast whatever any verdict had said."""
+        return np.asarray(self.ballots["planned"] & ~self.rounds["screened"][self.ballot_round])
+
+
+def read_evidence() -> Evidence:
+    """Rounds are read first. One that ends meanwhile is left out whole, for the refit that its end asks for."""
+    done = Round.objects.filter(state=Round.State.DONE, asks_identity=False).order_by("pk")
+    rounds = _table(
+        done.annotate(screened=Q(screener__isnull=False), recorded=~Q(imported_as="")),
+        **{"id": "i8", "category": "S20", "screened": "?", "recorded": "?", "demonstration": "?"},
+    )
+    answers = _table(
+        Answer.objects.order_by("pk").annotate(failed=Q(state=Answer.State.FAILED)),
+        **{"id": "i8", "round": "i8", "version": "i8", "failed": "?", "cost": "f8", "seconds": "f8"},
+        **dict.fromkeys(Style._fields, "i4"),
+    )
+    answers = _pointing_into(rounds, answers, "round")
+    ballots = _table(
+        Ballot.objects.filter(state=Ballot.State.CAST, voided_at=None).annotate(
+            planned=Q(selection__in=Ballot.UNBIASED), share=F("score")
+        ),
+        **{"first": "i8", "second": "i8", "judge": "i8", "share": "f8", "weight": "f8", "planned": "?"},
+    )
+    ballots = _pointing_into(answers, ballots, "first", "second")
+    style = np.stack([answers[name] for name in Style._fields], axis=1)
+    return Evidence(rounds, answers, ballots, style, _own_lab(answers, ballots))
+
+
+def _table(rows: QuerySet[Any], **columns: str) -> Table:
+    return np.fromiter(rows.values_list(*columns).iterator(chunk_size=10_000), dtype=list(columns.items()))
+
+
+def _pointing_into(target: Table, rows: Table, *columns: str) -> Table:
+    """The rows whose ids are in `target`, with positions in place of those ids."""
+    rows = rows[np.isin(rows[columns[0]], target["id"])]
+    for column in columns:
+        rows[column] = np.searchsorted(target["id"], rows[column])
+    return rows
+
+
+def _own_lab(answers: Table, ballots: Table) -> NDArray[np.int8]:
+    codes: dict[str, int] = {}
+
+    def labs(versions: QuerySet[Any], ids: NDArray[np.int64]) -> NDArray[np.int32]:
+        known = list(versions.order_by("pk"))
+        lab = np.array([codes.setdefault(version.lab, len(codes)) for version in known], dtype=np.int32)
+        return lab[np.searchsorted([version.pk for version in known], ids)]
+
+    author, judge = (
+        labs(AgentVersion.objects.all(), answers["version"]),
+        labs(JudgeVersion.objects.all(), ballots["judge"]),
+    )
+    return np.asarray((author[ballots["first"]] == judge).astype(np.int8) - (author[ballots["second"]] == judge))

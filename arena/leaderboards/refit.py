@@ -1,0 +1,53 @@
+"""Refit every leaderboard into a new snapshot. Pages only ever read the latest one."""
+
+import threading
+import time
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from arena.categories import Category
+from arena.leaderboards.boards import fit_boards
+from arena.leaderboards.evidence import read_evidence
+from arena.models import Snapshot, Standing
+from opensolve.jobs.models import Job
+from opensolve.jobs.queue import Lane, enqueue
+from opensolve.ranking.leaderboard import METHOD
+
+TASK = "arena.refit"
+PAUSE_PER_SECOND = 10  # so that refitting a large arena takes at most a tenth of a core
+KEPT = 3  # a page may still be reading the one before
+
+
+def request_refit() -> None:
+    """Call this in the transaction that changes the evidence. Requests that come close together share one refit."""
+    last = Snapshot.objects.order_by("pk").last()
+    pause = max(settings.REFIT_SECONDS, PAUSE_PER_SECOND * last.seconds if last else 0)
+    enqueue(TASK, [0], lane=Lane("refit", 1), run_after=timezone.now() + timedelta(seconds=pause))
+
+
+def refit_is_due() -> bool:
+    return Job.objects.filter(task=TASK).exists()
+
+
+def run_refit(target: int, stop: threading.Event) -> None:
+    # Every request that can be seen now was committed with its change, which the refit is about to read.
+    Job.objects.filter(task=TASK, state=Job.State.WAITING).delete()
+    refit()
+
+
+def refit() -> None:
+    started = time.monotonic()
+    evidence = read_evidence()
+    boards = [fitted for category in ("", *Category.values) for fitted in fit_boards(evidence, category)]
+    with transaction.atomic():
+        snapshot = Snapshot.objects.create(method=METHOD, seconds=time.monotonic() - started)
+        for board, standings in boards:
+            board.snapshot = snapshot
+            board.save()
+            Standing.objects.bulk_create(standings, batch_size=500)
+        Snapshot.objects.filter(
+            pk__in=list(Snapshot.objects.order_by("-pk").values_list("pk", flat=True)[KEPT:])
+        ).delete()

@@ -1,0 +1,66 @@
+from django.db import models
+
+from agents.models import AgentVersion
+from arena.categories import Category
+
+
+class Snapshot(models.Model):
+    """Every leaderboard, as one refit left them. It is derived from the ballots, so older ones are not kept."""
+
+    method = models.CharField(max_length=50)
+    created_at = models.DateTimeField(auto_now_add=True)
+    seconds = models.FloatField(help_text="How long the refit took.")
+
+    def __str__(self) -> str:
+        return f"Snapshot {self.pk}"
+
+
+class Board(models.Model):
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="boards")
+    category = models.CharField(max_length=20, choices=Category, blank=True, help_text="Empty for all questions.")
+    controlled = models.BooleanField(help_text="Style, position and the judge's own lab are taken out.")
+    ballots = models.PositiveIntegerField(default=0)
+    rounds = models.PositiveIntegerField(default=0)
+    imported_rounds = models.PositiveIntegerField(default=0)
+    demonstration_rounds = models.PositiveIntegerField(default=0)
+    effects = models.JSONField(default=dict, help_text="For each control: points, low and high.")
+    checkpoints = models.JSONField(
+        default=list, help_text="The rounds and time at each step of the standings' history."
+    )
+
+    def __str__(self) -> str:
+        return self.get_category_display() or "Overall"
+
+    @classmethod
+    def latest(cls) -> models.QuerySet["Board"]:
+        newest = Snapshot.objects.order_by("pk").last()
+        return cls.objects.filter(snapshot=newest).select_related("snapshot").order_by("pk")
+
+
+class Standing(models.Model):
+    """One agent version's line on a board. `opensolve.ranking.Standing` explains the figures."""
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="standings")
+    version = models.ForeignKey(AgentVersion, models.PROTECT, related_name="+")
+    group = models.PositiveSmallIntegerField()
+    rank = models.PositiveSmallIntegerField()
+    best_rank = models.PositiveSmallIntegerField()
+    worst_rank = models.PositiveSmallIntegerField()
+    score = models.FloatField()
+    low = models.FloatField()
+    high = models.FloatField()
+    provisional = models.BooleanField()
+    ballots = models.PositiveIntegerField()
+    rounds = models.PositiveIntegerField()
+
+    failures = models.PositiveIntegerField(help_text="Rounds in which it gave no answer. They are not losses.")
+    cost = models.FloatField(null=True, help_text="Mean US dollars an answer, where known.")
+    seconds = models.FloatField(null=True, help_text="Mean time an answer, where known.")
+    history = models.JSONField(help_text="Its score at each of the board's checkpoints, or null before it took part.")
+    against = models.JSONField(help_text="For each opponent's version id: its share of the wins, and the ballots.")
+
+    class Meta:
+        ordering = ["id"]  # stored group by group, best first
+
+    def __str__(self) -> str:
+        return f"{self.rank}. {self.version}"

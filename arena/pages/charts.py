@@ -1,0 +1,82 @@
+"""A leaderboard's charts, as plain figures for the templates to draw."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+
+from arena.models import Board, Standing
+from arena.pages.scales import Scale
+
+CHARTED = 12  # as many as there are colours
+
+
+@dataclass(frozen=True)
+class Series:
+    standing: Standing
+    points: list[tuple[float, float]]
+
+    @property
+    def segments(self) -> list[tuple[tuple[float, float], tuple[float, float]]]:
+        return list(pairwise(self.points))
+
+
+@dataclass(frozen=True)
+class Chart:
+    x: Scale
+    y: Scale
+    x_labels: list[tuple[float, str]]
+    series: list[Series]
+    intervals: bool = False
+
+
+@dataclass(frozen=True)
+class Meeting:
+    share: float
+    ballots: int
+
+    @property
+    def shade(self) -> int:
+        """From 0, for losing nearly always, to 6."""
+        return min(int(self.share * 7), 6)
+
+
+def checkpoints(board: Board) -> list[tuple[int, datetime]]:
+    return [(step["rounds"], datetime.fromisoformat(step["at"])) for step in board.checkpoints]
+
+
+def over_time(board: Board, standings: Sequence[Standing]) -> Chart | None:
+    steps = [rounds for rounds, _ in checkpoints(board)]
+    if len(steps) < 2:
+        return None
+    series = [
+        Series(standing, [point for point in zip(steps, standing.history, strict=True) if point[1] is not None])
+        for standing in standings[:CHARTED]
+    ]
+    scores = Scale.around([score for line in series for _, score in line.points])
+    return Chart(Scale(steps[0], steps[-1], 1), scores, [(step, f"{step:,}") for step in steps], series)
+
+
+def score_against(standings: Sequence[Standing], figure: str, label: Callable[[float], str]) -> Chart | None:
+    """Score against `cost` or `seconds`, where at least two agents have that figure and it is not always zero."""
+    values = [getattr(standing, figure) for standing in standings[:CHARTED]]
+    known = [value for value in values if value is not None]
+    if len(known) < 2 or not any(known):
+        return None
+    x = Scale.around([0, *known], ticks=4)
+    y = Scale.around([bound for standing in standings[:CHARTED] for bound in (standing.low, standing.high)])
+    series = [
+        Series(standing, [] if value is None else [(value, standing.score)])
+        for standing, value in zip(standings, values, strict=False)
+    ]
+    return Chart(x, y, [(tick, label(tick)) for tick in x.ticks], series, intervals=True)
+
+
+def meeting(standing: Standing, opponent: Standing) -> Meeting | None:
+    figures = standing.against.get(str(opponent.version_id))
+    return Meeting(*figures) if figures else None
+
+
+def head_to_head(standings: Sequence[Standing]) -> list[tuple[Standing, list[Meeting | None]]]:
+    shown = standings[:CHARTED]
+    return [(row, [meeting(row, column) for column in shown]) for row in shown]

@@ -1,0 +1,61 @@
+from itertools import groupby
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from arena.categories import Category
+from arena.leaderboards import records
+from arena.leaderboards.refit import refit_is_due
+from arena.models import Board
+from arena.pages import charts
+from arena.pages.scales import Scale
+from opensolve.ranking.leaderboard import PROVISIONAL_BELOW_QUESTIONS
+
+EFFECTS = {
+    "length": "Being longer",
+    "headers": "More headers",
+    "list_items": "More list items",
+    "bold": "More bold",
+    "position": "Being shown first",
+    "own_lab": "Being from the judge’s lab",
+}
+
+
+@require_safe
+def leaderboard(request: HttpRequest) -> HttpResponse:
+    category, controlled = request.GET.get("category", ""), request.GET.get("controlled") == "true"
+    if category and category not in Category.values:
+        raise Http404
+    boards = {board.category: board for board in Board.latest().filter(controlled=controlled)}
+    context: dict[str, Any] = {
+        "category": category,
+        "controlled": controlled,
+        "tabs": list(boards.values()),
+        "due": refit_is_due(),
+        "enough": PROVISIONAL_BELOW_QUESTIONS,
+    }
+    if board := boards.get(category):
+        context |= _figures(board, request.GET.get("group", ""))
+    return render(request, "arena/leaderboard/page.html", context)
+
+
+def _figures(board: Board, group: str) -> dict[str, Any]:
+    standings = records.standings_of(board)
+    groups = [list(members) for _, members in groupby(standings, lambda standing: standing.group)]
+    # Scores in different groups cannot share a chart.
+    main = next((members for members in groups if str(members[0].group) == group), groups[0])
+    return {
+        "board": board,
+        "groups": groups,
+        "charted": main,
+        "scale": Scale.around([bound for standing in standings for bound in (standing.low, standing.high)]),
+        "timed": any(standing.seconds is not None for standing in standings),
+        "effects": [(label, board.effects[name]) for name, label in EFFECTS.items() if name in board.effects],
+        "matrix": charts.head_to_head(main),
+        "history": charts.over_time(board, main),
+        "checkpoints": charts.checkpoints(board),
+        "by_cost": charts.score_against(main, "cost", lambda dollars: f"${dollars:.10f}".rstrip("0").rstrip(".")),
+        "by_time": charts.score_against(main, "seconds", lambda seconds: f"{seconds:g} s"),
+    }

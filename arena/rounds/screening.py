@@ -1,0 +1,32 @@
+"""Let a cheap judge set aside the clearly poor answers before the jury meets."""
+
+import random
+
+from arena.models import Answer, Ballot, Round
+from arena.rounds import results, scheduling
+from judging.models import JudgeVersion, current_screener
+from opensolve.ranking.screen import KEEP_AT_LEAST, clearly_poor, screening_duels
+
+# Leaderboards cannot use a screened round, so this share of rounds, drawn in advance, goes straight to the jury.
+UNSCREENED_SHARE = 0.2
+
+
+def choose_screener(agents: int) -> JudgeVersion | None:
+    return current_screener() if agents > KEEP_AT_LEAST and random.random() >= UNSCREENED_SHARE else None
+
+
+def is_over(round: Round) -> bool:
+    """Take the screening's next step, once every answer is in. The caller holds the round's lock, and saves it."""
+    assert round.screener
+    answers = list(round.answers.filter(state=Answer.State.ANSWERED).values_list("pk", flat=True))
+    ballots = list(round.ballots.defer("reason"))
+    if not ballots:
+        # At least half of the calls are left for the jury.
+        duels = screening_duels(answers, round.screener.pk, round.budget.calls_left // 2)
+        if scheduling.hand_out(round, duels, [round.screener]):
+            return False
+    if any(ballot.state == Ballot.State.PENDING for ballot in ballots):
+        return False
+    poor = clearly_poor(answers, results.verdicts_of(ballots)) if ballots else []
+    round.answers.filter(pk__in=poor).update(screened_out=True)
+    return True

@@ -1,0 +1,29 @@
+import pytest
+
+from arena.categories import categorise
+
+
+@pytest.mark.parametrize(
+    ("category", "questions"),
+    {
+        "coding": [
+            "Why is my Python loop slow?",
+            "Fix this:\n```\nx = 1\n```",
+            "Write a program for petty cash.",
+            "用C++实现快速排序",
+        ],
+        "maths": ["Solve 3x + 2 = 11.", "Prove that there are infinitely many primes.", "求这个方程的根"],
+        "science": ["Why is the sky blue?", "How does photosynthesis work?", "黑洞是怎么形成的？"],
+        "health": ["Can I take ibuprofen for a headache?", "最近总是失眠怎么办？"],
+        "business": ["How do I pitch a startup to investors?", "通货膨胀对股票有什么影响？"],
+        "society": ["Why did the Roman Empire fall?", "唐朝为什么灭亡？"],
+        "writing": ["Write a poem about gravity.", "Draft a polite email to my landlord.", "帮我把这段话翻译成英文"],
+        "general": ["What should I cook tonight?", "周末去哪里玩？", "Is rapid decoding of a javelin throw possible?"],
+    }.items(),
+)
+def test_questions_are_tagged_in_english_and_chinese(category, questions):
+    assert [categorise(question) for question in questions] == [category] * len(questions)
+
+
+def test_a_request_is_found_after_a_long_pasted_text():
+    assert categorise("lorem ipsum " * 4000 + "Translate this.") == "writing"
