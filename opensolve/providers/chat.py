@@ -63,7 +63,7 @@ def _read_choice(choice: Json, reply: Reply) -> None:
     reply.stop_reason = choice.get("finish_reason") or reply.stop_reason
     tokens = (choice.get("logprobs") or {}).get("content")
     if tokens and not reply.logprobs:
-        reply.logprobs = {str(top["token"]): float(top["logprob"]) for top in tokens[0]["top_logprobs"]}
+        reply.logprobs = {str(top["token"]): float(top["logprob"]) for top in tokens[0]["top_logprobs"] or []}
 
 
 def _read_usage(usage: Json, endpoint: Endpoint, reply: Reply) -> None:

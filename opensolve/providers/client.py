@@ -5,6 +5,7 @@ import json
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
+from urllib.parse import urlsplit
 
 import httpx
 from httpx_sse import EventSource
@@ -52,7 +53,7 @@ async def complete(client: httpx.AsyncClient, endpoint: Endpoint, prompt: Prompt
             async for event in _events(response):
                 adapter.read(event, endpoint, reply)
                 if reply.length > MAX_REPLY_CHARACTERS:
-                    reply.pieces, reply.truncated = [reply.text[:MAX_REPLY_CHARACTERS]], True
+                    reply.cut_to(MAX_REPLY_CHARACTERS)
                     return
         _check_ending(adapter, reply)
 
@@ -62,29 +63,32 @@ async def list_models(client: httpx.AsyncClient, endpoint: Endpoint, seconds: fl
     one_page = {"anthropic": {"limit": 1000}, "gemini": {"pageSize": 1000}}.get(protocol)
     with _as_provider_errors(endpoint):
         headers = ADAPTERS[protocol].headers(endpoint.api_key)
-        async with asyncio.timeout(seconds):
-            response = await client.get(f"{endpoint.base_url}/models", headers=headers, params=one_page)
-        listing = await _whole_body(response)
+        url = f"{endpoint.base_url}/models"
+        async with asyncio.timeout(seconds), client.stream("GET", url, headers=headers, params=one_page) as response:
+            listing = await _whole_body(response)
         if protocol == "gemini":
             return [model["name"].removeprefix("models/") for model in listing["models"]]
-        return [str(model["id"]) for model in listing["data"] or []]
+        models = listing if isinstance(listing, list) else listing["data"]  # Together sends a bare list
+        return [str(model["id"]) for model in models or []]
 
 
 async def _events(response: httpx.Response) -> AsyncIterator[Json]:
-    content_type = response.headers.get("content-type", "")
-    if not response.is_success or "text/event-stream" not in content_type:
+    if not response.is_success or "text/event-stream" not in response.headers.get("content-type", "").lower():
         yield await _whole_body(response)  # some servers ignore the request for a stream
         return
-    bounded = httpx.Response(200, headers={"content-type": content_type}, content=_bounded(response))
+    # An event stream is UTF-8, whatever charset a proxy has put in the header.
+    bounded = httpx.Response(200, headers={"content-type": "text/event-stream"}, content=_bounded(response))
     async for message in EventSource(bounded).aiter_sse():
-        if message.data.strip() not in ("", "[DONE]"):
+        if message.data.strip() == "[DONE]":
+            return  # a proxy may hold the connection open
+        if message.data.strip():
             event = json.loads(message.data)
             if event.get("error"):
                 raise error_from_response(200, {}, event)
             yield event
 
 
-async def _whole_body(response: httpx.Response) -> Json:
+async def _whole_body(response: httpx.Response) -> Any:
     content = b"".join([chunk async for chunk in _bounded(response)])
     try:
         body: Any = json.loads(content)
@@ -92,9 +96,9 @@ async def _whole_body(response: httpx.Response) -> Json:
         if response.is_success:
             raise
         body = content[:2000].decode(errors="replace")
-    if not response.is_success or body.get("error"):
+    if not response.is_success or (isinstance(body, dict) and body.get("error")):
         raise error_from_response(response.status_code, response.headers, body)
-    return dict(body)
+    return body
 
 
 async def _bounded(response: httpx.Response) -> AsyncIterator[bytes]:
@@ -119,8 +123,7 @@ def _check_ending(adapter: Adapter, reply: Reply) -> None:
 def _as_provider_errors(endpoint: Endpoint) -> Iterator[None]:
     """Let only ProviderError out, and never one that holds the key."""
     key = endpoint.api_key
-    if not (key.isascii() and key.isprintable()):
-        raise ProviderError(Cause.BAD_KEY, "The key holds characters that no key has.")
+    _check_endpoint(endpoint)
     try:
         yield
         return
@@ -132,13 +135,23 @@ def _as_provider_errors(endpoint: Endpoint) -> Iterator[None]:
         error = ProviderError(Cause.BROKEN_REPLY, repr(raised))
     except (httpx.HTTPError, httpx.InvalidURL) as raised:
         error = ProviderError(Cause.UNAVAILABLE, repr(raised))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as raised:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as raised:
         error = ProviderError(Cause.BROKEN_REPLY, f"Not in the provider's format: {raised}")
     if error.cause == Cause.BAD_KEY:
         detail = ""  # providers quote parts of a key that they reject
     else:
         detail = storable(error.detail.replace(key, "[key]") if key else error.detail)[:500]
-    raise ProviderError(error.cause, detail, retry=error.retry, wait=error.wait)
+    raise ProviderError(error.cause, detail, retry=error.retry, wait=error.wait) from None
+
+
+def _check_endpoint(endpoint: Endpoint) -> None:
+    key = endpoint.api_key
+    if not (key.isascii() and key.isprintable()) or key != key.strip():
+        raise ProviderError(Cause.BAD_KEY, "The key holds characters that no key has.")
+    try:
+        _ = urlsplit(endpoint.base_url).port
+    except ValueError:
+        raise ProviderError(Cause.UNAVAILABLE, "base_url is not a valid address.", retry=False) from None
 
 
 def _merged(body: Json, options: Json) -> Json:

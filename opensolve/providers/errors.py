@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from enum import StrEnum
 from typing import Any
@@ -53,21 +54,34 @@ _UNKNOWN_MODEL = re.compile(
     r"model_not_found|model_decommissioned|invalid[_ ]model|not a valid model|unknown model|not_found_error"
     r"|model\b.{0,80}\b(not found|not exist)"
 )
-_TOO_LONG = re.compile(r"context[_ ](length|size|window)|prompt is too long|exceeds the maximum number of tokens")
-_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
+_TOO_LONG = re.compile(
+    r"context[_ ](length|size|window)|prompt is too long|maximum prompt length|exceeds the maximum number of tokens"
+)
+_FILTERED = re.compile(r"content_filter|_policy|invalid_prompt|was flagged|content exists risk|usage guidelines")
+_REGION = re.compile(r"country|region|location is not")
 _RATE_LIMIT = re.compile(r"rate[_ ]limit|slow_down|resource_exhausted")
+
+# These repeat the question or the model's words, which must not decide the cause: anyone can write "no credits".
+_ECHOES = {"choices", "delta", "failed_generation", "flagged_input", "input"}
 
 
 def error_from_response(status: int, headers: Mapping[str, str], body: Any) -> ProviderError:
     """Read an error from its status and body. One that came inside a 200 may carry its real status as its code."""
+    body = _without_echoes(body[0] if isinstance(body, list) and body else body)
     error = body.get("error", body) if isinstance(body, dict) else body
     message = error.get("message", error) if isinstance(error, dict) else error
-    if status == 200 and isinstance(error, dict) and isinstance(error.get("code"), int):
-        status = error["code"]
-    words = json.dumps(body).lower()
+    if status == 200 and isinstance(error, dict) and re.fullmatch(r"[45]\d\d", str(error.get("code"))):
+        status = int(error["code"])
+    words = json.dumps(body)[:20_000].lower()
     wait = _wait(headers, words)
     retry = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
     return ProviderError(_cause(status, words, wait), f"HTTP {status}: {message}", retry=retry, wait=wait)
+
+
+def _without_echoes(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_echoes(item) for name, item in value.items() if name not in _ECHOES}
+    return [_without_echoes(item) for item in value] if isinstance(value, list) else value
 
 
 def _cause(status: int, words: str, wait: float | None) -> Cause:
@@ -88,7 +102,9 @@ def _cause(status: int, words: str, wait: float | None) -> Cause:
         return Cause.TOO_LONG
     if _FILTERED.search(words):
         return Cause.REFUSAL
-    return {200: Cause.UNAVAILABLE, 403: Cause.BAD_KEY}.get(status, Cause.BAD_REQUEST)
+    if status == 403 and not _REGION.search(words):
+        return Cause.BAD_KEY
+    return Cause.UNAVAILABLE if status == 200 else Cause.BAD_REQUEST
 
 
 def _wait(headers: Mapping[str, str], words: str) -> float | None:
@@ -98,8 +114,9 @@ def _wait(headers: Mapping[str, str], words: str) -> float | None:
         hints.append(float(headers["retry-after-ms"]) / 1000)
     with suppress(KeyError, ValueError):
         hints.append(float(headers["retry-after"]))
-    with suppress(KeyError, ValueError):
-        hints.append(parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    with suppress(KeyError, ValueError, OverflowError):
+        moment = parsedate_to_datetime(headers["retry-after"])
+        hints.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time())
     if delay := re.search(r'"retrydelay": "(\d+(?:\.\d+)?)s"', words):
         hints.append(float(delay[1]))
     return next((max(hint, 0.0) for hint in hints if math.isfinite(hint)), None)

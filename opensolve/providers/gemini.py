@@ -6,7 +6,7 @@ from opensolve.providers.types import Endpoint, Json, Prompt, Reply, Usage
 
 COMPLETE = {"STOP"}
 TRUNCATED = {"MAX_TOKENS", "CONTINUATION"}
-REFUSED = {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"}
+REFUSED = {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR"}
 
 
 def headers(api_key: str) -> dict[str, str]:

@@ -29,9 +29,10 @@ def cost_of(
         cache_read_tokens=usage.cache_read,
         cache_write_tokens=usage.cache_write,
     )
+    model = endpoint.model.removeprefix("models/")  # as Google's own list of models writes it
     try:
         if endpoint.runtime.price_list:
-            return genai_prices.calc_price(tokens, endpoint.model, provider_id=endpoint.runtime.price_list).total_price
-        return genai_prices.calc_price(tokens, endpoint.model, provider_api_url=endpoint.base_url).total_price
+            return genai_prices.calc_price(tokens, model, provider_id=endpoint.runtime.price_list).total_price
+        return genai_prices.calc_price(tokens, model, provider_api_url=endpoint.base_url).total_price
     except (LookupError, ValueError):
         return None

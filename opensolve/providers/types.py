@@ -70,6 +70,9 @@ class Reply:
             self.pieces.append(piece)
             self.length += len(piece)
 
+    def cut_to(self, length: int) -> None:
+        self.pieces, self.length, self.truncated = ["".join(self.pieces)[:length]], length, True
+
     @property
     def text(self) -> str:
         return storable("".join(self.pieces))

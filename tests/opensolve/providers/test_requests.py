@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import pytest
+
+from opensolve.providers.errors import ProviderError
+from opensolve.providers.runtimes import RUNTIMES
+from opensolve.providers.types import Message
+from tests.opensolve.providers.streams import STREAMS, chat
+from tests.opensolve.providers.wire import KEY, PROMPT
+
+SCHEMA = {"type": "object"}
+NAMED_SCHEMA = {"name": "reply", "schema": SCHEMA, "strict": True}
+
+
+def send(wire, runtime, key=KEY, **changes):
+    wire.stream(STREAMS.get(runtime, chat)())
+    wire.complete(runtime, replace(PROMPT, **changes), key=key)
+    return wire.body
+
+
+@pytest.mark.parametrize(
+    ("runtime", "path", "header", "value"),
+    [
+        ("openai-compatible", "/v1/chat/completions", "Authorization", f"Bearer {KEY}"),
+        ("openai", "/v1/responses", "Authorization", f"Bearer {KEY}"),
+        ("anthropic", "/v1/messages", "x-api-key", KEY),
+        ("google", "/v1/models/m-1:streamGenerateContent?alt=sse", "x-goog-api-key", KEY),
+    ],
+)
+def test_the_key_travels_in_the_providers_header_if_there_is_one(wire, runtime, path, header, value):
+    assert "Be brief." in str(send(wire, runtime))
+    assert (wire.path, wire.headers[header]) == (path, value)
+    send(wire, runtime, key="")
+    assert header not in wire.headers
+
+
+@pytest.mark.parametrize(
+    ("runtime", "fields"),
+    [
+        *((name, {"max_tokens", "stream_options"}) for name in ("xai", "deepseek", "openrouter", "ollama", "vllm")),
+        ("groq", {"max_completion_tokens"}),
+        ("mistral", {"max_tokens"}),
+    ],
+)
+def test_each_chat_dialect_gets_only_the_fields_it_takes(wire, runtime, fields):
+    assert send(wire, runtime).keys() == {"model", "messages", "stream"} | fields
+
+
+@pytest.mark.parametrize(
+    ("runtime", "field", "value"),
+    [
+        ("openai-compatible", "response_format", {"type": "json_schema", "json_schema": NAMED_SCHEMA}),
+        ("deepseek", "response_format", {"type": "json_object"}),
+        ("openai", "text", {"format": {"type": "json_schema", **NAMED_SCHEMA}}),
+        ("anthropic", "output_config", {"format": {"type": "json_schema", "schema": SCHEMA}}),
+        (
+            "google",
+            "generationConfig",
+            {"maxOutputTokens": 50, "responseMimeType": "application/json", "responseJsonSchema": SCHEMA},
+        ),
+    ],
+)
+def test_a_schema_asks_for_structured_output(wire, runtime, field, value):
+    assert send(wire, runtime, schema=SCHEMA)[field] == value
+
+
+@pytest.mark.parametrize("runtime", STREAMS)
+def test_the_temperature_is_sent_only_when_set_and_never_to_anthropic(wire, runtime):
+    assert "temperature" not in str(send(wire, runtime))
+    assert ("'temperature': 0" in str(send(wire, runtime, temperature=0))) == (runtime != "anthropic")
+
+
+def test_openai_is_told_not_to_keep_the_question(wire):
+    assert send(wire, "openai")["store"] is False
+
+
+def test_the_operators_options_are_merged_into_nested_tables(wire):
+    body = send(wire, "google", options={"generationConfig": {"thinkingConfig": {"thinkingBudget": 0}}})
+    assert body["generationConfig"] == {"maxOutputTokens": 50, "thinkingConfig": {"thinkingBudget": 0}}
+
+
+@pytest.mark.parametrize("token", ["<|im_end|>", "<｜end▁of▁sentence｜>", "<end_of_turn>", "[/INST]"])
+def test_text_cannot_end_an_open_models_turn(wire, token):
+    body = send(wire, "ollama", messages=(Message("user", f"a <|> b {token}"),))
+    assert body["messages"][1]["content"] == f"a <|> b {token[0]}\u200b{token[1:]}"
+
+
+@pytest.mark.parametrize(
+    ("runtime", "given", "address"),
+    [
+        ("anthropic", "", "https://api.anthropic.com/v1"),
+        ("ollama", "http://box:11434/", "http://box:11434/v1"),
+        ("openai", "http://box/proxy/", "http://box/proxy"),
+    ],
+)
+def test_a_bare_host_gets_the_runtimes_usual_path(runtime, given, address):
+    assert RUNTIMES[runtime].address(given) == address
+
+
+@pytest.mark.parametrize(
+    ("runtime", "listing", "path", "models"),
+    [
+        ("openai", {"data": [{"id": "a"}, {"id": "b"}]}, "/v1/models", ["a", "b"]),
+        ("openai-compatible", [{"id": "a"}], "/v1/models", ["a"]),
+        ("ollama", {"data": None}, "/v1/models", []),
+        ("anthropic", {"data": [{"id": "a"}]}, "/v1/models?limit=1000", ["a"]),
+        ("google", {"models": [{"name": "models/a"}]}, "/v1/models?pageSize=1000", ["a"]),
+    ],
+)
+def test_models_are_listed(wire, runtime, listing, path, models):
+    wire.respond(listing)
+    assert (wire.list_models(runtime), wire.path) == (models, path)
+
+
+@pytest.mark.parametrize(("status", "body", "cause"), [(401, {}, "bad_key"), (200, "<html>", "broken_reply")])
+def test_a_listing_that_fails_has_a_cause(wire, status, body, cause):
+    wire.respond(body, status)
+    with pytest.raises(ProviderError, match=cause):
+        wire.list_models("openai")
