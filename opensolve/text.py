@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-_FENCE = re.compile(r"^(?:[ \t>]*|[ \t]*(?:[-*+]|\d+[.)]) +)(`{3,}(?=[^`]*$)|~{3,})(.*)$")
+_FENCE = re.compile(r"([ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?)(`{3,}(?=[^`]*$)|~{3,})(.*)")
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")  # str.splitlines also breaks where Markdown does not
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 INLINE_CODE = re.compile(r"(?<!`)(`{1,3})(?!`)[^\n]{1,300}?(?<!`)\1(?!`)")
 
@@ -21,18 +22,27 @@ def printable(text: str) -> str:
 def split_code(text: str) -> Iterator[tuple[bool, str]]:
     """Yield (is_code, piece) for Markdown's fenced blocks and the prose between. The pieces add up to the text."""
     lines: list[str] = []
-    opened = ""
-    for line in text.splitlines(keepends=True):
+    opened = None
+    for line in _LINE.findall(text):
+        if opened and line.count(">") < opened[1].count(">"):  # the quotation that held the block has ended
+            yield True, "".join(lines)
+            lines, opened = [], None
         fence = _FENCE.match(line)
         if fence and not opened:
             yield False, "".join(lines)
-            lines, opened = [line], fence[1]
+            lines, opened = [line], fence
             continue
         lines.append(line)
-        if fence and fence[1].startswith(opened) and not fence[2].strip():
+        if fence and opened and _closes(fence, opened):
             yield True, "".join(lines)
-            lines, opened = [], ""
+            lines, opened = [], None
     yield bool(opened), "".join(lines)
+
+
+def _closes(fence: re.Match[str], opened: re.Match[str]) -> bool:
+    """A fence that is shorter, labelled, or nested deeper than the opening one is part of the code."""
+    is_nested = len(fence[1]) > len(opened[1]) + 3 or "".join(fence[1].split()) != ">" * opened[1].count(">")
+    return fence[2].startswith(opened[2]) and not fence[3].strip() and not is_nested
 
 
 def edit_prose(text: str, edit: Callable[[str], str]) -> str:
