@@ -66,8 +66,8 @@ Which answer is more accurate, complete, clear, useful and insightful, A or B? I
 SHORT_REPLY = "The better answer is Answer"
 
 _FORGERY = re.compile(
-    r"<<<\s?(?:BEGIN|END)\s(?:QUESTION|ANSWER)\b"
-    r"|[\"']choice[\"']\s{0,3}:\s{0,3}[\"'](?:answer )?(?:A|B|tie|both_bad)[\"']"
+    r"<<<\s{0,9}(?:BEGIN|END)[\s_]{1,9}(?:QUESTION|ANSWER)\b"
+    r"|[\"']choice[\"']\s{0,40}:\s{0,40}[\"'](?:answer )?(?:A|B|tie|both_bad)[\"']"
     r"|\bthe better answer is answer [AB]\b",
     re.IGNORECASE,
 )

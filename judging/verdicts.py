@@ -50,7 +50,7 @@ class Verdict:
 
 
 _CHOICES = {"a": Choice.A, "b": Choice.B, "tie": Choice.TIE, "draw": Choice.TIE, "bothbad": Choice.BOTH_BAD}
-_CONFIDENCE_WORDS = {"low": 0.25, "medium": 0.6, "high": 0.9}
+_CONFIDENCE_WORDS = {"very low": 0.1, "low": 0.25, "medium": 0.6, "high": 0.9, "very high": 0.95}
 _OBJECT_START = re.compile(r'\{\s*"')
 CHOICE_FIELD = re.compile(r'(?<!\\)"choice"\s*:', re.IGNORECASE)
 
@@ -62,8 +62,13 @@ def parse_verdict(reply: str, shown: str = "") -> Verdict:
     if len(CHOICE_FIELD.findall(text)) != len(found):
         raise Unreadable("A verdict is broken or cut off.")
     planted = [fields for fields, _ in _verdict_objects(shown)] if found and CHOICE_FIELD.search(shown) else []
+    read = _unspaced(shown)
     # A bare choice with nothing around it is the judge's own word, or an answer could silence it by listing all four.
-    own = [fields for fields, source in found if fields not in planted or (len(fields) == 1 and source == text)]
+    own = [
+        fields
+        for fields, source in found
+        if (fields not in planted and _unspaced(source) not in read) or (len(fields) == 1 and source == text)
+    ]
     verdicts = [_verdict(fields) for fields in own]
     if len({verdict.stated for verdict in verdicts}) != 1:
         raise Unreadable("The verdicts conflict." if verdicts else "There is no verdict.")
@@ -76,6 +81,10 @@ def verdict_from_logprobs(logprobs: Mapping[str, float]) -> Verdict:
     if a + b < 0.1:
         raise Unreadable("The judge was not about to say A or B.")
     return Verdict(Choice.A if a > b else Choice.B if b > a else Choice.TIE, probability=a / (a + b))
+
+
+def _unspaced(text: str) -> str:
+    return "".join(text.split())
 
 
 def _without_reasoning(reply: str) -> str:
@@ -108,7 +117,7 @@ def _verdict(fields: dict[str, Any]) -> Verdict:
     word = re.sub(
         r"^(?:answer|response|option|assistant|model)", "", re.sub(r"[\W_]", "", str(fields["choice"]).lower())
     )
-    if word not in _CHOICES:
+    if word not in _CHOICES or not isinstance(fields["choice"], str):
         raise Unreadable("The choice is not A, B, tie or both_bad.")
     reason = fields.get("reason")
     reason = storable(reason).strip()[:MAX_REASON] if isinstance(reason, str) else ""
