@@ -1,7 +1,7 @@
 """Markdown with highlighted code and maths. Raw HTML stays text, and the sanitiser has the last word."""
 
 import re
-from contextlib import suppress
+from functools import lru_cache
 from html import escape
 from typing import Any
 
@@ -9,49 +9,64 @@ import nh3
 from markdown_it import MarkdownIt
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from opensolve.rendering.maths import maths_plugin
-from opensolve.text import edit_prose
+from opensolve.rendering.dialect import dialect_plugin
+from opensolve.rendering.maths import maths_plugin, protect_bars
+from opensolve.text import edit_prose, storable
 
-MAX_HIGHLIGHTED = 10_000  # characters; some lexers are slow on long, odd input
+# In characters. Some lexers are slow on long, odd input.
+MAX_HIGHLIGHTED_BLOCK = 10_000
+MAX_HIGHLIGHTED_IN_ALL = 30_000
 
 _HTML = "a blockquote br button code div em h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul"
 _MATHML = (
     "math menclose mfrac mi mn mo mover mpadded mphantom mroot mrow mspace msqrt mstyle msub msubsup msup mtable mtd "
     "mtext mtr munder munderover"
 )
-_MATHML_ATTRIBUTES = "accent columnalign display displaystyle fence form linethickness mathvariant stretchy width"
+_MATHML_ATTRIBUTES = (
+    "accent columnalign display displaystyle fence form linethickness mathvariant notation stretchy width"
+)
 _sanitiser = nh3.Cleaner(
     tags={*_HTML.split(), *_MATHML.split()},
     attributes={tag: set(_MATHML_ATTRIBUTES.split()) for tag in _MATHML.split()}
     | {"a": {"href"}, "ol": {"start"}, "span": {"class"}, "div": {"class"}, "button": {"class", "type"}},
     set_tag_attribute_values={"pre": {"tabindex": "0"}},
     url_schemes={"http", "https", "mailto"},
+    url_relative="deny",  # an answer has no business linking to this site's own routes
     link_rel="nofollow noopener noreferrer ugc",
 )
 
-# CommonMark does not close bold after Chinese punctuation when a character follows at once.
-_CHINESE_BOLD = re.compile(r"\*\*([^*`\n]{1,200}?)([：。，！？；、）」”]{1,3})\*\*(?=\w)")
+_TABLE_ROW = re.compile(r"^ {0,3}\|[^`\n]*$", re.MULTILINE)
 
 
 def render_markdown(text: str) -> str:
-    text = edit_prose(text, lambda prose: _CHINESE_BOLD.sub(r"**\1**\2", prose))
-    return _sanitiser.clean(_parser.render(text))
+    text = edit_prose(storable(text), lambda prose: _TABLE_ROW.sub(lambda row: protect_bars(row[0]), prose))
+    return _sanitiser.clean(_parser.render(text, {"highlighted": 0}))
 
 
 def _code(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
     source = tokens[index].content
     language = (tokens[index].info.split() or [""])[0][:30]
     shown = escape(source)
-    if language and len(source) <= MAX_HIGHLIGHTED:
-        with suppress(ClassNotFound):
-            shown = highlight(source, get_lexer_by_name(language, stripnl=False), HtmlFormatter(nowrap=True))
+    if language and 0 < len(source) <= min(MAX_HIGHLIGHTED_BLOCK, MAX_HIGHLIGHTED_IN_ALL - env["highlighted"]):
+        env["highlighted"] += max(len(source), 100)  # looking a language up has a cost too
+        if lexer := _lexer(language):
+            shown = highlight(source, lexer, HtmlFormatter(nowrap=True))
     return (
         f'<div class="code"><div class="code-bar"><span>{escape(language)}</span>'
         f'<button type="button" class="copy">Copy</button></div><pre><code>{shown}</code></pre></div>'
     )
+
+
+@lru_cache(maxsize=128)
+def _lexer(language: str) -> Lexer | None:
+    try:
+        return get_lexer_by_name(language, stripnl=False)
+    except ClassNotFound:
+        return None
 
 
 def _image(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
@@ -66,7 +81,9 @@ def _heading(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> 
     return f"<{'/' if token.nesting < 0 else ''}h{min(int(token.tag[1]) + 2, 6)}>"
 
 
-_parser = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20}).use(maths_plugin)
+_parser = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20}).use(dialect_plugin).use(maths_plugin)
+# A link's definition is text that judges read and people do not see, and each use of it repeats its whole address.
+_parser.disable("reference")
 _parser.add_render_rule("fence", _code)
 _parser.add_render_rule("code_block", _code)
 _parser.add_render_rule("image", _image)

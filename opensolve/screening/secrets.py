@@ -11,10 +11,14 @@ _KEYS = {
     "a Stripe key": r"[sr]k_live_\w{24,120}",
     "an OpenSolve key": r"osk_[\w-]{43}",
 }
-_PATTERNS = {kind: re.compile(rf"(?<![\w-])(?:{pattern})", re.ASCII) for kind, pattern in _KEYS.items()}
+_WORD_START = r"(?:(?<![\w-])|(?<=\\[nt])|(?<=%20))"  # also after an escape, as in a pasted log
+_PATTERNS = {kind: re.compile(rf"{_WORD_START}(?:{pattern})", re.ASCII) for kind, pattern in _KEYS.items()}
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----.{0,200}?[A-Za-z0-9+/]{40}", re.DOTALL)
-_URL_PASSWORD = re.compile(r"://[^\s:/@]{0,100}:([^\s/@]{8,100})@")
-_PLACEHOLDER = re.compile(r"example|your|placeholder|redacted|changeme|x{6}|\*{3}|\.{3}", re.IGNORECASE)
+_URL_PASSWORD = re.compile(r"://[^\s:/@]{0,100}:(?!\d{1,5}[?#])([^\s/@]{8,100})@([\w.-]{1,100})")
+# Tutorials and compose files are full of passwords for hosts that nobody else can reach.
+_STAND_IN_HOST = re.compile(r"^[^.]*\.?$|^127\.|(?:^|\.)example\.\w+$|^host\.docker\.internal$")
+_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{1,15}\d{0,2}|[A-Z]{1,15}|\d{1,4})(?:[-_]|$)){2,}")
+_PLACEHOLDER = re.compile(r"example|your|placeholder|redacted|changeme|abcdefg|1234567|x{6}|\*{3}|\.{3}", re.IGNORECASE)
 _STAND_IN_PASSWORD = re.compile(r"^[$%]|[<{\[]|passw|secret|^\D+$|^\d+$", re.IGNORECASE)
 
 
@@ -25,11 +29,11 @@ def find_secret(text: str) -> str | None:
     for kind, pattern in _PATTERNS.items():
         if any(_looks_real(key) for key in pattern.findall(text)):
             return kind
-    if any(_looks_real(word) and not _STAND_IN_PASSWORD.search(word) for word in _URL_PASSWORD.findall(text)):
-        return "a password in a URL"
+    for password, host in _URL_PASSWORD.findall(text):
+        if _looks_real(password) and not _STAND_IN_PASSWORD.search(password) and not _STAND_IN_HOST.search(host):
+            return "a password in a URL"
     return None
 
 
 def _looks_real(value: str) -> bool:
-    is_words = re.fullmatch(r"[a-z]{1,15}(?:[-_][a-z]{1,15})+", value)
-    return not is_words and not _PLACEHOLDER.search(value) and len(set(value)) >= 7
+    return not _WORDS.fullmatch(value) and not _PLACEHOLDER.search(value) and len(set(value)) >= 7
