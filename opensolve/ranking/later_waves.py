@@ -15,6 +15,7 @@ from opensolve.ranking.round import SURE
 # Each wave costs one judge's latency.
 MAX_WAVES = 8
 DUELS_PER_ANSWER = 0.7
+DUELS_PER_PAIR = 0.2
 MIN_DUELS = 3
 # Judging stops when all the remaining duels together would add less than this to the chance of naming the best.
 WORTH_ASKING = 0.003
@@ -67,13 +68,18 @@ def aimed_at_winner(state: RoundState, posterior: Posterior, free: list[Duel]) -
     # Row c is the covariance of duel c's gap with every term. Each pick updates it as if its verdicts were in.
     reach = gaps @ posterior.covariance
     chosen: list[int] = []
-    for _ in range(min(max(MIN_DUELS, round(DUELS_PER_ANSWER * len(posterior.answers))), len(free))):
+    for _ in range(min(wave_size(len(posterior.answers)), len(free))):
         gain = information / (1 + information * (reach * gaps).sum(axis=1))
         value = gain * ((reach @ leads.T) ** 2 @ closeness)
         value[chosen] = -1
         chosen.append(pick := int(value.argmax()))
         reach = reach - gain[pick] * np.outer(reach @ gaps[pick], reach[pick])
     return [free[pick] for pick in chosen]
+
+
+def wave_size(answers: int) -> int:
+    """Large rounds go by their pairs, or they would run out of waves while the winner is still open."""
+    return max(MIN_DUELS, round(DUELS_PER_ANSWER * answers), round(DUELS_PER_PAIR * math.comb(answers, 2)))
 
 
 def expected_evidence(state: RoundState, posterior: Posterior, duels: list[Duel]) -> tuple[Floats, Floats]:
