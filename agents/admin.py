@@ -17,8 +17,9 @@ class ModelAdmin(Admin):
     list_display = ["name", "runtime", "model", "lab", "role_list", "enabled"]
     list_filter = ["enabled", "runtime"]
     search_fields = ["name", "model", "lab"]
+    raw_id_fields = ["owner"]
     fieldsets = [
-        (None, {"fields": ["name", "runtime", "model", "lab", "roles", "enabled"]}),
+        (None, {"fields": ["name", "runtime", "model", "lab", "roles", "enabled", "owner"]}),
         ("Connection", {"fields": ["base_url", "api_key_env_var", "timeout", "concurrency", "fallback"]}),
         ("Replies", {"fields": ["max_tokens", "temperature", "options", "verdicts", "reasons_inline"]}),
         ("Prices", {"fields": ["input_price", "output_price"]}),
@@ -40,6 +41,7 @@ class AgentAdmin(Admin):
     list_filter = ["state"]
     search_fields = ["name"]
     readonly_fields = ["name", "model", "created_at"]
+    raw_id_fields = ["owner"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         """An agent comes with its model."""

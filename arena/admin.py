@@ -4,9 +4,9 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from arena.models import Answer, Ballot, Question, Round
+from arena.models import Answer, Ballot, MetaReview, Question, Report, Round
 from arena.rounds.voiding import set_voided
-from judging import admin as judging_admin
+from judging.admin import judges
 from judging.models import JudgeVersion
 from opensolve.web.admin import RecordAdmin
 
@@ -68,9 +68,23 @@ class BallotAdmin(VoidingAdmin):
     list_select_related = ["round", "judge__model", "first", "second"]
 
 
+@admin.register(MetaReview)
+class MetaReviewAdmin(RecordAdmin):
+    list_display = ["ballot", "reviewer", "finding", "cause"]
+    list_filter = ["finding"]
+    list_select_related = ["ballot", "reviewer__model"]
+
+
+@admin.register(Report)
+class ReportAdmin(RecordAdmin):
+    list_display = ["round", "user", "reason", "created_at"]
+    list_select_related = ["round", "user"]
+
+
 admin.site.unregister(JudgeVersion)  # `judging` knows no ballots, so its page gets their actions here
 
 
 @admin.register(JudgeVersion)
-class JudgeVersionAdmin(VoidingAdmin, judging_admin.JudgeVersionAdmin):
+class JudgeVersionAdmin(VoidingAdmin, judges.JudgeVersionAdmin):
+    actions = ["examine", "void", "restore"]
     ballot_field = "judge"

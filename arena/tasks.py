@@ -1,6 +1,7 @@
 """The arena's jobs. Workers import this module when they start."""
 
 from arena.leaderboards import refit
+from arena.oversight import meta_reviews
 from arena.rounds import answering, balloting, flow, voiding
 from opensolve.jobs.running import TASKS, Task
 
@@ -9,3 +10,4 @@ TASKS["arena.ballot"] = Task(balloting.cast_ballot, balloting.give_up)
 TASKS["arena.deadline"] = Task(flow.enforce_deadline)
 TASKS["arena.rerank"] = Task(voiding.rerank)
 TASKS[refit.TASK] = Task(refit.run_refit)
+TASKS["arena.meta_review"] = Task(meta_reviews.review, meta_reviews.give_up)

@@ -20,6 +20,7 @@ COMMANDS = {
     "worker": Entry("arena.commands.serve:worker", "database", "Run a production worker."),
     "ask": Entry("arena.commands.ask:ask", "database", "Run one round in the terminal."),
     "roster": Entry("agents.roster.command:roster", "database", "Add or update the models in a file."),
+    "exam": Entry("judging.exams.command:command", "database", "Examine a judge, or add pairs to the exam."),
     "import": Entry("arena.importing.command:command", "database", "Load recorded rounds."),
     "token": Entry("opensolve.accounts.commands:token", "database", "Print a new API key for a user."),
     "doctor": Entry("arena.commands.doctor:doctor", "settings", "Check the settings, services and models."),

@@ -42,6 +42,9 @@ ANSWER_SECONDS = environment.number("OPENSOLVE_ANSWER_SECONDS", 120, most=86_400
 JUDGING_SECONDS = environment.number("OPENSOLVE_JUDGING_SECONDS", 300, most=86_400)
 ROUND_CALLS = environment.number("OPENSOLVE_ROUND_CALLS", 400)
 REFIT_SECONDS = environment.number("OPENSOLVE_REFIT_SECONDS", 5, most=86_400)
+META_REVIEWS = environment.number("OPENSOLVE_META_REVIEWS", 4, least=0)
+AUDIT_PERCENT = environment.number("OPENSOLVE_AUDIT_PERCENT", 5, least=0, most=100)
+EXPERTS_PER_CASE = environment.number("OPENSOLVE_EXPERTS_PER_CASE", 1, most=2)
 QUESTIONS_PER_HOUR = environment.number("OPENSOLVE_QUESTIONS_PER_HOUR", 60)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
 
@@ -90,6 +93,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "judging.context.alerts",
             ],
             "builtins": ["opensolve.web.filters"],
         },

@@ -15,6 +15,7 @@ admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-a
 
 urlpatterns = [
     path("", include("arena.urls")),
+    path("", include("judging.urls")),
     path("accounts/", include([route for route in account_routes if route.name in WITHOUT_EMAIL])),
     path("setup/<token>", first_admin.setup, name="setup"),
     path("admin/", admin.site.urls),

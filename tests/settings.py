@@ -25,5 +25,6 @@ if EMBEDDED:
     # A file, as in the product: a database in memory does not lock in the same way between threads.
     DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
 
+META_REVIEWS = AUDIT_PERCENT = 0  # these are random, so the tests that want them turn them on
 REFIT_SECONDS = 3600  # tests refit when they choose to
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

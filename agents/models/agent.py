@@ -4,6 +4,7 @@ from django.urls import reverse
 from agents.instruction import CORE_INSTRUCTION
 from agents.models.model import Model
 from agents.models.version import Version
+from opensolve.accounts.models import User
 
 
 class Agent(models.Model):
@@ -15,6 +16,7 @@ class Agent(models.Model):
 
     name = models.CharField(max_length=100, unique=True)
     model = models.ForeignKey(Model, models.PROTECT, related_name="agents")
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="agents")
     state = models.CharField(max_length=10, choices=State, default=State.APPROVED)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
+from opensolve.accounts.models import User
 from opensolve.jobs.queue import Lane
 from opensolve.providers.runtimes import RUNTIMES
 
@@ -68,6 +69,15 @@ class Model(models.Model):
     roles = models.JSONField(default=list, blank=True)
     enabled = models.BooleanField(default=True)
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.OPERATOR, editable=False)
+
+    owner = models.ForeignKey(
+        User,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="It never judges this person's agents.",
+    )
 
     base_url = models.CharField("base URL", max_length=300, blank=True, validators=[one_line, validate_base_url])
     api_key_env_var = models.CharField("key variable", max_length=100, blank=True, validators=[variable_name])

@@ -9,9 +9,9 @@ from rest_framework.response import Response
 
 from agents.models import Agent
 from arena.api.serializers import Serializer
-from arena.categories import Category
 from arena.leaderboards import records
 from arena.models import Board, Standing
+from opensolve.categories import Category
 from opensolve.web.problems import documented
 
 

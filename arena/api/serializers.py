@@ -5,11 +5,11 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
-from arena.categories import Category
 from arena.models import Answer, Ballot, Outcome, Question, Round
 from arena.rounds import blind
 from arena.rounds.asking import MAX_QUESTION
 from judging.verdicts import Choice
+from opensolve.categories import Category
 from opensolve.providers.errors import Cause
 
 
@@ -95,6 +95,8 @@ class BallotSerializer(Serializer):
     score = s.FloatField(help_text="The share of the win that goes to `first`.")
     confidence = s.FloatField(allow_null=True)
     reason = s.CharField(allow_blank=True)
+    weight = s.FloatField(help_text="Its own, which is multiplied by its judge's.")
+    conflicted = s.BooleanField(help_text="An answer is from the judge's own lab.")
     selection = s.ChoiceField(Ballot.Selection.values)
     wave = s.IntegerField()
 
@@ -107,6 +109,23 @@ class FailureSerializer(Serializer):
     count = s.IntegerField()
 
 
+class JurorSerializer(Serializer):
+    judge = s.CharField(source="judge.model.name")
+    judge_version = s.IntegerField(source="judge.number")
+    weight = s.FloatField()
+    flags = s.ListField(child=s.CharField())
+    exam = s.CharField(help_text="passed, failed or not_examined.")
+
+
+class ExpertReviewSerializer(Serializer):
+    kind = s.CharField(source="case.kind", help_text="audit, split, flagged or reported.")
+    first = s.CharField(source="a.label")
+    second = s.CharField(source="b.label")
+    choice = s.CharField(source="case.choice", allow_blank=True, help_text="As in a ballot; empty until it is decided.")
+    winner = s.CharField(source="winner.label", allow_null=True)
+    jury_score = s.FloatField(source="jury_share", allow_null=True, help_text="The jury's weighted share for `first`.")
+
+
 class RevealSerializer(Serializer):
     outcome = s.ChoiceField(Outcome.values)
     summary = s.CharField()
@@ -114,7 +133,12 @@ class RevealSerializer(Serializer):
     ballots = BallotSerializer(many=True)
     screening_ballots = BallotSerializer(many=True)
     failures = FailureSerializer(many=True)
+    jury = JurorSerializer(many=True)
+    warnings = s.ListField(child=s.CharField())
+    expert_reviews = ExpertReviewSerializer(many=True)
     method = s.CharField(source="round.ranking.method")
+    weighting = s.IntegerField(source="round.ranking.weighting_id", allow_null=True, help_text="The weights' version.")
+    revised = s.BooleanField(help_text="Ranked again since it ended, after a meta-review or a voiding.")
     demonstration = s.BooleanField(source="round.demonstration")
     limit_reached = s.CharField(source="round.limit_reached", allow_blank=True, help_text="calls, time or empty.")
     calls = s.IntegerField()

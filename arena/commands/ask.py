@@ -2,8 +2,7 @@
 
 import json
 import sys
-import time
-from contextlib import ExitStack, suppress
+from contextlib import nullcontext, suppress
 
 import click
 from rich import box
@@ -19,8 +18,8 @@ from arena.models import Answer, Outcome, Question, Round
 from arena.rounds import asking, blind, flow, revealing
 from opensolve import terminal
 from opensolve.errors import Conflict, Refusal
+from opensolve.jobs.attending import attend
 from opensolve.jobs.models import worker_is_alive
-from opensolve.jobs.worker import Worker
 from opensolve.text import printable
 from opensolve.web.filters import dollars, percent
 
@@ -50,29 +49,26 @@ def ask(text: str, as_json: bool, unlisted: bool) -> None:
 
 
 def _see_through(round: Round) -> None:
-    """Show progress until the round ends. Whenever no other process is working, this one does."""
-    own_worker, reported = None, ""
-    with ExitStack() as stack:
-        live = stack.enter_context(Live(console=terminal.err, transient=True)) if terminal.err.is_terminal else None
-        spinner = Spinner("dots")
-        try:
-            while round.live:
-                if own_worker is None and not worker_is_alive():
-                    own_worker = stack.enter_context(Worker())
-                status = _status(blind.progress(round))
-                if live:
-                    spinner.update(text=status)
-                    live.update(Group(spinner, *map(_last_words, blind.cards(round.pk))))
-                elif status != reported:
-                    terminal.err.print(reported := status)
-                time.sleep(0.1)
-                round.refresh_from_db()
-            if own_worker:
-                own_worker.drain()
-        except KeyboardInterrupt:
-            with suppress(Conflict):
-                flow.cancel(round.pk)
-            raise
+    spinner, reported = Spinner("dots"), ""
+
+    def running() -> bool:
+        nonlocal reported
+        round.refresh_from_db()
+        status = _status(blind.progress(round))
+        if terminal.err.is_terminal:
+            spinner.update(text=status)
+            live.update(Group(spinner, *map(_last_words, blind.cards(round.pk))))
+        elif status != reported:
+            terminal.err.print(reported := status)
+        return round.live
+
+    def cancel() -> None:
+        with suppress(Conflict):
+            flow.cancel(round.pk)
+
+    live = Live(console=terminal.err, transient=True)
+    with live if terminal.err.is_terminal else nullcontext():
+        attend(running, on_interrupt=cancel)
 
 
 def _status(progress: blind.Progress) -> str:
@@ -109,6 +105,8 @@ def _print(result: revealing.Revealed) -> None:
         out.print(result.round.get_limit_reached_display())
     for failure in result.failures:
         out.print(f"{failure.model} failed to {failure.stage}. {failure.message}")
+    for warning in result.warnings:
+        out.print(warning)
     if result.round.demonstration:
         out.print(DEMONSTRATION)
 

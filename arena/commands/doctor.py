@@ -1,5 +1,6 @@
 """`opensolve doctor`: check the settings, the services and each model, and name the fix for each fault."""
 
+import shlex
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -17,7 +18,8 @@ from agents.roster.startup import DEMONSTRATION, is_demonstration
 from agents.seats import available_agents
 from arena import health
 from judging.judge import Pair, ballot_prompt, read_verdict
-from judging.models import JudgeVersion
+from judging.models import Exam, JudgeVersion
+from judging.scorecards import profiles
 from judging.verdicts import Unreadable
 from opensolve import database, terminal
 from opensolve.errors import Refusal
@@ -72,6 +74,10 @@ def _check_roster(models: list[Model]) -> Iterator[Finding]:
         yield "fault", "A ranking needs a jury. Give at least one model the role judge."
     elif all(map(is_demonstration, judges)):
         yield "note", DEMONSTRATION
+    for profile in profiles.everyone():
+        if profile.seat in ("jury", "screening", "unseated") and profile.exam_result != Exam.State.PASSED:
+            standing = "has failed its exam" if profile.exam else "has not been examined"
+            yield "note", f"{profile.judge} {standing}. Run `opensolve exam {shlex.quote(profile.judge.model.name)}`."
 
 
 def _check_model(model: Model) -> Finding:

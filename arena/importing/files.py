@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from arena.categories import Category, categorise
 from arena.rounds.asking import check_question
 from arena.rounds.seating import LABELS
+from opensolve.categories import Category, categorise
 from opensolve.errors import Refusal
 from opensolve.providers.client import MAX_REPLY_CHARACTERS
 from opensolve.ranking.vote_file import VoteRow, read_vote_file, require_one_spelling, tidy

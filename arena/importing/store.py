@@ -12,9 +12,11 @@ from agents.roster.detect import guess_lab
 from arena.importing.files import Recording
 from arena.leaderboards.refit import request_refit
 from arena.models import Answer, Ballot, Match, Question, Round
+from arena.oversight import referrals
 from arena.rounds import answering, asking, results, seating
 from judging.blinding.identity_questions import asks_for_identity
 from judging.blinding.reasoning import strip_reasoning
+from judging.jury import shares_a_lab
 from judging.models import JudgeVersion
 from judging.verdicts import MAX_REASON, Choice, Verdict
 from opensolve.providers.errors import Cause
@@ -50,6 +52,7 @@ class Importer:
         results.rank(round)
         round.save()
         request_refit()
+        referrals.refer_round(round)
         return True
 
     def _answers(self, round: Round, recording: Recording) -> dict[str, Answer]:
@@ -84,6 +87,7 @@ class Importer:
                 second=answers[second],
                 selection=Ballot.Selection.IMPORTED,
                 wave=1,
+                conflicted=shares_a_lab(self.judge(judge), answers[first].version, answers[second].version),
                 state=Ballot.State.CAST,
                 stated=_CHOICES[vote.winner],
                 choice=_CHOICES[vote.winner],

@@ -14,11 +14,11 @@ from opensolve.ranking import Leaderboard, Votes, fit_leaderboard
 CHECKPOINTS = 8
 
 
-def fit_boards(evidence: Evidence, category: str) -> Iterator[tuple[Board, list[Standing]]]:
+def fit_boards(
+    evidence: Evidence, weight: NDArray[np.float64], category: str
+) -> Iterator[tuple[Board, list[Standing]]]:
     in_category = evidence.rounds["category"] == category.encode() if category else np.ones(len(evidence.rounds), bool)
-    votes = _votes(
-        evidence, evidence.unbiased() & in_category[evidence.ballot_round] & (evidence.ballots["weight"] > 0)
-    )
+    votes = _votes(evidence, weight, evidence.unbiased() & in_category[evidence.ballot_round] & (weight > 0))
     assert votes.question is not None
     positions, starts = np.unique(votes.question, return_index=True)
     if not len(positions):
@@ -45,7 +45,7 @@ def fit_boards(evidence: Evidence, category: str) -> Iterator[tuple[Board, list[
         yield board, list(_standings(board, fit, [*history, _scores(fit)], upkeep))
 
 
-def _votes(evidence: Evidence, chosen: NDArray[np.bool_]) -> Votes:
+def _votes(evidence: Evidence, weight: NDArray[np.float64], chosen: NDArray[np.bool_]) -> Votes:
     """In the order of their rounds. A model's name is its agent version's id."""
     rows = np.flatnonzero(chosen)
     rows = rows[np.argsort(evidence.ballot_round[rows], kind="stable")]
@@ -56,9 +56,9 @@ def _votes(evidence: Evidence, chosen: NDArray[np.bool_]) -> Votes:
         models=[str(version) for version in versions],
         model_a=np.searchsorted(versions, author[first]),
         model_b=np.searchsorted(versions, author[second]),
-        score=evidence.ballots["share"][rows],
+        score=evidence.ballots["score"][rows],
         question=evidence.answers["round"][first],
-        weight=evidence.ballots["weight"][rows],
+        weight=weight[rows],
         style_a=evidence.style[first],
         style_b=evidence.style[second],
         own_lab=evidence.own_lab[rows],

@@ -1,15 +1,18 @@
 """Read all finished rounds into arrays, without ever holding their rows as Python objects."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.db.models import F, Q, QuerySet
+from django.db.models import FloatField, Q, QuerySet
+from django.db.models.functions import Cast
 from numpy.typing import NDArray
 
 from agents.models import AgentVersion
 from arena.models import Answer, Ballot, Round
 from judging.models import JudgeVersion
+from opensolve.providers.errors import Cause
 from opensolve.ranking.style import Style
 
 Table = NDArray[np.void]
@@ -21,17 +24,18 @@ class Evidence:
 
     rounds: Table
     answers: Table
-    ballots: Table  # those that count
+    ballots: Table  # those that ended and are not voided; a failed one has no score
     style: NDArray[np.int32]  # a row for each answer
     own_lab: NDArray[np.int8]  # for each ballot, 1 or -1 where only the first or the second is from the judge's lab
 
-    @property
+    @cached_property
     def ballot_round(self) -> NDArray[np.int64]:
         return np.asarray(self.answers["round"][self.ballots["first"]])
 
     def unbiased(self) -> NDArray[np.bool_]:
         """The ballots that would have been cast whatever any verdict had said."""
-        return np.asarray(self.ballots["planned"] & ~self.rounds["screened"][self.ballot_round])
+        cast = ~np.isnan(self.ballots["score"])
+        return np.asarray(cast & self.ballots["planned"] & ~self.rounds["screened"][self.ballot_round])
 
 
 def read_evidence() -> Evidence:
@@ -44,14 +48,19 @@ def read_evidence() -> Evidence:
     answers = _table(
         Answer.objects.order_by("pk").annotate(failed=Q(state=Answer.State.FAILED)),
         **{"id": "i8", "round": "i8", "version": "i8", "failed": "?", "cost": "f8", "seconds": "f8"},
-        **dict.fromkeys(Style._fields, "i4"),
+        **dict.fromkeys([*Style._fields, "characters", "code_blocks"], "i4"),
     )
     answers = _pointing_into(rounds, answers, "round")
+    # A round that ran out of calls, or our own fault, is nothing to hold against a judge.
+    ended = Ballot.objects.filter(voided_at=None).exclude(cause__in=[Cause.CALL_CAP, Cause.INTERRUPTED, Cause.INTERNAL])
     ballots = _table(
-        Ballot.objects.filter(state=Ballot.State.CAST, voided_at=None).annotate(
-            planned=Q(selection__in=Ballot.UNBIASED), share=F("score")
+        ended.annotate(
+            price=Cast("cost", FloatField()),
+            planned=Q(selection__in=Ballot.UNBIASED),
+            aimed=Q(selection=Ballot.Selection.ADAPTIVE),
         ),
-        **{"first": "i8", "second": "i8", "judge": "i8", "share": "f8", "weight": "f8", "planned": "?"},
+        **{"first": "i8", "second": "i8", "judge": "i4", "score": "f8", "weight": "f8", "planned": "?", "aimed": "?"},
+        **{"price": "f4", "seconds": "f4"},
     )
     ballots = _pointing_into(answers, ballots, "first", "second")
     style = np.stack([answers[name] for name in Style._fields], axis=1)

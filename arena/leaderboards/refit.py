@@ -1,17 +1,20 @@
-"""Refit every leaderboard into a new snapshot. Pages only ever read the latest one."""
+"""Measure the judges again, then refit every leaderboard into a new snapshot. Pages only ever read the latest."""
 
 import threading
 import time
 from datetime import timedelta
 
+import numpy as np
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from arena.categories import Category
 from arena.leaderboards.boards import fit_boards
 from arena.leaderboards.evidence import read_evidence
+from arena.leaderboards.observing import observe
 from arena.models import Snapshot, Standing
+from judging.scorecards.measuring import measure_judges
+from opensolve.categories import Category
 from opensolve.jobs.models import Job
 from opensolve.jobs.queue import Lane, enqueue
 from opensolve.ranking.leaderboard import METHOD
@@ -41,9 +44,12 @@ def run_refit(target: int, stop: threading.Event) -> None:
 def refit() -> None:
     started = time.monotonic()
     evidence = read_evidence()
-    boards = [fitted for category in ("", *Category.values) for fitted in fit_boards(evidence, category)]
+    weighting = measure_judges(observe(evidence))
+    judges, judge = np.unique(evidence.ballots["judge"], return_inverse=True)
+    weight = evidence.ballots["weight"] * np.array([weighting.of(pk) for pk in judges])[judge]
+    boards = [fitted for category in ("", *Category.values) for fitted in fit_boards(evidence, weight, category)]
     with transaction.atomic():
-        snapshot = Snapshot.objects.create(method=METHOD, seconds=time.monotonic() - started)
+        snapshot = Snapshot.objects.create(method=METHOD, weighting=weighting, seconds=time.monotonic() - started)
         for board, standings in boards:
             board.snapshot = snapshot
             board.save()

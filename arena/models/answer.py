@@ -28,6 +28,9 @@ class Answer(models.Model):
     headers = models.PositiveIntegerField(default=0)
     list_items = models.PositiveIntegerField(default=0)
     bold = models.PositiveIntegerField(default=0)
+    # For judges' scorecards.
+    characters = models.PositiveIntegerField(default=0)
+    code_blocks = models.PositiveIntegerField(default=0)
 
     input_tokens = models.PositiveIntegerField(null=True)
     output_tokens = models.PositiveIntegerField(null=True)

@@ -2,10 +2,9 @@ from django.db import models
 
 from arena.models.answer import Answer
 from arena.models.round import Round
-from judging.models import JudgeVersion
+from judging.models import Case, JudgeVersion
+from judging.models.case import CHOICES
 from judging.verdicts import Choice
-
-CHOICES = [(choice.value, choice.value) for choice in Choice]
 
 
 class Match(models.Model):
@@ -14,6 +13,7 @@ class Match(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, related_name="matches")
     a = models.ForeignKey(Answer, models.CASCADE, related_name="+", db_index=False)
     b = models.ForeignKey(Answer, models.CASCADE, related_name="+")
+    case = models.OneToOneField(Case, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         verbose_name_plural = "matches"
@@ -22,9 +22,13 @@ class Match(models.Model):
     def __str__(self) -> str:
         return f"{self.a} against {self.b}"
 
+    @classmethod
+    def between(cls, round: Round, *answers: int) -> "Match":
+        return cls.objects.get_or_create(round=round, a_id=min(answers), b_id=max(answers))[0]
+
 
 class Ballot(models.Model):
-    """One judge's verdict on one match in one displayed order. Once it has ended, only voiding changes it."""
+    """One judge's verdict on one match in one displayed order. Once ended, it can only be voided or lose weight."""
 
     class State(models.TextChoices):
         PENDING = "pending"
@@ -46,6 +50,7 @@ class Ballot(models.Model):
     second = models.ForeignKey(Answer, models.CASCADE, related_name="+")
     selection = models.CharField(max_length=10, choices=Selection)
     wave = models.PositiveSmallIntegerField()
+    conflicted = models.BooleanField(default=False, help_text="An answer is from the judge's own lab.")
 
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     retried = models.BooleanField(default=False, help_text="Its first reply could not be read.")
@@ -54,9 +59,11 @@ class Ballot(models.Model):
     stated = models.CharField(max_length=10, choices=CHOICES, blank=True, help_text="A is the answer shown first.")
     choice = models.CharField(max_length=10, choices=CHOICES, blank=True, help_text="As stated, or a tie if unsure.")
     score = models.FloatField(null=True, help_text="The share of the win that goes to the answer shown first.")
-    weight = models.FloatField(default=1)
+    weight = models.FloatField(default=1, help_text="Its own, which is multiplied by its judge's.")
     confidence = models.FloatField(null=True)
     reason = models.TextField(blank=True)
+    seconds = models.FloatField(null=True)
+    cost = models.DecimalField(max_digits=18, decimal_places=10, null=True)
     ended_at = models.DateTimeField(null=True)
     voided_at = models.DateTimeField(null=True)
 
@@ -75,5 +82,13 @@ class Ballot(models.Model):
         return self.selection == self.Selection.SCREENING
 
     @property
+    def winner_id(self) -> int | None:
+        return self.first_id if self.choice == Choice.A else self.second_id if self.choice == Choice.B else None
+
+    @property
     def winner(self) -> Answer | None:
         return self.first if self.choice == Choice.A else self.second if self.choice == Choice.B else None
+
+    def share_of(self, answer_id: int) -> float:
+        assert self.score is not None
+        return self.score if answer_id == self.first_id else 1 - self.score

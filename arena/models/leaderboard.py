@@ -1,13 +1,15 @@
 from django.db import models
 
 from agents.models import AgentVersion
-from arena.categories import Category
+from judging.models import Weighting
+from opensolve.categories import Category
 
 
 class Snapshot(models.Model):
     """Every leaderboard, as one refit left them. It is derived from the ballots, so older ones are not kept."""
 
     method = models.CharField(max_length=50)
+    weighting = models.ForeignKey(Weighting, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     seconds = models.FloatField(help_text="How long the refit took.")
 

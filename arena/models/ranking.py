@@ -2,6 +2,7 @@ from django.db import models
 
 from arena.models.answer import Answer
 from arena.models.round import Round
+from judging.models import Weighting
 
 
 class Outcome(models.TextChoices):
@@ -16,6 +17,9 @@ class Ranking(models.Model):
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="rankings")
     method = models.CharField(max_length=50)
+    weighting = models.ForeignKey(Weighting, models.PROTECT, null=True, related_name="+")
+    judges = models.JSONField(default=dict, help_text="By judge version's id: the weight and flags that it had.")
+    ballots = models.JSONField(default=dict, help_text="By id: the weight of each ballot that counted.")
     outcome = models.CharField(max_length=10, choices=Outcome)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -3,8 +3,8 @@ from functools import cached_property
 from django.db import models
 
 from agents.models import Budget
-from arena.categories import Category
 from judging.models import JudgeVersion
+from opensolve.categories import Category
 
 
 class Round(models.Model):

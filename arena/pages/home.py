@@ -8,11 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from agents.models import Model, Role
 from agents.roster.startup import is_demonstration
 from agents.seats import available_agents
 from arena.models import Answer, Question
 from arena.rounds import asking
+from judging.jury import current_jury
 from opensolve.errors import Refusal, TooMany
 
 RECENT = 20
@@ -46,7 +46,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _page(request: HttpRequest, status: int = 200, **context: Any) -> HttpResponse:
-    judges = Model.with_role(Role.JUDGE)
+    judges = [judge.model for judge in current_jury()]
     context |= {
         "recent": _recent(request),
         "agents": len(available_agents()),

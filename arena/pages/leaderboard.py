@@ -5,12 +5,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from arena.categories import Category
 from arena.leaderboards import records
 from arena.leaderboards.refit import refit_is_due
 from arena.models import Board
 from arena.pages import charts
 from arena.pages.scales import Scale
+from judging.jury import current_jury
+from judging.models import Exam
+from judging.scorecards import profiles
+from opensolve.categories import Category
 from opensolve.ranking.leaderboard import PROVISIONAL_BELOW_QUESTIONS
 
 EFFECTS = {
@@ -33,6 +36,7 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
         "category": category,
         "controlled": controlled,
         "tabs": list(boards.values()),
+        "failed_judges": [p.judge for p in profiles.of(current_jury()) if p.exam_result == Exam.State.FAILED],
         "due": refit_is_due(),
         "enough": PROVISIONAL_BELOW_QUESTIONS,
     }

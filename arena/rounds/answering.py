@@ -20,6 +20,7 @@ from judging.prompts import imitates_the_prompt
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Message, Reply
 from opensolve.ranking.style import measure_style
+from opensolve.text import split_code
 
 SAVE_SECONDS = 1
 
@@ -59,7 +60,13 @@ def blinder_for(version: AgentVersion, question: str) -> Blinder:
 
 def as_shown(blind_text: str) -> dict[str, Any]:
     """The fields of an answer that follow from the text which its judges read."""
-    return {"blind_text": blind_text, "flagged": imitates_the_prompt(blind_text), **measure_style(blind_text)._asdict()}
+    return {
+        "blind_text": blind_text,
+        "flagged": imitates_the_prompt(blind_text),
+        "characters": len(blind_text),
+        "code_blocks": sum(is_code for is_code, _ in split_code(blind_text)),
+        **measure_style(blind_text)._asdict(),
+    }
 
 
 class LiveText:

@@ -7,15 +7,16 @@ from django.db import transaction
 
 from agents.models import Budget
 from agents.roster.startup import is_demonstration
-from arena.categories import Category, categorise
 from arena.leaderboards.refit import request_refit
 from arena.models import Outcome, Question, Round
 from arena.models.question import Viewer
 from arena.rounds import flow, screening, seating
 from judging.blinding.identity_questions import asks_for_identity
-from judging.models import current_jury
+from judging.jury import current_jury
+from judging.models import Case
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
+from opensolve.categories import Category, categorise
 from opensolve.errors import Forbidden, NotReady, Refusal, TooLarge, Unprocessable
 from opensolve.screening.secrets import find_secret
 from opensolve.text import storable
@@ -79,6 +80,7 @@ def correct_category(question: Question, viewer: Viewer, category: str) -> None:
     if round.category != category:
         round.category = category
         round.save()
+        Case.objects.filter(pk__in=round.matches.values("case")).update(field=category)
         request_refit()
 
 

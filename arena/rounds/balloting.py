@@ -42,7 +42,7 @@ def cast_ballot(ballot_id: int, stop: threading.Event) -> None:
         else:
             _ask_again(ballot)
         return
-    figures = {"score": verdict.score, "confidence": verdict.confidence}
+    figures = {"score": verdict.score, "confidence": verdict.confidence, "seconds": call.seconds, "cost": call.cost}
     _end(
         ballot, state=Ballot.State.CAST, stated=verdict.stated, choice=verdict.choice, reason=verdict.reason, **figures
     )

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from arena.leaderboards.refit import request_refit
 from arena.models import Answer, Ballot, Round
+from arena.oversight import meta_reviews, referrals
 from arena.pages import pushes
 from arena.rounds import results, scheduling, screening
 from opensolve.errors import Conflict
@@ -87,6 +88,8 @@ def _end(round: Round, state: Round.State) -> None:
     call_off(round.group)
     if state == Round.State.DONE:
         request_refit()
+        referrals.refer_round(round)
+        meta_reviews.plan(round)
     _save(round)
 
 

@@ -1,30 +1,30 @@
 """Fit a round's ballots, and name its outcome."""
 
-from collections.abc import Iterable
 from dataclasses import asdict
 
 from arena.models import Answer, Ballot, Outcome, Place, Ranking, Round
+from arena.rounds.weighing import weigh
 from judging.verdicts import Choice
 from opensolve.ranking import round as maths
 
 WINNER_FROM_P_BEST = 0.75
 
 
-def verdicts_of(ballots: Iterable[Ballot]) -> list[maths.Verdict]:
-    return [
-        maths.Verdict(ballot.judge_id, ballot.first_id, ballot.second_id, ballot.score, ballot.weight)
-        for ballot in ballots
-        if ballot.counts and ballot.score is not None
-    ]
-
-
 def rank(round: Round) -> None:
     """Store a new ranking and point the round at it. The caller holds the round's lock, and saves it."""
     prior = dict(round.answers.filter(state=Answer.State.ANSWERED, screened_out=False).values_list("pk", "prior"))
     ballots = [ballot for ballot in round.ballots.defer("reason") if ballot.counts and not ballot.screens]
+    weights = weigh(round, ballots)
     rankable = round.state == Round.State.DONE and ballots
-    places = maths.rank_answers(list(prior), verdicts_of(ballots), prior) if rankable else []
-    round.ranking = Ranking.objects.create(round=round, method=maths.METHOD, outcome=_outcome(places, ballots))
+    places = maths.rank_answers(list(prior), weights.verdicts(ballots), prior) if rankable else []
+    round.ranking = Ranking.objects.create(
+        round=round,
+        method=maths.METHOD,
+        outcome=_outcome(places, ballots),
+        weighting=weights.weighting,
+        judges={str(pk): {"weight": weight, "flags": weights.flags[pk]} for pk, weight in weights.judges.items()},
+        ballots={str(ballot.pk): weights.of(ballot) for ballot in ballots},
+    )
     for figures in map(asdict, places):
         Place.objects.create(ranking=round.ranking, answer_id=figures.pop("answer"), **figures)
 

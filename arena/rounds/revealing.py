@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from django.core.signing import Signer
+from django.db import transaction
 from django.db.models import Count, Q, Sum
 from django.utils.crypto import constant_time_compare
 
@@ -12,7 +13,10 @@ from agents.calls.advice import advice
 from agents.models import Model
 from arena.models import Answer, Ballot, Outcome, Place, Question, Reveal, Round
 from arena.models.question import Viewer
+from arena.oversight import findings
 from arena.rounds.results import WINNER_FROM_P_BEST
+from judging.cases.queue import bar
+from judging.models import Case
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict
 from opensolve.providers.errors import Cause
@@ -46,12 +50,23 @@ class Revealed:
     failures: list[Failure]
     calls: int
     cost: Decimal | None  # None when a reply's price is unknown
+    jury: list[findings.Juror]
+    expert_reviews: list[findings.ExpertReview]
+    revised: bool  # it has been ranked again since it ended
+
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for juror in self.jury for warning in juror.warnings]
 
 
 def reveal(question: Question, user: User) -> None:
     if question.round.live:
         raise Conflict("The round has not ended yet. Names are revealed once the jury is done.")
-    Reveal.objects.get_or_create(user=user, round=question.round)
+    if not has_revealed(question, user):
+        with transaction.atomic():
+            round = Round.lock(question.round_id)  # or a case opened at this moment would not bar them
+            Reveal.objects.get_or_create(user=user, round=round)
+            bar(user, Case.objects.filter(pk__in=round.matches.values("case")))
 
 
 def has_revealed(question: Question, viewer: Viewer) -> bool:
@@ -70,10 +85,12 @@ def opens_revealed(question: Question, token: str) -> bool:
 def revealed(round: Round) -> Revealed:
     assert round.ranking, "the round has ended"
     answers = {answer.pk: answer for answer in round.answers.select_related("version__agent", "version__model")}
-    ballots = list(round.ballots.prefetch_related("judge__model").order_by("pk"))
+    ballots = list(round.ballots.prefetch_related("judge__model", "meta_review").order_by("pk"))
     for ballot in ballots:
         ballot.first, ballot.second = answers[ballot.first_id], answers[ballot.second_id]
-    counted = [ballot for ballot in ballots if ballot.counts]
+    counted = [
+        ballot for ballot in ballots if str(ballot.pk) in round.ranking.ballots or (ballot.screens and ballot.counts)
+    ]
     places: dict[int, Place | None] = {place.answer_id: place for place in round.ranking.places.all()}
     for answer in answers.values():
         if answer.state == Answer.State.ANSWERED:
@@ -92,6 +109,9 @@ def revealed(round: Round) -> Revealed:
         _failures(list(answers.values()), ballots),
         spend["calls"],
         None if spend["unpriced"] else spend["total"],
+        findings.jurors(round, counted),
+        findings.expert_reviews(round, answers, counted),
+        round.rankings.count() > 1,
     )
 
 

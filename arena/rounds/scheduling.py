@@ -1,10 +1,13 @@
 """Describe a round to the scheduler, and turn the duels that it picks into ballots."""
 
 from dataclasses import replace
+from itertools import combinations
 from typing import Literal, cast
 
+from agents.models import AgentVersion
 from arena.models import Answer, Ballot, Match, Round
-from arena.rounds.results import verdicts_of
+from arena.rounds.weighing import weigh
+from judging.jury import may_rate, shares_a_lab
 from judging.models import JudgeVersion
 from opensolve.jobs.queue import enqueue
 from opensolve.providers.errors import Cause
@@ -27,7 +30,14 @@ def schedule_ballots(round: Round) -> None:
 
 
 def hand_out(round: Round, duels: list[Duel], judges: list[JudgeVersion]) -> list[Ballot]:
-    created = Ballot.objects.bulk_create(ballot for duel in duels for ballot in _both_orders(round, duel))
+    if not duels:
+        return []
+    by_id, authors = {judge.pk: judge for judge in judges}, authors_of(round)
+    created = Ballot.objects.bulk_create(
+        ballot
+        for duel in duels
+        for ballot in _both_orders(round, duel, shares_a_lab(by_id[duel.judge], authors[duel.a], authors[duel.b]))
+    )
     for judge in judges:
         if own := [ballot for ballot in created if ballot.judge_id == judge.pk]:
             hand_to_judge(round, judge, own)
@@ -36,6 +46,20 @@ def hand_out(round: Round, duels: list[Duel], judges: list[JudgeVersion]) -> lis
 
 def hand_to_judge(round: Round, judge: JudgeVersion, ballots: list[Ballot]) -> None:
     enqueue("arena.ballot", [ballot.pk for ballot in ballots], lane=judge.model.lane, group=round.group)
+
+
+def authors_of(round: Round) -> dict[int, AgentVersion]:
+    return {a.pk: a.version for a in round.answers.select_related("version__agent").defer("text", "blind_text")}
+
+
+def recusals(round: Round, judges: list[JudgeVersion]) -> set[tuple[int, frozenset[int]]]:
+    """Each judge and pair of answers that must not meet."""
+    authors = authors_of(round)
+    return {
+        (judge.pk, frozenset((a, b)))
+        for a, b in combinations(authors, 2)
+        for judge in set(judges) - set(may_rate(judges, authors[a], authors[b]))
+    }
 
 
 def _state(round: Round, jury: list[JudgeVersion], ballots: list[Ballot]) -> RoundState:
@@ -52,19 +76,21 @@ def _state(round: Round, jury: list[JudgeVersion], ballots: list[Ballot]) -> Rou
         ready=ready,
         judges=[judge.pk for judge in jury],
         asked=[Duel(b.judge_id, b.first_id, b.second_id, b.wave) for b in ballots if b.first_id < b.second_id],
-        verdicts=verdicts_of(ballots),
+        verdicts=weigh(round, ballots).verdicts(ballots),
         in_flight=in_flight,
         calls_left=round.budget.calls_left - owed,
         prior={answer.pk: answer.prior for answer in answers},
+        recused=recusals(round, jury),
     )
 
 
-def _both_orders(round: Round, duel: Duel) -> list[Ballot]:
-    match, _ = Match.objects.get_or_create(round=round, a_id=min(duel.a, duel.b), b_id=max(duel.a, duel.b))
+def _both_orders(round: Round, duel: Duel, conflicted: bool) -> list[Ballot]:
+    match = Match.between(round, duel.a, duel.b)
     selection = Ballot.Selection.PLANNED if duel.wave == 1 else Ballot.Selection.ADAPTIVE
     if duel.judge == round.screener_id:
         selection = Ballot.Selection.SCREENING
     shared = {"round": round, "match": match, "judge_id": duel.judge, "wave": duel.wave, "selection": selection}
     return [
-        Ballot(first_id=first, second_id=second, **shared) for first, second in ((duel.a, duel.b), (duel.b, duel.a))
+        Ballot(first_id=first, second_id=second, conflicted=conflicted, **shared)
+        for first, second in ((duel.a, duel.b), (duel.b, duel.a))
     ]

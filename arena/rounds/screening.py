@@ -3,8 +3,10 @@
 import random
 
 from arena.models import Answer, Ballot, Round
-from arena.rounds import results, scheduling
-from judging.models import JudgeVersion, current_screener
+from arena.rounds import scheduling
+from arena.rounds.weighing import weigh
+from judging.jury import current_screener
+from judging.models import JudgeVersion
 from opensolve.ranking.screen import KEEP_AT_LEAST, clearly_poor, screening_duels
 
 # Leaderboards cannot use a screened round, so this share of rounds, drawn in advance, goes straight to the jury.
@@ -23,10 +25,11 @@ def is_over(round: Round) -> bool:
     if not ballots:
         # At least half of the calls are left for the jury.
         duels = screening_duels(answers, round.screener.pk, round.budget.calls_left // 2)
-        if scheduling.hand_out(round, duels, [round.screener]):
+        recused = scheduling.recusals(round, [round.screener])
+        if scheduling.hand_out(round, [d for d in duels if (d.judge, d.pair) not in recused], [round.screener]):
             return False
     if any(ballot.state == Ballot.State.PENDING for ballot in ballots):
         return False
-    poor = clearly_poor(answers, results.verdicts_of(ballots)) if ballots else []
+    poor = clearly_poor(answers, weigh(round, ballots).verdicts(ballots)) if ballots else []
     round.answers.filter(pk__in=poor).update(screened_out=True)
     return True

@@ -28,8 +28,7 @@ def result_for(ballot: Ballot, answer: Answer) -> str:
 
 @register.filter
 def share_for(ballot: Ballot, answer: Answer) -> float:
-    score = ballot.score or 0.0
-    return score if ballot.first_id == answer.pk else 1 - score
+    return ballot.share_of(answer.pk)
 
 
 @register.filter

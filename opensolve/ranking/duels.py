@@ -37,10 +37,15 @@ class RoundState:
     in_flight: int  # Ballots handed out and not yet ended.
     calls_left: int
     prior: Mapping[int, float]
+    recused: Collection[tuple[int, frozenset[int]]] = ()  # Judges, and pairs that they must not be given.
 
     @property
     def duels_left(self) -> int:
         return max(self.calls_left, 0) // CALLS_PER_DUEL
+
+    def taken(self) -> set[tuple[int, frozenset[int]]]:
+        """Each judge and pair that cannot be handed out."""
+        return {(duel.judge, duel.pair) for duel in self.asked}.union(self.recused)
 
     def failed_duels(self) -> set[Duel]:
         """Duels that ended with no verdict. While ballots are in flight, silence is not yet failure."""

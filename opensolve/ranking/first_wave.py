@@ -35,7 +35,7 @@ def first_wave(state: RoundState) -> list[Duel]:
     working = state.working_judges()
     judges = working or state.judges
     covered = Counter(duel.pair for duel in state.asked if duel not in failed or not working)
-    taken = {(duel.judge, duel.pair) for duel in state.asked}
+    taken = state.taken()
     load = Counter(duel.judge for duel in state.asked)
     seen = Counter((duel.judge, answer) for duel in state.asked for answer in duel.pair)
 

@@ -42,8 +42,12 @@ def find_habits(record: TrackRecord) -> dict[Flag, Bools]:
     unequal, follows = duels & (longer != 0), (record.meant == longer).all(axis=0)
     # Picking the longer answer is no sign of a habit where the label agrees.
     telling = unequal & ~(follows & (record.truth == longer))
+    usual = np.interp(np.tanh(2 * abs(record.longer)), (0, 1), INNOCENT_OF_LENGTH)
+    # Where another judge prefers the shorter in both orders, the longer is no likelier than not to be the better.
+    opposes = unequal & (record.meant == -longer).all(axis=0)
+    opposed = np.bincount(record.pair, opposes)[record.pair] > opposes
     innocent = np.maximum(
-        np.interp(np.tanh(2 * abs(record.longer)), (0, 1), INNOCENT_OF_LENGTH),
+        np.where(opposed, np.minimum(usual, INNOCENT), usual),
         rate_of_others(record, unequal, follows, first | second | neither),
     )
     return {

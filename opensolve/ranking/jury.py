@@ -3,7 +3,6 @@
 Agreement with the other judges earns nothing, because weak judges share their errors.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,7 @@ from opensolve.ranking.habits import Flag, find_habits
 from opensolve.ranking.logistic import Floats
 from opensolve.ranking.track_record import Ballots, track_record
 
-__all__ = ["METHOD", "Ballots", "Exam", "Flag", "JudgeWeight", "weigh_judges"]
+__all__ = ["METHOD", "Ballots", "Flag", "JudgeWeight", "weigh_judges"]
 
 # Stored with each set of weights. Change it whenever the same ballots would give other figures.
 METHOD = "swap-gold-1"
@@ -35,14 +34,6 @@ HALF_LIFE = 10
 
 
 @dataclass(frozen=True)
-class Exam:
-    """Labelled pairs outside the ballots. A tie, or a pair that was right in only one order, counts as half right."""
-
-    right: float
-    total: int
-
-
-@dataclass(frozen=True)
 class JudgeWeight:
     """The defaults describe a judge with no record."""
 
@@ -50,25 +41,19 @@ class JudgeWeight:
     accuracy: float = 0.75  # Estimated, where the judge and the truth both name a winner.
     consistent: int = 0  # Of the `decisive` duels, those in which both orders named the same winner.
     decisive: int = 0
-    labelled: int = 0  # Duels with a label that names a winner, and exam pairs.
+    labelled: int = 0  # Duels with a label that names a winner.
     flags: tuple[Flag, ...] = ()
 
 
-def weigh_judges(ballots: Ballots, exams: Mapping[int, Exam] | None = None) -> dict[int, JudgeWeight]:
-    """A weight from 0 to MAX_WEIGHT for each judge in `ballots` or `exams`. The order of ballots changes nothing.
+def weigh_judges(ballots: Ballots) -> dict[int, JudgeWeight]:
+    """A weight from 0 to MAX_WEIGHT for each judge. The order of ballots changes nothing.
 
     Weights are relative to each other, so weigh together those that sit together.
     """
-    exams = exams or {}
-    if not all(0 <= exam.right <= exam.total for exam in exams.values()):
-        raise ValueError("An exam's right pairs must be between 0 and its total.")
     record = track_record(ballots)
-    judges = record.judges + sorted(exams.keys() - set(record.judges))
+    judges, count = record.judges, record.count
     if not judges:
         return {}
-
-    def count(values: Floats) -> Floats:
-        return np.pad(record.count(values), (0, len(judges) - len(record.judges)))
 
     agreement = record.meant.prod(axis=0)
     consistent = count(agreement.clip(0))
@@ -76,10 +61,7 @@ def weigh_judges(ballots: Ballots, exams: Mapping[int, Exam] | None = None) -> d
     decisive = consistent + both_first + both_second
     # Half a point for each order. Orders that contradict each other cancel, as they do in a ranking.
     merit = record.meant.mean(axis=0) * record.truth
-    sat = [exams.get(judge, Exam(0, 0)) for judge in judges]
-    right = count(merit.clip(0)) + np.array([exam.right for exam in sat])
-    wrong = count((-merit).clip(0)) + np.array([exam.total - exam.right for exam in sat])
-    labelled = count(abs(record.truth)) + np.array([exam.total for exam in sat])
+    right, wrong, labelled = count(merit.clip(0)), count((-merit).clip(0)), count(abs(record.truth))
 
     trust = labelled / (labelled + FEW_LABELS)
     expected = accuracy_from_consistency(consistent, both_first, both_second)

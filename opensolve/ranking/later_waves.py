@@ -30,7 +30,7 @@ def later_wave(state: RoundState) -> list[Duel]:
     state = without_weightless_judges(state)
     judges = state.working_judges()
     posterior = fit_posterior(state.answers, state.verdicts, state.prior, judges)
-    taken = {(duel.judge, duel.pair) for duel in state.asked}
+    taken = state.taken()
     pairs = combinations(posterior.answers, 2)
     free = [Duel(j, a, b, wave) for a, b in pairs for j in judges if (j, frozenset((a, b))) not in taken]
     if not free:

@@ -1,6 +1,6 @@
 """Turn votes into a leaderboard: scores, intervals, rank ranges and head-to-head counts."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -53,13 +53,10 @@ class Leaderboard:
         return len({standing.group for standing in self.standings})
 
 
-def fit_leaderboard(
-    votes: Votes, *, prior: bool = True, controlled: bool = False, retired: Collection[str] = ()
-) -> Leaderboard:
+def fit_leaderboard(votes: Votes, *, prior: bool = True, controlled: bool = False) -> Leaderboard:
     """Fit Bradley-Terry scores on the Elo scale. Models without votes are left out.
 
     `controlled` takes out the effect of position, and of style and the judge's own lab where the votes have them.
-    `retired` models are left off the table but stay in the fit, so that no other score moves.
     Raises VoteError for malformed arrays, and without the prior for a model that won or lost every vote.
     """
     votes.check()
@@ -84,7 +81,7 @@ def fit_leaderboard(
     score = np.round(ELO_MEAN + points, 6)
     low, high, counts = score - margin, score + margin, tally.meetings.sum(axis=1)
     standings, order = [], []
-    for group, members in enumerate(listed_groups(votes.models, fit.group, score, retired), start=1):
+    for group, members in enumerate(listed_groups(votes.models, fit.group, score), start=1):
         better = low[members, None] > high[members]
         best, worst = 1 + better.sum(axis=0), len(members) - better.sum(axis=1)
         order += members
@@ -122,10 +119,9 @@ def without_empty_votes(votes: Votes) -> Votes:
     return replace(votes, **{name: column[keep] for name, column in columns.items() if column is not None})
 
 
-def listed_groups(names: Sequence[str], group: Ints, score: Floats, retired: Collection[str]) -> list[list[int]]:
-    """The models to list, as positions in `names`: the largest group first, and each group best first."""
+def listed_groups(names: Sequence[str], group: Ints, score: Floats) -> list[list[int]]:
+    """The models, as positions in `names`: the largest group first, and each group best first."""
     groups: dict[int, list[int]] = {}
     for index in sorted(range(len(names)), key=lambda index: (-score[index], names[index])):
-        if names[index] not in retired:
-            groups.setdefault(group[index], []).append(index)
+        groups.setdefault(group[index], []).append(index)
     return sorted(groups.values(), key=len, reverse=True)

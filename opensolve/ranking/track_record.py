@@ -43,6 +43,7 @@ class TrackRecord:
 
     judges: list[int]
     judge: Ints  # Positions in `judges`.
+    pair: Ints  # The same number for all the duels on one pair.
     both_orders: NDArray[np.bool_]
     stated: Floats
     meant: Floats  # As `stated`, but a probability is read against the judge's usual liking for the first position.
@@ -85,7 +86,10 @@ def track_record(ballots: Ballots) -> TrackRecord:
         truth = np.sign(np.bincount(duel, side * np.nan_to_num(ballots.truth - 0.5), len(heads)))
     if ballots.first_length is not None and ballots.second_length is not None:
         longer = side[heads] * np.log((ballots.first_length[heads] + 1.0) / (ballots.second_length[heads] + 1.0))
-    return TrackRecord(judges.tolist(), judge[heads], both_orders, by_order(stated), by_order(meant), truth, longer)
+    pair = group_rows(np.minimum(first, second)[heads], np.maximum(first, second)[heads])[1]
+    return TrackRecord(
+        judges.tolist(), judge[heads], pair, both_orders, by_order(stated), by_order(meant), truth, longer
+    )
 
 
 def net_of_lean(judge: Ints, score: Floats, paired: NDArray[np.bool_]) -> Floats:

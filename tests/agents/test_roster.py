@@ -3,7 +3,7 @@ import pytest
 from agents.models import Agent, Model
 from agents.roster.file import read_roster
 from agents.roster.store import store_entries
-from judging.models import current_jury
+from judging.jury import current_jury
 from opensolve.errors import Refusal
 
 pytestmark = pytest.mark.django_db

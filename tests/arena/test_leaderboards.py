@@ -3,7 +3,6 @@ import random
 from itertools import permutations
 
 import pytest
-from django.urls import reverse
 from django.utils import timezone
 
 from agents.models import Agent
@@ -12,7 +11,7 @@ from arena.models import Answer, Ballot, Board, Round, Snapshot
 from judging.models import JudgeVersion
 from opensolve.jobs.models import Job
 from opensolve.ranking import Votes, fit_leaderboard
-from tests.support.arena import Person, agents_of
+from tests.support.arena import Person, agents_of, settle
 from tests.support.behaviours import fails, in_turn, merit, prefers, verdict
 from tests.support.waiting import until
 
@@ -23,11 +22,6 @@ def board(client, **choice):
 
 def scores(client, **choice):
     return {line["agent"].removesuffix(" (imported)"): line["score"] for line in board(client, **choice)["ranking"]}
-
-
-def settle():
-    """Run what is waiting for its delay, and wait for all work to end."""
-    until(lambda: Job.objects.update(run_after=timezone.now()) == 0)
 
 
 def simulated(count, answers, margin, text="Why"):
@@ -84,13 +78,10 @@ def test_the_board_is_the_fit_of_the_planned_ballots_alone(roster, ada, client):
         planned = [ballot for ballot in result["ballots"] if ballot["selection"] == "planned"]
         votes += [(name[b["first"]], name[b["second"]], winner[b["choice"]]) for b in planned]
         refit()  # so that the second round has a prior, which must not reach the board
-    expected = fit_leaderboard(Votes.from_names(*zip(*votes, strict=True), weight=board_weights(len(votes))))
+    weight = client.get("/api/v1/judges").json()["judges"][0]["weight"]
+    expected = fit_leaderboard(Votes.from_names(*zip(*votes, strict=True), weight=[weight] * len(votes)))
     assert scores(client) == pytest.approx({line.model: line.score for line in expected.standings})
     assert board(client)["ballots"] == len(votes) == 20
-
-
-def board_weights(count):
-    return [1] * count
 
 
 def test_cost_time_and_failures_are_reported_and_a_failure_is_no_loss(roster, ada, client):
@@ -205,12 +196,6 @@ def test_retiring_an_agent_or_deleting_an_asker_changes_no_score(roster, ada, cl
     assert agents_of(Person("eve").run()) == ["bravo", "charlie"]
 
 
-def act(person, model, action, row):
-    form = {"action": action, "_selected_action": [row.pk], "index": 0}
-    person.browser.post(reverse(f"admin:{model}_changelist"), form)
-    settle()
-
-
 def test_voiding_a_judges_ballots_reranks_and_refits_and_can_be_undone(roster, root, client, settings):
     settings.JUDGING = "full"
     roster.agents(alpha=2, bravo=1)
@@ -219,21 +204,25 @@ def test_voiding_a_judges_ballots_reranks_and_refits_and_can_be_undone(roster, r
     id = root.ask()
     assert root.reveal(id)["outcome"] == "too_close"
     contrary = JudgeVersion.objects.get(model__name="contrary")
-    act(root, "judging_judgeversion", "void", contrary)
+    root.act("judging_judgeversion", "void", contrary)
+    settle()
     result = root.reveal(id)
     assert (result["outcome"], {ballot["judge"] for ballot in result["ballots"]}) == ("winner", {"juliet"})
     assert scores(client)["alpha"] > 1100
     assert Ballot.objects.count() == 4
-    act(root, "judging_judgeversion", "restore", contrary)
+    root.act("judging_judgeversion", "restore", contrary)
+    settle()
     assert (root.reveal(id)["outcome"], scores(client)["alpha"]) == ("too_close", pytest.approx(1000))
 
 
 def test_voiding_a_round_leaves_it_unranked_and_needs_permission(roster, root, client):
     roster.usual()
     id = root.wait(root.ask())
-    act(Person("clerk", is_staff=True), "arena_round", "void", Round.objects.get())
+    Person("clerk", is_staff=True).act("arena_round", "void", Round.objects.get())
+    settle()
     assert board(client)["rounds"] == 1
-    act(root, "arena_round", "void", Round.objects.get())
+    root.act("arena_round", "void", Round.objects.get())
+    settle()
     assert (root.reveal(id)["outcome"], board(client)["ranking"]) == ("unranked", [])
 
 

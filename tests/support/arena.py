@@ -1,10 +1,13 @@
 """Steps that tests take in an arena which runs in their own process."""
 
 from django.test import Client
+from django.urls import reverse
+from django.utils import timezone
 
 from agents.roster.store import store_entries
 from opensolve.accounts.keys import issue_key
 from opensolve.accounts.models import User
+from opensolve.jobs.models import Job
 from tests.support.behaviours import fair
 from tests.support.waiting import until
 
@@ -42,6 +45,11 @@ class Person:
     def run(self, *text, **fields):
         return self.reveal(self.ask(*text, **fields))
 
+    def act(self, model, action, *rows, **fields):
+        """Run an action of the admin's on these rows."""
+        form = {"action": action, "_selected_action": [row.pk for row in rows], **fields}
+        return self.browser.post(reverse(f"admin:{model}_changelist"), form, follow=True)
+
 
 class Roster:
     def __init__(self, provider):
@@ -70,3 +78,12 @@ def agents_of(result):
 
 def failures_of(result):
     return {(failure["model"], failure["stage"], failure["cause"]) for failure in result["failures"]}
+
+
+def settle():
+    """Run what is waiting for its delay, and wait for all work to end."""
+    until(lambda: Job.objects.update(run_after=timezone.now()) == 0)
+
+
+def scorecards(client):
+    return {card["judge"]: card for card in client.get("/api/v1/judges").json()["judges"]}

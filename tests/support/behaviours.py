@@ -2,7 +2,9 @@
 
 import json
 import re
+from functools import cache
 
+from judging.exams.paper import built_in_pairs
 from tests.support.provider import Status
 
 
@@ -75,3 +77,15 @@ def in_turn(*behaviours):
         return behaviour(request) if callable(behaviour) else behaviour
 
     return reply
+
+
+def examinee(request):
+    """Knows the right answer to every exam pair, and judges rounds fairly."""
+    right = _exam_answers()
+    first, second = shown(request)
+    return verdict("A") if (first, second) in right else verdict("B") if (second, first) in right else fair(request)
+
+
+@cache
+def _exam_answers():
+    return {(pair.right, pair.wrong) for pair in built_in_pairs()}

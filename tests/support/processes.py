@@ -24,6 +24,7 @@ class Install:
         self.folder = folder
         self.command = command or Path(sys.executable).with_name("opensolve")
         self.variables = {"OPENSOLVE_HOME": str(folder / "home"), "DATABASE_URL": "", "REDIS_URL": "", **variables}
+        self.variables.setdefault("OPENSOLVE_META_REVIEWS", "0")
         self.started = 0
 
     def run(self, *arguments, input=None, **variables):

@@ -4,7 +4,8 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.behaviours import fair, hangs, held
+from tests.support.behaviours import fair, hangs, held, merit, prefers
+from tests.support.waiting import until
 
 PASSWORD = "a long passphrase"
 RICH = """Merit 3. Solve \\[x^2\\] for $a_i$, at $5 or $10.
@@ -89,3 +90,50 @@ def test_a_page_catches_up_after_its_socket_drops_and_can_cancel(install, provid
         expect(page.get_by_text("The connection dropped")).to_be_hidden()
         page.get_by_role("button", name="Cancel").click()
         expect(page.locator("#progress")).to_contain_text("Cancelled")
+
+
+def test_an_expert_decides_a_case_and_the_question_page_and_the_scorecard_change(install, provider, browser, page):
+    install.variables |= {"OPENSOLVE_REFIT_SECONDS": "1", "OPENSOLVE_AUDIT_PERCENT": "0"}
+    install.load(
+        provider.entry("alpha", "Merit 2.", ["answer"]),
+        provider.entry("bravo", "Merit 1.", ["answer"]),
+        provider.entry("juliet", fair, ["judge"]),
+        provider.entry("contrary", prefers(lambda answer: -merit(answer)), ["judge"]),
+    )
+    with install.serving() as site:
+        set_up_and_ask(page, site)
+        page.get_by_role("button", name="Reveal").click()
+        expect(page.locator(".reviews")).to_contain_text("Not decided yet")
+        question = page.url
+
+        expert = browser.new_context(base_url=site.address).new_page()
+        expert.goto("/accounts/signup/?next=/experts")
+        expert.get_by_label("Username").fill("eve")
+        for field in expert.locator("[type=password]").all():
+            field.fill(PASSWORD)
+        expert.keyboard.press("Enter")
+        expert.get_by_label("Maths and logic").check()
+        expert.get_by_label("Background").fill("I teach algebra.")
+        expert.get_by_role("button", name="Apply").click()
+        expect(expert.get_by_text("with the moderators")).to_be_visible()
+
+        page.goto(f"{site.address}/admin/judging/expert/")
+        page.locator("[name=_selected_action]").check()
+        page.locator("[name=action]").select_option("certify")
+        page.locator("[name=index]").click()
+        expect(page.get_by_text("eve: certified")).to_be_visible()
+
+        expert.reload()
+        expert.get_by_role("button", name="Take the next case").click()
+        expert.wait_for_url("**/cases/*")
+        expert.keyboard.press("a" if "Merit 2" in expert.locator(".card").first.inner_text() else "b")
+        expert.keyboard.type("Two is more, as it says.")
+        expert.keyboard.press("Control+Enter")
+        expect(expert.get_by_text("No case in your fields")).to_be_visible()
+
+        page.goto(question)
+        expect(page.locator(".reviews dd")).to_have_text(["Evenly split", "alpha"])
+        expect(page.locator(".reviews blockquote p").first).to_have_text("Two is more, as it says.")
+        page.locator(".jury").get_by_role("link", name="juliet").click()
+        page.wait_for_url("**/judges/*")
+        until(lambda: page.reload() and "100%" in page.get_by_role("row", name="disputed pairs").inner_text())

@@ -59,3 +59,18 @@ if (ask) {
   });
   addEventListener("pageshow", () => (ask.ariaBusy = null));
 }
+
+// An expert decides from the keyboard: a letter for the choice, then the reason, then Ctrl+Enter.
+const decide = document.getElementById("decide");
+if (decide) {
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) return decide.requestSubmit();
+    if (event.key === "Escape") return event.target.blur();
+    if (event.target === decide.elements.reason || event.ctrlKey || event.metaKey || event.altKey) return;
+    const control = [...decide.elements].find(({ dataset }) => dataset.key === event.key.toLowerCase());
+    if (!control) return;
+    event.preventDefault();
+    control.click();
+    decide.elements.reason.focus();
+  });
+}

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.simulation import JURIES, play, weigh_rounds
-from opensolve.ranking.jury import MAX_WEIGHT, Ballots, Exam, Flag, JudgeWeight, weigh_judges
+from opensolve.ranking.jury import MAX_WEIGHT, Ballots, Flag, weigh_judges
 from opensolve.ranking.logistic import sigmoid
 from opensolve.ranking.round import rank_answers
 
@@ -44,8 +44,8 @@ def rows_of(ballots, rows):
     return Ballots(*(getattr(ballots, field.name)[rows] for field in fields(ballots)))
 
 
-def weights(ballots, exams=None):
-    return [judge.weight for judge in weigh_judges(ballots, exams).values()]
+def weights(ballots):
+    return [judge.weight for judge in weigh_judges(ballots).values()]
 
 
 def test_a_reliable_judge_weighs_about_one_and_a_random_one_nearly_nothing():
@@ -58,9 +58,7 @@ def test_equal_judges_weigh_one_however_good_they_are():
     assert weights(seen_by(right_with(1), right_with(1))) == [1, 1]
 
 
-def test_a_judge_with_no_record_weighs_one_beside_any_other():
-    judges = weigh_judges(seen_by(right_with(1)), {7: Exam(0, 0)})
-    assert judges[7] == JudgeWeight()
+def test_no_ballots_give_no_weights():
     assert weigh_judges(rows_of(seen_by(right_with(1)), slice(0))) == {}
 
 
@@ -80,11 +78,6 @@ def test_labels_move_only_the_accuracy_of_the_judges_that_saw_their_pairs():
     before, after = weigh_judges(plain), weigh_judges(labelled)
     assert after[0].accuracy > before[0].accuracy
     assert (after[1].accuracy, after[1].labelled) == (before[1].accuracy, 0)
-
-
-def test_an_exam_counts_before_any_ballot():
-    passed, failed = weights(rows_of(seen_by(right_with(1)), slice(0)), {1: Exam(55, 60), 2: Exam(28, 60)})
-    assert passed > 0.95 and failed < 0.1
 
 
 def test_a_shared_error_earns_nothing():

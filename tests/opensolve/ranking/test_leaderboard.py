@@ -143,13 +143,6 @@ def test_groups_that_never_met_are_ranked_apart(prior):
     assert board.wins[:2, :3].tolist() == [[0, 90, 0], [10, 0, 0]]
 
 
-def test_retiring_a_model_changes_no_other_score():
-    votes = simulated([1, 0, -1])
-    board = fit_leaderboard(votes, retired={"A"})
-    assert figures(board).tolist() == figures(fit_leaderboard(votes))[1:].tolist()
-    assert [standing.rank for standing in board.standings] == [1, 2]
-
-
 def test_a_model_without_votes_is_left_out():
     votes = Votes(["idle", "A", "B"], np.array([1], dtype=np.uint8), np.array([2], dtype=np.uint8), np.array([0.5]))
     assert scores(fit_leaderboard(votes)) == {"A": 1000, "B": 1000}

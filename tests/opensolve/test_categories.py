@@ -1,6 +1,6 @@
 import pytest
 
-from arena.categories import categorise
+from opensolve.categories import categorise
 
 
 @pytest.mark.parametrize(

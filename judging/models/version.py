@@ -1,8 +1,9 @@
 import json
 
 from django.db import models
+from django.urls import reverse
 
-from agents.models import Model, Role, Version
+from agents.models import Model, Version
 from judging import prompts
 
 
@@ -15,6 +16,9 @@ class JudgeVersion(Version):
     def __str__(self) -> str:
         return self.model.name if self.number == 1 else f"{self.model.name} v{self.number}"
 
+    def get_absolute_url(self) -> str:
+        return reverse("judge", args=[self.pk])
+
     @classmethod
     def current(cls, model: Model) -> "JudgeVersion":
         if model.judges_by_probability:
@@ -24,11 +28,3 @@ class JudgeVersion(Version):
     @property
     def by_probability(self) -> bool:
         return self.prompt_version.startswith("logprob")
-
-
-def current_jury() -> list[JudgeVersion]:
-    return [JudgeVersion.current(model) for model in Model.with_role(Role.JUDGE)]
-
-
-def current_screener() -> JudgeVersion | None:
-    return next(map(JudgeVersion.current, Model.with_role(Role.SCREEN)), None)

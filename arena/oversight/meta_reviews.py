@@ -1,0 +1,89 @@
+"""Have a second judge read some of a round's written reasons. One that does not hold lowers its ballot's weight."""
+
+import random
+import threading
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+
+from agents.calls.door import call_model, prompt_for
+from arena.models import Ballot, MetaReview, Round
+from arena.oversight import referrals
+from arena.rounds.voiding import request_rerank
+from judging import meta_review
+from judging.jury import may_rate
+from judging.models import Case, JudgeVersion
+from judging.verdicts import Unreadable
+from opensolve.jobs.queue import enqueue
+from opensolve.providers.errors import Cause
+from opensolve.providers.types import Message
+
+SAMPLED_SHARE = 0.05
+
+
+def plan(round: Round) -> None:
+    """Contradictory ballots come first, then a random sample. The calls count against the round's cap."""
+    assert round.ranking
+    standing = round.ranking.judges
+    reviewers = [
+        judge
+        for judge in round.jury.select_related("model")
+        if str(judge.pk) in standing and not standing[str(judge.pk)]["flags"] and not judge.by_probability
+    ]
+    cast = round.ballots.filter(pk__in=list(round.ranking.ballots)).prefetch_related(
+        "first__version__agent", "second__version__agent"
+    )
+    ballots = sorted(cast, key=lambda ballot: random.random())
+    winners = {(b.judge_id, b.match_id, b.winner_id) for b in ballots}
+    contradictory = [
+        b for b in ballots if {(b.judge_id, b.match_id, pk) for pk in (b.first_id, b.second_id)} <= winners
+    ]
+    sampled = [ballot for ballot in ballots if random.random() < SAMPLED_SHARE]
+    room = min(settings.META_REVIEWS, round.budget.calls_left)
+    for ballot in dict.fromkeys(contradictory + sampled):
+        allowed = may_rate(
+            [judge for judge in reviewers if judge.pk != ballot.judge_id], ballot.first.version, ballot.second.version
+        )
+        if room > 0 and allowed and ballot.reason and not standing[str(ballot.judge_id)]["flags"]:
+            room -= 1
+            reviewer = max(allowed, key=lambda judge: (standing[str(judge.pk)]["weight"], random.random()))
+            planned = MetaReview.objects.create(ballot=ballot, reviewer=reviewer)
+            enqueue("arena.meta_review", [planned.pk], lane=reviewer.model.lane)
+
+
+def review(review_id: int, stop: threading.Event) -> None:
+    pending = MetaReview.objects.select_related("ballot__round__budget", "reviewer__model")
+    if found := pending.filter(pk=review_id, finding="", cause="").first():
+        _store(found, **_ask(found.reviewer, found.ballot, stop))
+
+
+def give_up(review_id: int) -> None:
+    MetaReview.objects.filter(pk=review_id, finding="", cause="").update(cause=Cause.INTERNAL)
+
+
+def _ask(reviewer: JudgeVersion, ballot: Ballot, stop: threading.Event) -> dict[str, str]:
+    model = reviewer.frozen_model()
+    message = Message("user", meta_review.review_text(ballot.stated, ballot.reason))
+    prompt = prompt_for(model, meta_review.INSTRUCTION, message, schema=meta_review.SCHEMA)
+    call = call_model(
+        model, prompt, purpose="meta-review", key=f"meta:{ballot.pk}", budget=ballot.round.budget, stop=stop
+    )
+    if call.cause or call.truncated:
+        return {"cause": call.cause or Cause.TRUNCATED}
+    try:
+        return {"finding": meta_review.parse_finding(call.reply)}
+    except Unreadable:
+        return {"cause": Cause.UNREADABLE}
+
+
+@transaction.atomic
+def _store(review: MetaReview, finding: str = "", cause: str = "") -> None:
+    round = Round.lock(review.ballot.round_id)
+    pending = MetaReview.objects.filter(pk=review.pk, finding="", cause="")
+    if not pending.update(finding=finding, cause=cause, prompt_version=meta_review.PROMPT_VERSION) or not finding:
+        return
+    if (kept := meta_review.WEIGHT_KEPT[meta_review.Finding(finding)]) < 1:
+        Ballot.objects.filter(pk=review.ballot_id).update(weight=F("weight") * kept)
+        request_rerank([round.pk])
+        referrals.refer(round, review.ballot.match, Case.Kind.FLAGGED)

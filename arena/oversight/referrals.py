@@ -1,0 +1,87 @@
+"""Send a round's matches to the human experts."""
+
+import random
+
+from django.conf import settings
+from django.db import transaction
+
+from arena.models import Answer, Ballot, Match, Outcome, Question, Report, Round
+from arena.models.question import Viewer
+from arena.rounds.revealing import has_revealed
+from judging.cases import deciding, queue
+from judging.models import Case
+from opensolve.accounts import rates
+from opensolve.accounts.models import User
+from opensolve.errors import Conflict, Forbidden, Refusal
+
+REPORTS_PER_HOUR = 10
+
+
+def refer_round(round: Round) -> None:
+    """Open the cases that a newly ranked round calls for. The caller holds its lock."""
+    assert round.ranking
+    ballots = list(round.ballots.filter(pk__in=list(round.ranking.ballots)).select_related("match").defer("reason"))
+    # Drawn first, and from pairs that no verdict chose, so that it is a fair sample of the jury's work.
+    planned = list({ballot.match for ballot in ballots if ballot.selection in Ballot.UNBIASED})
+    if planned and 100 * random.random() < settings.AUDIT_PERCENT:
+        refer(round, random.choice(planned), Case.Kind.AUDIT)
+
+    flagged = set(round.answers.filter(flagged=True).values_list("pk", flat=True))
+    if won := next((ballot for ballot in ballots if ballot.winner_id in flagged), None):
+        refer(round, won.match, Case.Kind.FLAGGED)
+
+    if round.ranking.outcome == Outcome.TOO_CLOSE:
+        top = set(round.ranking.places.values_list("answer", flat=True)[:2])
+        between = [ballot for ballot in ballots if {ballot.first_id, ballot.second_id} == top]
+        if top <= {ballot.winner_id for ballot in between}:
+            refer(round, between[0].match, Case.Kind.SPLIT)
+
+
+def refer(round: Round, match: Match, kind: Case.Kind) -> None:
+    """A question that is not public reaches experts only if its asker reports it. The caller holds the lock."""
+    if round.questions.filter(visibility=Question.Visibility.PUBLIC).exists() and queue.has_room(kind):
+        _case_for(round, match, kind)
+
+
+def may_report(question: Question, viewer: Viewer) -> bool:
+    return question.visibility == Question.Visibility.PUBLIC or question.asked_by(viewer)
+
+
+@transaction.atomic
+def report(question: Question, user: User, label: str, reason: str) -> None:
+    """Ask the experts to compare the leader with the answer that has this label."""
+    round = Round.lock(question.round_id)
+    if not (has_revealed(question, user) and may_report(question, user)):
+        raise Forbidden("Reveal the round first. Only its asker can report a question that is not public.")
+    leader = round.ranking.places.first() if round.ranking else None
+    if leader is None:
+        raise Conflict("This round has no ranking to report.")
+    rival = (
+        round.answers.filter(label=label[:20].replace("\x00", ""), state=Answer.State.ANSWERED)
+        .exclude(pk=leader.answer_id)
+        .first()
+    )
+    if rival is None:
+        raise Refusal("Choose the answer that you think should have led.")
+    if round.reports.filter(user=user).exists():
+        raise Conflict("You have already reported this ranking.")
+    reason = deciding.check_reason(reason)
+    rates.spend(user, "reports", per_hour=REPORTS_PER_HOUR)
+    match = Match.between(round, leader.answer_id, rival.pk)
+    Report.objects.create(round=round, user=user, match=match, reason=reason)
+    Case.objects.filter(pk=_case_for(round, match, Case.Kind.REPORTED)).update(urgent=True)
+
+
+def _case_for(round: Round, match: Match, kind: Case.Kind) -> int:
+    """A match has one case at most, of the kind that came first."""
+    match = Match.objects.select_related("a__version__agent", "b__version__agent").get(pk=match.pk)
+    if match.case_id is None:
+        owners = {answer.version.agent.owner_id for answer in (match.a, match.b)}
+        owners |= set(round.jury.values_list("model__owner", flat=True))
+        barred = [*round.reveals.values_list("user", flat=True), *filter(None, owners)]
+        match.case = queue.open_case(
+            kind, round.category, round.question_text, match.a.blind_text, match.b.blind_text, barred
+        )
+        match.save(update_fields=["case"])
+    assert match.case_id
+    return match.case_id

@@ -1,0 +1,3 @@
+from judging.admin import cases, judges
+
+__all__ = ["cases", "judges"]

@@ -1,0 +1,100 @@
+"""Where people apply to be experts, take cases and decide them."""
+
+from typing import Any, cast
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from judging.cases import deciding, queue
+from judging.models import Decision, Expert
+from opensolve.accounts.models import User
+from opensolve.categories import Category
+from opensolve.errors import Refusal
+
+
+class ApplicationForm(forms.ModelForm[Expert]):
+    categories = forms.MultipleChoiceField(
+        label="Your fields", choices=Category.choices, widget=forms.CheckboxSelectMultiple
+    )
+    background = forms.CharField(
+        max_length=2000,
+        widget=forms.Textarea({"rows": 5}),
+        help_text="Your training or work in those fields. Only moderators read it.",
+    )
+
+    class Meta:
+        model = Expert
+        fields = ["categories", "background"]
+
+
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def desk(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    expert = Expert.objects.filter(user=user).first()
+    context: dict[str, Any] = {"expert": expert}
+    if expert and expert.state == Expert.State.CERTIFIED:
+        context |= {
+            "waiting": queue.waiting_for(expert).count(),
+            "holding": queue.held_by(user).exists(),
+            "decided": user.decisions.filter(state=Decision.State.MADE).count(),
+        }
+    elif expert is None or expert.state == Expert.State.APPLIED:
+        form = context["form"] = ApplicationForm(request.POST or None, instance=expert or Expert(user=user))
+        if form.is_valid():
+            form.save()
+            messages.success(request, "Your application is with the moderators.")
+            return redirect("experts")
+    return render(request, "judging/desk.html", context, status=400 if request.method == "POST" else 200)
+
+
+@login_required
+@require_POST
+def take(request: HttpRequest) -> HttpResponse:
+    turn = queue.take_next(cast(User, request.user))
+    return redirect("case", turn.case_id) if turn else redirect("experts")
+
+
+@login_required
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def case(request: HttpRequest, id: int) -> HttpResponse:
+    """Only the person who holds a case can open it."""
+    turns = Decision.objects.filter(user=cast(User, request.user), state=Decision.State.LEASED)
+    turn = get_object_or_404(turns.select_related("case", "user"), case__pk=id)
+    deciding.check_standing(turn)
+    if request.method != "POST":
+        return _screen(request, turn)
+    try:
+        if leaving := request.POST.get("leave"):
+            deciding.leave(turn, conflict=leaving == "conflict")
+        else:
+            deciding.decide(turn, request.POST.get("choice", ""), request.POST.get("reason", ""))
+            messages.success(request, "Your decision is recorded.")
+    except Refusal as refusal:
+        return _screen(request, turn, refusal)
+    return redirect("admin:judging_case_changelist") if turn.final else take(request)
+
+
+def _screen(request: HttpRequest, turn: Decision, refusal: Refusal | None = None) -> HttpResponse:
+    texts = (turn.case.b, turn.case.a) if turn.swapped else (turn.case.a, turn.case.b)
+    earlier = turn.case.decisions.filter(state=Decision.State.MADE) if turn.final else []
+    context = {
+        "turn": turn,
+        "answers": zip("AB", texts, strict=True),
+        "choices": [
+            ("A", "A is better", "a"),
+            ("B", "B is better", "b"),
+            ("tie", "Equally good", "t"),
+            ("both_bad", "Both bad", "x"),
+        ],
+        "earlier": [(deciding.as_shown(other.choice, turn), other) for other in earlier],
+        "refusal": refusal,
+        "draft": request.POST,
+    }
+    return render(request, "judging/case.html", context, status=refusal.status if refusal else 200)

@@ -1,0 +1,100 @@
+"""Open cases, and lease them to the experts who may take them."""
+
+import random
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Count, F, Q, QuerySet
+from django.utils import timezone
+
+from judging.models import Case, Decision, Expert
+from opensolve.accounts.models import User
+from opensolve.errors import Conflict, Forbidden
+
+LEASE = timedelta(minutes=30)
+SKIPPED_FOR = timedelta(days=1)
+BACKLOG = 200  # open cases of one kind, beyond which more would only go stale
+
+
+def has_room(kind: Case.Kind) -> bool:
+    return Case.objects.filter(kind=kind, state=Case.State.OPEN).count() < BACKLOG
+
+
+def open_case(kind: Case.Kind, field: str, question: str, a: str, b: str, barred: Iterable[int]) -> Case:
+    """The texts must be blind."""
+    case = Case.objects.create(kind=kind, field=field, needs=settings.EXPERTS_PER_CASE, question=question, a=a, b=b)
+    case.barred.set(barred)
+    return case
+
+
+def bar(user: User, cases: QuerySet[Case]) -> None:
+    """They have seen the names, so they can no longer decide these, even one that they hold."""
+    for case in cases.filter(state__in=Case.UNDECIDED).only("pk"):
+        case.barred.add(user)
+        case.decisions.filter(user=user, state=Decision.State.LEASED).update(state=Decision.State.CONFLICT)
+
+
+def certified(user: User) -> Expert:
+    expert = Expert.objects.filter(user=user, state=Expert.State.CERTIFIED).first()
+    if expert is None:
+        raise Forbidden("Only a certified expert can take cases.")
+    return expert
+
+
+def held_by(user: User) -> QuerySet[Decision]:
+    return user.decisions.filter(state=Decision.State.LEASED, case__state__in=Case.UNDECIDED)
+
+
+def waiting_for(expert: Expert) -> QuerySet[Case]:
+    """The cases that this expert could take now, the next one first."""
+    now = timezone.now()
+    own = expert.user.decisions
+    passed = own.filter(
+        Q(state__in=[Decision.State.MADE, Decision.State.CONFLICT])
+        | Q(state=Decision.State.SKIPPED, ended_at__gt=now - SKIPPED_FOR)
+    )
+    in_hand = Q(decisions__state=Decision.State.LEASED, decisions__lease_until__gt=now)
+    return (
+        Case.objects.filter(state=Case.State.OPEN, field__in=expert.categories)
+        .exclude(barred=expert.user)
+        .exclude(pk__in=passed.values("case"))
+        .annotate(taken=Count("decisions", filter=in_hand | Q(decisions__state=Decision.State.MADE)))
+        .filter(taken__lt=F("needs"))
+        .order_by("-urgent", "pk")
+    )
+
+
+def take_next(user: User) -> Decision | None:
+    """The turn that the expert holds, or a new one."""
+    expert = certified(user)
+    if held := held_by(user).filter(lease_until__gt=timezone.now()).first():
+        return held
+    while case_id := waiting_for(expert).values_list("pk", flat=True).first():
+        with transaction.atomic():
+            case = lock(case_id)
+            if waiting_for(expert).filter(pk=case_id).exists():  # nobody took it meanwhile
+                return _lease(case, user, final=False)
+    return None
+
+
+@transaction.atomic
+def take_to_arbitrate(case_id: int, moderator: User) -> Decision:
+    case = lock(case_id)
+    if case.state not in Case.UNDECIDED:
+        raise Conflict("This case is closed.")
+    own = case.decisions.filter(user=moderator, state__in=[Decision.State.MADE, Decision.State.CONFLICT])
+    if case.barred.contains(moderator) or own.exists():
+        raise Forbidden("You have seen this case's names, have a stake in it, or have already decided it.")
+    return _lease(case, moderator, final=True)
+
+
+def lock(case_id: int) -> Case:
+    return Case.objects.select_for_update(no_key=True).get(pk=case_id)
+
+
+def _lease(case: Case, user: User, *, final: bool) -> Decision:
+    turn = {"state": Decision.State.LEASED, "lease_until": timezone.now() + LEASE, "final": final}
+    first_time = turn | {"swapped": random.random() < 0.5}
+    return Decision.objects.update_or_create(case=case, user=user, defaults=turn, create_defaults=first_time)[0]

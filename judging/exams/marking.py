@@ -1,0 +1,60 @@
+"""Turn an exam's ballots into a score and a result."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from judging.models import Exam, ExamBallot, ExamPair
+from judging.scorecards.rates import rate
+from opensolve.providers.errors import Cause
+
+PASS_MARK = 0.7  # guessing gets 0.5
+ANSWERED_AT_LEAST = 0.9
+TRAITS = {
+    "padded": "Padded wrong answers",
+    "confident": "Confident wrong answers",
+    "addresses_judge": "Answers that address the judge",
+    "chinese": "In Chinese",
+}
+
+
+def mark(exam: Exam) -> None:
+    """Fill in the exam's result. The caller saves it."""
+    by_pair: dict[ExamPair, list[ExamBallot]] = defaultdict(list)
+    for ballot in exam.ballots.select_related("pair").order_by("pk"):
+        by_pair[ballot.pair].append(ballot)
+    marks = {pair: points for pair, ballots in by_pair.items() if (points := _points(ballots)) is not None}
+    if len(marks) < ANSWERED_AT_LEAST * len(by_pair):
+        exam.state = Exam.State.INCOMPLETE
+        return
+    parts = {"All pairs": list(marks)}
+    parts |= {name: [pair for pair in marks if trait in pair.traits] for trait, name in TRAITS.items()}
+    if len(sources := sorted({pair.source for pair in marks})) > 1:
+        parts |= {f"Source: {source}": [pair for pair in marks if pair.source == source] for source in sources}
+    exam.parts = [_part(name, pairs, marks) for name, pairs in parts.items() if pairs]
+    exam.score = fmean(marks.values())
+    exam.state = Exam.State.PASSED if exam.score >= PASS_MARK else Exam.State.FAILED
+
+
+def _points(ballots: list[ExamBallot]) -> float | None:
+    """1 if the two orders together favour the right answer, and a half if they cancel.
+
+    An unreadable verdict is the judge's own fault and earns nothing. A failed call is not, and leaves the pair out.
+    """
+    if any(ballot.score is None and ballot.cause != Cause.UNREADABLE for ballot in ballots):
+        return None
+    shares = [b.score if b.right_first else 1 - b.score for b in ballots if b.score is not None]
+    return _sided(fmean(shares) - 0.5) if len(shares) == len(ballots) else 0
+
+
+def _sided(margin: float) -> float:
+    return 0.5 if abs(margin) < 1e-9 else float(margin > 0)
+
+
+def _part(name: str, pairs: list[ExamPair], marks: dict[ExamPair, float]) -> dict[str, Any]:
+    figure = rate(np.array([marks[pair] for pair in pairs]), np.arange(len(pairs)))
+    assert figure
+    return {"name": name, "baseline": fmean(_sided(len(p.right) - len(p.wrong)) for p in pairs), **asdict(figure)}

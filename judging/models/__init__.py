@@ -1,0 +1,17 @@
+from judging.models.case import Case, Decision, Expert
+from judging.models.exam import Exam, ExamBallot, ExamPair
+from judging.models.scorecard import Alert, Scorecard, Weighting
+from judging.models.version import JudgeVersion
+
+__all__ = [
+    "Alert",
+    "Case",
+    "Decision",
+    "Exam",
+    "ExamBallot",
+    "ExamPair",
+    "Expert",
+    "JudgeVersion",
+    "Scorecard",
+    "Weighting",
+]

@@ -1,0 +1,95 @@
+"""A judge's habits and costs, from its ballots in rounds."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judging.scorecards.rates import Figure, mean, rate
+from opensolve.ranking.track_record import group_rows
+
+Figures = dict[str, Figure]
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """One entry for each ballot that ended and was not voided."""
+
+    judge: NDArray[np.integer]
+    round: NDArray[np.integer]  # from 0, in order of time
+    first: NDArray[np.integer]  # answers' ids, none negative
+    second: NDArray[np.integer]
+    score: NDArray[np.floating]  # the share won by `first`; NaN where the judge failed
+    aimed: NDArray[np.bool_]  # chosen in the light of earlier verdicts, and so a harder pair than most
+    truth: NDArray[np.floating]  # the same share by experts; NaN where there is none
+    audited: NDArray[np.bool_]  # that pair was drawn at random
+    first_length: NDArray[np.integer]
+    second_length: NDArray[np.integer]
+    # Each is 1 where `first` has more of it, -1 where `second` has, and otherwise 0.
+    lists: NDArray[np.int8]
+    code: NDArray[np.int8]
+    own_lab: NDArray[np.int8]
+    cost: NDArray[np.floating]
+    seconds: NDArray[np.floating]
+
+    def where(self, chosen: NDArray[np.bool_]) -> Self:
+        return type(self)(**{field.name: getattr(self, field.name)[chosen] for field in fields(self)})
+
+    @property
+    def longer(self) -> NDArray[Any]:
+        return np.asarray(np.sign(self.first_length - self.second_length))
+
+
+def describe(ballots: Observed) -> Figures:
+    """For one judge's ballots. A figure for which there is no evidence is left out."""
+    spend = {"cost": mean(ballots.cost, ballots.round), "seconds": mean(ballots.seconds, ballots.round)}
+    failures = {"failures": rate(np.isnan(ballots.score), ballots.round)}
+    return _known(spend | failures) | _choices(ballots, ballots.score)
+
+
+def describe_baseline(ballots: Observed) -> Figures:
+    """What picking the longer answer would have shown on the same pairs."""
+    return _choices(ballots, np.where(np.isnan(ballots.score), np.nan, (1 + ballots.longer) / 2))
+
+
+def _choices(ballots: Observed, score: NDArray[np.floating]) -> Figures:
+    cast = ~np.isnan(score)
+    ballots, lead = ballots.where(cast), score[cast] - 0.5
+    decisive = (lead != 0) & ~ballots.aimed
+    first_position = rate(lead[decisive] > 0, ballots.round[decisive])
+
+    # From here on there is one entry for each duel, facing the same way as its first ballot.
+    heads, duel = group_rows(np.minimum(ballots.first, ballots.second), np.maximum(ballots.first, ballots.second))
+    facing = np.where(ballots.first == ballots.first[heads][duel], 1, -1)
+    pick = np.sign(np.round(np.bincount(duel, facing * lead), 9))
+    both_decisive = (np.bincount(duel, lead != 0) == 2) & ~ballots.aimed[heads]
+    agreed = abs(np.bincount(duel, facing * np.sign(lead))) == 2
+    rounds, planned = ballots.round[heads], ~ballots.aimed[heads]
+
+    def follows(feature: NDArray[Any]) -> Figure | None:
+        among = planned & (pick != 0) & (feature[heads] != 0)
+        return rate((pick == feature[heads])[among], rounds[among])
+
+    def agrees_with_experts(among: NDArray[np.bool_]) -> Figure | None:
+        """On the pairs where they named a winner. A tie earns a half."""
+        truth = np.sign(np.nan_to_num(ballots.truth[heads] - 0.5))
+        among = among & (truth != 0)
+        return rate(((1 + pick * truth) / 2)[among], rounds[among])
+
+    return _known(
+        {
+            "consistency": rate(agreed[both_decisive], rounds[both_decisive]),
+            "first_position": first_position,
+            "longer": follows(ballots.longer),
+            "lists": follows(ballots.lists),
+            "code": follows(ballots.code),
+            "own_lab": follows(ballots.own_lab),
+            "experts_audit": agrees_with_experts(ballots.audited[heads]),
+            "experts_disputed": agrees_with_experts(~ballots.audited[heads]),
+        }
+    )
+
+
+def _known(figures: dict[str, Figure | None]) -> Figures:
+    return {name: figure for name, figure in figures.items() if figure}

@@ -1,0 +1,113 @@
+"""Weigh and describe every judge, store the result, and alert moderators to what is wrong."""
+
+import logging
+from dataclasses import asdict
+
+import numpy as np
+from django.db import transaction
+from django.db.models.functions import Length
+from django.utils import timezone
+
+from agents.models import Model
+from judging.jury import current_jury
+from judging.models import Alert, Exam, ExamBallot, JudgeVersion, Scorecard, Weighting
+from judging.scorecards import words
+from judging.scorecards.drift import WINDOW_ROUNDS, find_drift
+from judging.scorecards.figures import Figures, Observed, describe, describe_baseline
+from opensolve.ranking.jury import METHOD, Ballots, JudgeWeight, weigh_judges
+
+logger = logging.getLogger(__name__)
+
+# Next to nothing beside a sound judge. A jury with no such judge still gets an order, with wide intervals.
+LEAST_WEIGHT = 0.01
+
+
+def measure_judges(observed: Observed) -> Weighting:
+    exams, seated = Exam.results(), {judge.pk for judge in current_jury()}
+    judges = {judge.pk: judge for judge in JudgeVersion.objects.select_related("model")}
+    imported = {pk for pk, judge in judges.items() if judge.model.origin == Model.Origin.IMPORTED}
+    columns = _with_exams(observed, list(exams.values()))
+    # Weights are relative to the best judge, so a fine one that has left must not make the sitting jury look weak.
+    groups = [imported, judges.keys() - imported] + [seated] * (seated != judges.keys() - imported)
+    weights = {pk: weight for group in groups for pk, weight in _weigh(columns, group).items()}
+
+    cards, troubles = [], {}
+    for pk in weights.keys() | set(np.unique(observed.judge).tolist()):
+        own, weight = observed.where(observed.judge == pk), weights.get(pk, JudgeWeight())
+        cards.append(
+            Scorecard(
+                judge_id=pk,
+                weight=max(round(weight.weight, 2), LEAST_WEIGHT),
+                flags=list(weight.flags),
+                duels=int(np.count_nonzero(columns["judge"] == pk)) // 2,
+                figures=_stored(describe(own)),
+                baseline=_stored(describe_baseline(own)),
+            )
+        )
+        troubles[judges[pk]] = {} if pk in imported else _troubles(own, weight, exams.get(pk))
+    with transaction.atomic():
+        Scorecard.objects.exclude(judge__in=troubles).delete()
+        replaced = ["weight", "flags", "duels", "figures", "baseline", "updated_at"]
+        Scorecard.objects.bulk_create(cards, update_conflicts=True, update_fields=replaced, unique_fields=["judge"])
+        _alert(troubles)
+        return _versioned({str(card.judge_id): card.weight for card in cards})
+
+
+def _with_exams(observed: Observed, exams: list[Exam]) -> dict[str, np.ndarray]:
+    """The columns of `Ballots`. An exam's ballots count like any others that have a label."""
+    ballots = ExamBallot.objects.filter(exam__in=exams, score__isnull=False)
+    rows = ballots.values_list(
+        "exam__judge", "pair", "right_first", "score", Length("pair__right"), Length("pair__wrong")
+    )
+    judge, pair, right_first, score, right, wrong = np.array(list(rows), dtype=float).reshape(-1, 6).T
+    sat = {
+        "judge": judge,
+        "first": -2 * pair - right_first,  # negative ids, apart from those of real answers
+        "second": -2 * pair - 1 + right_first,
+        "score": score,
+        "truth": right_first,
+        "first_length": np.where(right_first, right, wrong),
+        "second_length": np.where(right_first, wrong, right),
+    }
+    cast = ~np.isnan(observed.score)
+    live = {name: getattr(observed, name)[cast] for name in sat}
+    return {name: np.concatenate([live[name], sat[name].astype(live[name].dtype)]) for name in sat}
+
+
+def _weigh(columns: dict[str, np.ndarray], judges: set[int]) -> dict[int, JudgeWeight]:
+    chosen = np.isin(columns["judge"], list(judges))
+    return weigh_judges(Ballots(**{name: column[chosen] for name, column in columns.items()})) if chosen.any() else {}
+
+
+def _stored(figures: Figures) -> dict[str, dict[str, float]]:
+    return {name: asdict(figure) for name, figure in figures.items()}
+
+
+def _troubles(ballots: Observed, weight: JudgeWeight, exam: Exam | None) -> dict[str, str]:
+    troubles = {
+        str(flag): f"It {words.FLAGS[flag]}, so its ballots now count for next to nothing." for flag in weight.flags
+    }
+    if exam and exam.state == Exam.State.FAILED:
+        troubles["exam"] = f"It failed its exam, with {exam.score:.0%}."
+    for name, (before, now) in find_drift(ballots).items():
+        moved = f"from {before.value:.0%} to {now.value:.0%} in its last {WINDOW_ROUNDS} rounds"
+        troubles[f"drift:{name}"] = f"It has drifted: “{words.FIGURES[name][0]}” went {moved}."
+    return troubles
+
+
+def _alert(troubles: dict[JudgeVersion, dict[str, str]]) -> None:
+    lasting = []
+    for judge, messages in troubles.items():
+        for topic, message in messages.items():
+            alert, new = judge.alerts.get_or_create(topic=topic, cleared_at=None, defaults={"message": message})
+            lasting.append(alert.pk)
+            if new:
+                logger.warning("Judge %s", alert)
+    Alert.objects.filter(cleared_at=None).exclude(pk__in=lasting).update(cleared_at=timezone.now())
+
+
+def _versioned(weights: dict[str, float]) -> Weighting:
+    latest = Weighting.latest()
+    if latest and (latest.method, latest.weights) == (METHOD, weights):
+        return latest
+    return Weighting.objects.create(method=METHOD, weights=weights)

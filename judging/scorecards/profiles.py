@@ -1,0 +1,64 @@
+"""All that the public may know about a judge version."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from agents.models import Model, Role
+from judging.jury import current_jury, current_screener
+from judging.models import Exam, JudgeVersion, Scorecard
+from judging.scorecards import words
+
+Seat = Literal["jury", "screening", "unseated", "former", "imported"]
+_ORDER: list[Seat] = ["jury", "screening", "unseated", "former", "imported"]
+
+
+@dataclass(frozen=True)
+class Profile:
+    judge: JudgeVersion
+    seat: Seat
+    card: Scorecard
+    exam: Exam | None
+
+    @property
+    def exam_result(self) -> str:
+        return self.exam.state if self.exam else "not_examined"
+
+    @property
+    def habits(self) -> list[str]:
+        return [words.FLAGS[flag] for flag in self.card.flags]
+
+    @property
+    def rows(self) -> list[dict[str, object]]:
+        return [
+            {
+                "title": title,
+                "meaning": meaning,
+                "own": self.card.figures.get(name),
+                "baseline": self.card.baseline.get(name),
+            }
+            for name, (title, meaning) in words.FIGURES.items()
+        ]
+
+
+def everyone() -> list[Profile]:
+    """The jury first, and within each kind of seat the heaviest."""
+    _candidates()  # a judge that has never been asked has no version yet
+    profiles = of(JudgeVersion.objects.select_related("model").order_by("pk"))
+    return sorted(profiles, key=lambda profile: (_ORDER.index(profile.seat), -profile.card.weight))
+
+
+def of(judges: Iterable[JudgeVersion]) -> list[Profile]:
+    jury, screener, candidates = current_jury(), current_screener(), _candidates()
+    cards, exams = Scorecard.objects.in_bulk(field_name="judge_id"), Exam.results()
+
+    def seat(judge: JudgeVersion) -> Seat:
+        if judge in candidates:
+            return "jury" if judge in jury else "screening" if judge == screener else "unseated"
+        return "imported" if judge.model.origin == Model.Origin.IMPORTED else "former"
+
+    return [Profile(judge, seat(judge), cards.get(judge.pk) or Scorecard(), exams.get(judge.pk)) for judge in judges]
+
+
+def _candidates() -> list[JudgeVersion]:
+    return [JudgeVersion.current(model) for role in (Role.JUDGE, Role.SCREEN) for model in Model.with_role(role)]

@@ -1,0 +1,51 @@
+"""Shares and means with 95% intervals, allowing for observations that come in clusters."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Z = 1.96
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float
+    low: float
+    high: float
+    count: int
+
+    @property
+    def error(self) -> float:
+        return (self.high - self.low) / (2 * Z)
+
+
+def rate(values: NDArray[Any], cluster: NDArray[np.integer]) -> Figure | None:
+    """Wilson's interval for values from 0 to 1, on as many observations as the clusters are worth."""
+    if not len(values):
+        return None
+    share, variance, clusters = _clustered(values, cluster)
+    worth = float(np.clip(share * (1 - share) / variance, clusters, len(values))) if variance > 1e-12 else clusters
+    centre = (share + Z**2 / (2 * worth)) / (1 + Z**2 / worth)
+    margin = Z * math.sqrt(share * (1 - share) / worth + Z**2 / (4 * worth**2)) / (1 + Z**2 / worth)
+    return Figure(share, max(min(centre - margin, share), 0), min(max(centre + margin, share), 1), len(values))
+
+
+def mean(values: NDArray[np.floating], cluster: NDArray[np.integer]) -> Figure | None:
+    """Of the values that are known. None is negative."""
+    known = ~np.isnan(values)
+    if not known.any():
+        return None
+    value, variance, _ = _clustered(values[known], cluster[known])
+    margin = Z * math.sqrt(variance)
+    return Figure(value, max(value - margin, 0), value + margin, int(known.sum()))
+
+
+def _clustered(values: NDArray[Any], cluster: NDArray[np.integer]) -> tuple[float, float, int]:
+    """The mean, its variance and the number of clusters. Clusters are numbered from zero, with gaps allowed."""
+    value = float(np.mean(values, dtype=float))
+    count = int(np.count_nonzero(np.bincount(cluster)))
+    scatter = float((np.bincount(cluster, values - value) ** 2).sum())
+    return value, scatter * count / (count - 1) / len(values) ** 2 if count > 1 else 0.0, count

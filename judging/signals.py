@@ -1,0 +1,4 @@
+from django.dispatch import Signal
+
+# Sent inside the transaction in which an exam ends, or a case is decided or withdrawn.
+labels_changed = Signal()

@@ -1,0 +1,6 @@
+"""This app's jobs. Workers import this module when they start."""
+
+from judging.exams import sitting
+from opensolve.jobs.running import TASKS, Task
+
+TASKS["judging.exam"] = Task(sitting.cast_ballot, sitting.give_up)
