@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.simulation import JURIES, play, weigh_rounds
-from opensolve.ranking.jury import MAX_WEIGHT, Ballots, Flag, weigh_judges
+from opensolve.ranking.jury import MAX_WEIGHT, Ballots, Flag, JudgeWeight, weigh_judges
 from opensolve.ranking.logistic import sigmoid
 from opensolve.ranking.round import rank_answers
 
