@@ -70,7 +70,7 @@ def margins(scatter: Floats, hessian: Floats, penalty: Floats, centring: Floats,
     # A few questions can agree exactly (three wins, or all ties), and would then claim certainty. So each
     # parameter gets one more question that scatters as the model expects, and the prior's own uncertainty.
     expected = (hessian - penalty) / np.sqrt(np.outer(questions, questions))
-    influence = centring @ np.linalg.inv(hessian)
+    influence = np.linalg.solve(hessian, centring).T  # both are symmetric
     variance = ((influence @ (scatter + expected + penalty)) * influence).sum(axis=1)
     counts, position = np.unique(questions, return_inverse=True)
     return np.asarray(stdtrit(counts.astype(float), 0.975)[position] * np.sqrt(np.maximum(variance, 0)))

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from opensolve.ranking.logistic import Floats, Ints
-from opensolve.ranking.votes import CHUNK, Votes
+from opensolve.ranking.votes import Votes
+
+CHUNK = 1 << 16  # votes at a time, so that temporary arrays stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,13 @@ def count_outcomes(votes: Votes) -> Ints | None:
     for start in range(0, len(votes.score), CHUNK):
         part = slice(start, start + CHUNK)
         doubled = 2 * votes.score[part]
-        key = doubled.astype(np.int32)
-        if (key != doubled).any():
+        outcome = doubled.astype(np.int32)
+        if (outcome != doubled).any():
             return None
-        key *= models
-        key += votes.model_a[part].astype(np.int32)
+        key = votes.model_a[part].astype(np.int32)
         key *= models
         key += votes.model_b[part].astype(np.int32)
+        key *= 3
+        key += outcome
         np.add.at(counts, key, np.int32(1))
-    return counts.reshape(3, models, models).astype(np.intp)
+    return counts.reshape(models, models, 3).transpose(2, 0, 1).astype(np.intp, order="C")

@@ -95,8 +95,14 @@ class Votes:
             ("style_b", 0, 2**31),
         ]:
             column = getattr(self, name)
-            if total and column is not None and not low <= column.min() <= column.max() <= high:
+            if total and column is not None and not within(column, low, high):
                 raise VoteError(f"Every {name} must be between {low} and {high:,}.")
+
+
+def within(column: NDArray[Any], low: int, high: int) -> bool:
+    if low == 0 and column.dtype == np.int64:
+        return bool(column.view(np.uint64).max() <= high)  # one pass: read as unsigned, a negative number is huge
+    return bool(low <= column.min() <= column.max() <= high)
 
 
 def encode(*columns: Sequence[Name]) -> tuple[list[Name], list[Ints]]:
