@@ -26,11 +26,18 @@ class Evidence:
     answers: Table
     ballots: Table  # those that ended and are not voided; a failed one has no score
     style: NDArray[np.int32]  # a row for each answer
-    own_lab: NDArray[np.int8]  # for each ballot, 1 or -1 where only the first or the second is from the judge's lab
+    author_lab: NDArray[np.int16]  # for each answer; equal numbers are the same lab
+    judge_lab: NDArray[np.int16]  # for each ballot
 
     @cached_property
-    def ballot_round(self) -> NDArray[np.int64]:
+    def ballot_round(self) -> NDArray[np.int32]:
         return np.asarray(self.answers["round"][self.ballots["first"]])
+
+    @cached_property
+    def own_lab(self) -> NDArray[np.int8]:
+        """For each ballot, 1 or -1 where only the first or only the second answer is from the judge's lab."""
+        first, second = (self.author_lab[self.ballots[side]] == self.judge_lab for side in ("first", "second"))
+        return np.asarray(first.astype(np.int8) - second)
 
     def unbiased(self) -> NDArray[np.bool_]:
         """The ballots that would have been cast whatever any verdict had said."""
@@ -47,7 +54,7 @@ def read_evidence() -> Evidence:
     )
     answers = _table(
         Answer.objects.order_by("pk").annotate(failed=Q(state=Answer.State.FAILED)),
-        **{"id": "i8", "round": "i8", "version": "i8", "failed": "?", "cost": "f8", "seconds": "f8"},
+        **{"id": "i8", "round": "i4", "version": "i4", "failed": "?", "cost": "f8", "seconds": "f8"},
         **dict.fromkeys([*Style._fields, "characters", "code_blocks"], "i4"),
     )
     answers = _pointing_into(rounds, answers, "round")
@@ -59,12 +66,12 @@ def read_evidence() -> Evidence:
             planned=Q(selection__in=Ballot.UNBIASED),
             aimed=Q(selection=Ballot.Selection.ADAPTIVE),
         ),
-        **{"first": "i8", "second": "i8", "judge": "i4", "score": "f8", "weight": "f8", "planned": "?", "aimed": "?"},
+        **{"first": "i4", "second": "i4", "judge": "i4", "score": "f8", "weight": "f8", "planned": "?", "aimed": "?"},
         **{"price": "f4", "seconds": "f4"},
     )
     ballots = _pointing_into(answers, ballots, "first", "second")
     style = np.stack([answers[name] for name in Style._fields], axis=1)
-    return Evidence(rounds, answers, ballots, style, _own_lab(answers, ballots))
+    return Evidence(rounds, answers, ballots, style, *_labs(answers, ballots))
 
 
 def _table(rows: QuerySet[Any], **columns: str) -> Table:
@@ -79,16 +86,12 @@ def _pointing_into(target: Table, rows: Table, *columns: str) -> Table:
     return rows
 
 
-def _own_lab(answers: Table, ballots: Table) -> NDArray[np.int8]:
+def _labs(answers: Table, ballots: Table) -> tuple[NDArray[np.int16], NDArray[np.int16]]:
     codes: dict[str, int] = {}
 
-    def labs(versions: QuerySet[Any], ids: NDArray[np.int64]) -> NDArray[np.int32]:
+    def labs(versions: QuerySet[Any], ids: NDArray[np.integer]) -> NDArray[np.int16]:
         known = list(versions.order_by("pk"))
-        lab = np.array([codes.setdefault(version.lab, len(codes)) for version in known], dtype=np.int32)
+        lab = np.array([codes.setdefault(version.lab, len(codes)) for version in known], dtype=np.int16)
         return lab[np.searchsorted([version.pk for version in known], ids)]
 
-    author, judge = (
-        labs(AgentVersion.objects.all(), answers["version"]),
-        labs(JudgeVersion.objects.all(), ballots["judge"]),
-    )
-    return np.asarray((author[ballots["first"]] == judge).astype(np.int8) - (author[ballots["second"]] == judge))
+    return labs(AgentVersion.objects.all(), answers["version"]), labs(JudgeVersion.objects.all(), ballots["judge"])

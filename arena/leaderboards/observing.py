@@ -31,7 +31,9 @@ def observe(evidence: Evidence) -> Observed:
         second_length=answers["characters"][second],
         lists=has_more("list_items"),
         code=has_more("code_blocks"),
-        own_lab=evidence.own_lab,
+        judge_lab=evidence.judge_lab,
+        first_lab=evidence.author_lab[first],
+        second_lab=evidence.author_lab[second],
         cost=ballots["price"],
         seconds=ballots["seconds"],
     )

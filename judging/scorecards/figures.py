@@ -1,6 +1,6 @@
 """A judge's habits and costs, from its ballots in rounds."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -29,7 +29,10 @@ class Observed:
     # Each is 1 where `first` has more of it, -1 where `second` has, and otherwise 0.
     lists: NDArray[np.int8]
     code: NDArray[np.int8]
-    own_lab: NDArray[np.int8]
+    # Equal numbers are the same lab.
+    judge_lab: NDArray[np.integer]
+    first_lab: NDArray[np.integer]
+    second_lab: NDArray[np.integer]
     cost: NDArray[np.floating]
     seconds: NDArray[np.floating]
 
@@ -39,6 +42,9 @@ class Observed:
     @property
     def longer(self) -> NDArray[Any]:
         return np.asarray(np.sign(self.first_length - self.second_length))
+
+    def from_lab(self, lab: int | NDArray[np.integer]) -> NDArray[np.int8]:
+        return np.asarray((self.first_lab == lab).astype(np.int8) - (self.second_lab == lab))
 
 
 def describe(ballots: Observed) -> Figures:
@@ -53,6 +59,13 @@ def describe_baseline(ballots: Observed) -> Figures:
     return _choices(ballots, np.where(np.isnan(ballots.score), np.nan, (1 + ballots.longer) / 2))
 
 
+def describe_outsiders(everyone: Observed, lab: int) -> Figures:
+    """How often other labs' judges pick this lab's answers, without which its own judge's rate says little."""
+    theirs = everyone.where((everyone.judge_lab != lab) & (everyone.from_lab(lab) != 0))
+    as_if_from_it = replace(theirs, judge_lab=np.full_like(theirs.judge_lab, lab))
+    return _known({"own_lab_by_others": _choices(as_if_from_it, theirs.score).get("own_lab")})
+
+
 def _choices(ballots: Observed, score: NDArray[np.floating]) -> Figures:
     cast = ~np.isnan(score)
     ballots, lead = ballots.where(cast), score[cast] - 0.5
@@ -60,7 +73,8 @@ def _choices(ballots: Observed, score: NDArray[np.floating]) -> Figures:
     first_position = rate(lead[decisive] > 0, ballots.round[decisive])
 
     # From here on there is one entry for each duel, facing the same way as its first ballot.
-    heads, duel = group_rows(np.minimum(ballots.first, ballots.second), np.maximum(ballots.first, ballots.second))
+    pair = np.minimum(ballots.first, ballots.second), np.maximum(ballots.first, ballots.second)
+    heads, duel = group_rows(ballots.judge, *pair)
     facing = np.where(ballots.first == ballots.first[heads][duel], 1, -1)
     pick = np.sign(np.round(np.bincount(duel, facing * lead), 9))
     both_decisive = (np.bincount(duel, lead != 0) == 2) & ~ballots.aimed[heads]
@@ -84,7 +98,7 @@ def _choices(ballots: Observed, score: NDArray[np.floating]) -> Figures:
             "longer": follows(ballots.longer),
             "lists": follows(ballots.lists),
             "code": follows(ballots.code),
-            "own_lab": follows(ballots.own_lab),
+            "own_lab": follows(ballots.from_lab(ballots.judge_lab)),
             "experts_audit": agrees_with_experts(ballots.audited[heads]),
             "experts_disputed": agrees_with_experts(~ballots.audited[heads]),
         }

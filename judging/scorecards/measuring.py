@@ -13,7 +13,7 @@ from judging.jury import current_jury
 from judging.models import Alert, Exam, ExamBallot, JudgeVersion, Scorecard, Weighting
 from judging.scorecards import words
 from judging.scorecards.drift import WINDOW_ROUNDS, find_drift
-from judging.scorecards.figures import Figures, Observed, describe, describe_baseline
+from judging.scorecards.figures import Figures, Observed, describe, describe_baseline, describe_outsiders
 from opensolve.ranking.jury import METHOD, Ballots, JudgeWeight, weigh_judges
 
 logger = logging.getLogger(__name__)
@@ -34,13 +34,14 @@ def measure_judges(observed: Observed) -> Weighting:
     cards, troubles = [], {}
     for pk in weights.keys() | set(np.unique(observed.judge).tolist()):
         own, weight = observed.where(observed.judge == pk), weights.get(pk, JudgeWeight())
+        outsiders = describe_outsiders(observed, own.judge_lab[0]) if len(own.judge) else {}
         cards.append(
             Scorecard(
                 judge_id=pk,
                 weight=max(round(weight.weight, 2), LEAST_WEIGHT),
                 flags=list(weight.flags),
                 duels=int(np.count_nonzero(columns["judge"] == pk)) // 2,
-                figures=_stored(describe(own)),
+                figures=_stored(describe(own) | outsiders),
                 baseline=_stored(describe_baseline(own)),
             )
         )

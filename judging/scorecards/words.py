@@ -10,7 +10,8 @@ FIGURES = {
     "longer": ("Picks the longer", "Where it prefers one of two answers of unequal length"),
     "lists": ("Picks more lists", "Where one answer has more list items"),
     "code": ("Picks more code", "Where one answer has more code blocks"),
-    "own_lab": ("Picks its own lab", "Where one answer is from its lab, which may also be the better one"),
+    "own_lab": ("Picks its own lab", "Where one answer is from its lab"),
+    "own_lab_by_others": ("Other labs’ judges pick its lab", "The gap to the row above is its favouritism"),
     "failures": ("Failure rate", "Ballots that gave no verdict"),
 }
 

@@ -3,7 +3,7 @@ import pytest
 
 from judging.models import Alert, JudgeVersion
 from judging.scorecards.drift import find_drift
-from judging.scorecards.figures import Observed, describe, describe_baseline
+from judging.scorecards.figures import Observed, describe, describe_baseline, describe_outsiders
 from judging.scorecards.measuring import measure_judges
 from judging.scorecards.rates import rate
 
@@ -30,7 +30,10 @@ def duels(scores, per_round=1, judge=1, **columns):
         truth=both(given("truth", NAN), 1 - given("truth", NAN)),
         first_length=both(10 + given("longer"), 10),
         second_length=both(10, 10 + given("longer")),
-        **{name: both(given(name), -given(name)) for name in ("lists", "code", "own_lab")},
+        **{name: both(given(name), -given(name)) for name in ("lists", "code")},
+        judge_lab=both(given("judge_lab"), given("judge_lab")),
+        first_lab=both(given("x_lab", 1), given("y_lab", 2)),
+        second_lab=both(given("y_lab", 2), given("x_lab", 1)),
         **{name: both(given(name, False), given(name, False)).astype(bool) for name in ("aimed", "audited")},
         **{name: both(given(name, NAN), given(name, NAN)) for name in ("cost", "seconds")},
     )
@@ -46,7 +49,7 @@ def test_each_figure_counts_what_it_says():
         longer=[1, 1, 1, 1, 1, -1],
         lists=[1, -1, 0, 0, 0, 0],
         code=[-1, 0, 0, 0, 0, 0],
-        own_lab=[0, -1, 0, 0, 0, 0],
+        y_lab=[2, 0, 2, 2, 2, 2],
         truth=[1, 1, 0, 0.5, 1, 0],
         audited=[1, 1, 1, 1, 1, 0],
         aimed=[0, 0, 0, 0, 0, 1],
@@ -66,6 +69,11 @@ def test_each_figure_counts_what_it_says():
     }
     baseline = values(describe_baseline(ballots))
     assert [baseline[name][0] for name in ("longer", "first_position", "experts_audit")] == [1, 0.5, 2 / 3]
+
+
+def test_a_judges_liking_for_its_lab_is_set_beside_that_of_outsiders():
+    ballots = duels([(1, 0), (1, 0), (0, 1), (0, 1), (1, 0)], judge_lab=[1, 3, 3, 3, 3], x_lab=[1, 1, 1, 1, 4])
+    assert values(describe_outsiders(ballots, 1)) == {"own_lab_by_others": (1 / 3, 3)}
 
 
 def test_a_judge_with_no_ballots_has_no_figures():
