@@ -5,7 +5,6 @@ from rich.progress import track
 
 from arena.importing.files import read_recordings
 from arena.importing.store import Importer
-from arena.leaderboards.refit import refit
 from arena.models import Question
 from opensolve import terminal
 
@@ -23,7 +22,7 @@ def command(questions: Path, verdicts: Path, reasons: Path | None, unlisted: boo
     importer = Importer(Question.Visibility.UNLISTED if unlisted else Question.Visibility.PUBLIC)
     shown = track(recordings, "Importing", console=terminal.err, transient=True, disable=not terminal.err.is_terminal)
     new = [recording for recording in shown if importer.store(recording)]
-    refit()
+    importer.finish()
     verdict_count = sum(len(recording.verdicts) for recording in new)
     terminal.out.print(f"Rounds imported: {len(new):,}. Verdicts: {verdict_count:,}.")
     if len(new) < len(recordings):

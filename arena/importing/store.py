@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.models import Agent, AgentVersion, Budget, Model
 from agents.roster.detect import guess_lab
 from arena.importing.files import Recording
-from arena.leaderboards.refit import request_refit
+from arena.leaderboards.refit import refit, request_refit
 from arena.models import Answer, Ballot, Match, Question, Round
 from arena.oversight import referrals
 from arena.rounds import answering, asking, results, seating
@@ -27,6 +27,7 @@ _CHOICES = {"model_a": Choice.A, "model_b": Choice.B, "tie": Choice.TIE, "both_b
 class Importer:
     def __init__(self, visibility: str) -> None:
         self.visibility = visibility
+        self.stored: list[int] = []
         self.agent, self.judge = cache(_agent), cache(_judge)
 
     @transaction.atomic
@@ -51,9 +52,21 @@ class Importer:
             self._ballots(round, recording, answers)
         results.rank(round)
         round.save()
-        request_refit()
-        referrals.refer_round(round)
+        if not self.stored:
+            request_refit()  # in case the import is stopped
+        self.stored.append(round.pk)
         return True
+
+    def finish(self) -> None:
+        """Measure the judges on all that was stored, and only then settle its rankings and send cases to experts."""
+        refit()
+        for pk in self.stored:
+            with transaction.atomic():
+                round = Round.lock(pk)
+                round.rankings.all().delete()
+                results.rank(round)
+                round.save()
+                referrals.refer_round(round)
 
     def _answers(self, round: Round, recording: Recording) -> dict[str, Answer]:
         """Those that are not empty, by model."""

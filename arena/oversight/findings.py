@@ -19,8 +19,10 @@ class Juror:
 
     @property
     def warnings(self) -> list[str]:
-        faults = [words.FLAGS[flag] for flag in self.flags] + ["has failed its exam"] * (self.exam == Exam.State.FAILED)
-        return [f"The judge {self.judge} {fault}." for fault in faults]
+        flags = [
+            f"The judge {self.judge} was flagged, and hardly counts: it {words.FLAGS[flag]}." for flag in self.flags
+        ]
+        return flags + [f"The judge {self.judge} has failed its exam."] * (self.exam == Exam.State.FAILED)
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,8 @@ def refer_round(round: Round) -> None:
 
     if round.ranking.outcome == Outcome.TOO_CLOSE:
         top = set(round.ranking.places.values_list("answer", flat=True)[:2])
-        between = [ballot for ballot in ballots if {ballot.first_id, ballot.second_id} == top]
+        heard = [ballot for ballot in ballots if not round.ranking.judges[str(ballot.judge_id)]["flags"]]
+        between = [ballot for ballot in heard if {ballot.first_id, ballot.second_id} == top]
         if top <= {ballot.winner_id for ballot in between}:
             refer(round, between[0].match, Case.Kind.SPLIT)
 

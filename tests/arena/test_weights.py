@@ -30,7 +30,7 @@ def test_judges_that_follow_a_rule_are_flagged_in_their_first_full_round_and_out
     result = ada.reveal(id)
     assert (result["outcome"], agents_of(result)[0]) == ("winner", "agent5")
     assert jury_of(result) == {"juliet": (1, []), "rote": (0.01, [flag])}
-    assert "The judge rote always picks the" in ada.browser.get(f"/q/{id}").text
+    assert "The judge rote was flagged, and hardly counts: it always picks the" in ada.browser.get(f"/q/{id}").text
     refit()
     assert scorecards(ada.api)["rote"]["flags"] == [flag]
     assert ada.api.get("/api/v1/leaderboard").json()["ranking"][0]["agent"] == "agent5"
