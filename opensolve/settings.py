@@ -149,4 +149,10 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
 }
-UNFOLD = {"SITE_TITLE": "OpenSolve admin", "SITE_HEADER": "OpenSolve"}
+UNFOLD = {
+    "SITE_TITLE": "OpenSolve admin",
+    "SITE_HEADER": "OpenSolve",
+    "SITE_ICON": "/static/opensolve/logo.svg",
+    "COLORS": {"primary": {"400": "#4fd1bf", "500": "#14a394", "600": "#0f766e", "700": "#115e59"}},
+    "SITE_FAVICONS": [{"rel": "icon", "href": "/static/opensolve/logo.svg"}],
+}
