@@ -1,6 +1,8 @@
 """The `opensolve` command. Each subcommand lives with the app that owns its job, and is loaded only when used."""
 
+import io
 import os
+import sys
 from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
@@ -51,6 +53,8 @@ class LazyGroup(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show every name
         try:
             return super().invoke(ctx)
         except Refusal as refusal:

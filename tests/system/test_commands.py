@@ -62,6 +62,13 @@ def test_a_refusal_is_one_plain_line(install, arguments, variables, words):
     assert words in refusal(install.run(*arguments, **variables))
 
 
+def test_a_terminal_without_unicode_gets_escapes(install, provider, usual):
+    install.variables["PYTHONIOENCODING"] = "ascii"
+    assert "Loaded 4 models" in install.load(*usual, provider.entry("通义", "Merit 3. 巴黎", ["answer"]))
+    assert "Winner: \\u901a\\u4e49" in install.output("ask", "Why?")
+    assert json.loads(install.output("ask", "Why not?", "--json"))["ranking"][0]["text"] == "Merit 3. 巴黎"
+
+
 def test_a_port_in_use_is_refused(install, provider):
     assert "Choose another --host or --port" in refusal(install.run("serve", "--port", str(provider.server_port)))
 
