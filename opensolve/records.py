@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from opensolve.errors import Refusal
-from opensolve.ranking.formats import json_records
-from opensolve.ranking.vote_file import tidy
+from opensolve.files import reading
+from opensolve.ranking.formats import json_records, json_text
+from opensolve.ranking.vote_file import parse_id, tidy
 from opensolve.ranking.votes import VoteError, plain_word
 from opensolve.text import storable
-
-MAX_BYTES = 256 * 2**20
 
 
 @dataclass(frozen=True)
@@ -23,29 +22,26 @@ class Record:
         return Refusal(f"{self.where}: {message}")
 
     def text(self, name: str, *, required: bool = True) -> str:
-        value = "" if self.fields.get(name) is None else self.fields[name]
-        if not isinstance(value, str | int) or (required and not str(value).strip()):
+        value = self.fields.get(name)
+        if isinstance(value, dict | list) or (required and not json_text(value).strip()):
             raise self.fault(f"{name} is missing or is not text.")
-        return storable(str(value))
+        return storable(json_text(value))
 
     def word(self, name: str) -> str:
-        """An id or a name, tidied as it is in a vote file."""
+        """A name, tidied as it is in a vote file."""
         return tidy(self.text(name))
+
+    @property
+    def question_id(self) -> str:
+        return parse_id(self.word("question_id"))
 
 
 def read_records(path: Path) -> Iterator[Record]:
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise Refusal(f"{path} is larger than {MAX_BYTES // 2**20} MiB. Split it.")
-        for number, value in json_records(content):
-            if not isinstance(value, dict):
-                raise Refusal(f"{path}, row {number}: it is not a JSON object.")
-            yield Record(f"{path}, row {number}", {plain_word(name): item for name, item in value.items()})
-    except OSError as error:
-        raise Refusal(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise Refusal(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        with reading(path, max_mib=256) as content:
+            for number, value in json_records(content):
+                if not isinstance(value, dict):
+                    raise Refusal(f"{path}, row {number}: it is not a JSON object.")
+                yield Record(f"{path}, row {number}", {plain_word(name): item for name, item in value.items()})
     except VoteError as error:
         raise Refusal(f"{path}: {error}") from None

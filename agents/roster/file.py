@@ -9,11 +9,11 @@ from typing import Any
 from agents.models import Role
 from agents.roster.forms import ModelForm
 from opensolve.errors import Refusal
+from opensolve.files import reading
 from opensolve.providers.runtimes import RUNTIMES
 
 Entry = dict[str, Any]
 
-MAX_BYTES = 2**20
 FIELDS = [*ModelForm.Meta.fields, "fallback"]
 _CHOICES = {"runtime": list(RUNTIMES), "roles": Role.values, "verdicts": ["json", "logprob"]}
 _SWITCHES = {"enabled", "reasons_inline"}
@@ -31,15 +31,8 @@ class EntryFault(Refusal):
 
 def read_roster(path: Path) -> list[Entry]:
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise Refusal(f"{path} is larger than a roster may be ({MAX_BYTES:,} bytes).")
-        document = tomllib.loads(content.decode("utf-8-sig"))
-    except OSError as error:
-        raise Refusal(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise Refusal(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        with reading(path, max_mib=1) as content:
+            document = tomllib.loads(content.decode("utf-8-sig"))
     except tomllib.TOMLDecodeError as error:
         raise Refusal(f"{path} is not valid TOML: {error}. Text values need straight quotes.") from None
     except RecursionError:

@@ -31,7 +31,7 @@ class Recording:
 def read_recordings(questions: Path, verdicts: Path, reasons: Path | None) -> list[Recording]:
     recordings: dict[str, Recording] = {}
     for record in read_records(questions):
-        if (id := record.word("question_id")) in recordings:
+        if (id := record.question_id) in recordings:
             raise record.fault(f"an earlier row has the question_id {id!r}.")
         recordings[id] = _recording(record)
     if not recordings:
@@ -49,7 +49,7 @@ def read_recordings(questions: Path, verdicts: Path, reasons: Path | None) -> li
         raise Refusal(f"{verdicts}: {error}") from None
     for record in read_records(reasons) if reasons else ():
         order = record.word("judge"), record.word("model_a"), record.word("model_b")
-        if recording := recordings.get(record.word("question_id")):
+        if recording := recordings.get(record.question_id):
             recording.reasons[order] = record.text("text", required=False).strip()
     return list(recordings.values())
 

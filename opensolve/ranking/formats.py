@@ -191,6 +191,12 @@ def json_records(data: bytes) -> Iterator[tuple[int, object]]:
         raise VoteError("The JSON is nested too deeply.") from None
 
 
+def json_text(value: object) -> str:
+    """A single value as a cell's text. Python writes a missing number as NaN."""
+    missing = value is None or (isinstance(value, float) and math.isnan(value))
+    return "" if missing else str(value)
+
+
 def read_json(data: bytes) -> Table:
     cells: dict[str, list[str]] = {name: [] for name in ("model_a", "model_b", "winner", *OPTIONAL)}
     numbers = []
@@ -204,9 +210,7 @@ def read_json(data: bytes) -> Table:
             value = values[positions[name]] if name in positions else None
             if isinstance(value, dict | list):
                 raise VoteError(f"Row {number}: {name} must be a single value. Write one object for each vote.")
-            # Python writes a missing number as NaN.
-            missing = value is None or (isinstance(value, float) and math.isnan(value))
-            column.append("" if missing else str(value))
+            column.append(json_text(value))
         numbers.append(number)
     encoded = {name: encode(column) for name, column in cells.items()}
     return Table({name: Column(texts, codes) for name, (texts, (codes,)) in encoded.items()}, numbers.__getitem__)

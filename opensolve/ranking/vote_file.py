@@ -74,7 +74,7 @@ def read_vote_file(path: str | PathLike[str]) -> VoteFile:
     models, (position_a, position_b) = encode(names_a, names_b)
     require_one_spelling(models, "models")
     judges, judge = cells.parse("judge", str)
-    question_ids, question = cells.parse("question_id", str)
+    question_ids, question = cells.parse("question_id", parse_id)
 
     weight = clusters = None
     if cells.has("weight"):
@@ -138,6 +138,12 @@ def tidy(text: str) -> str:
         text = unicodedata.normalize("NFC", printable(INVISIBLE.sub("", " ".join(storable(text).split()))))
     text = " ".join(text.split())
     return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' else text
+
+
+def parse_id(text: str) -> str:
+    """A data frame writes the id 7 as 7.0 when its column has a gap."""
+    whole = text.removesuffix(".0")
+    return whole if whole.isdecimal() else text
 
 
 def parse_winner(text: str) -> str:

@@ -26,6 +26,12 @@ def test_recorded_rounds_are_ranked_blinded_and_labelled(import_rounds, ada, tmp
     assert available_agents() == []
 
 
+@pytest.mark.parametrize(("in_questions", "in_verdicts"), [(7.0, "7"), (7, "7.0"), (" 7", "7"), ("v1.0", "v1.0")])
+def test_an_id_is_matched_however_it_was_saved(import_rounds, in_questions, in_verdicts):
+    printed = import_rounds([QUESTION | {"question_id": in_questions}], [f"{in_verdicts},claude,gpt4,bard,model_a"])
+    assert "Rounds imported: 1. Verdicts: 1." in printed
+
+
 def test_importing_again_adds_nothing(import_rounds):
     import_rounds([QUESTION], VERDICTS)
     assert "already here: 1" in import_rounds([QUESTION], VERDICTS)
