@@ -44,7 +44,9 @@ class Profile:
 def everyone() -> list[Profile]:
     """The jury first, and within each kind of seat the heaviest."""
     _candidates()  # a judge that has never been asked has no version yet
-    profiles = of(JudgeVersion.objects.select_related("model").order_by("pk"))
+    versions = of(JudgeVersion.objects.select_related("model").order_by("pk"))
+    # Asking what an exam would cost makes a version too, of a model that may never judge.
+    profiles = [each for each in versions if each.seat != "former" or each.exam or each.card.duels]
     return sorted(profiles, key=lambda profile: (_ORDER.index(profile.seat), -profile.card.weight))
 
 

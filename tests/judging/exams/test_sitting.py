@@ -37,6 +37,13 @@ def test_the_cost_is_shown_first_and_nothing_is_called_without_a_yes(roster, pro
     assert len(provider.requests) == 144
 
 
+def test_a_declined_exam_does_not_list_a_model_as_a_judge(roster, client):
+    roster.usual()
+    with pytest.raises(Refusal, match="pass --yes"):
+        exam("alpha", input="n\n")
+    assert set(scorecards(client)) == {"juliet", "kilo"}
+
+
 def test_a_judge_that_knows_passes_and_one_that_picks_the_longer_is_unseated_and_flagged(roster, ada):
     roster.agents(), roster.judge("juliet", examinee), roster.judge("rote", prefers(len))
     assert {juror["exam"] for juror in ada.run()["jury"]} == {"not_examined"}
