@@ -1,9 +1,12 @@
+from allauth.account.admin import EmailAddress
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
 from opensolve.accounts.models import ApiKey, User
 from opensolve.web.admin import Admin, RecordAdmin
+
+admin.site.unregister(EmailAddress)  # accounts have none; importing it from the admin module registers it first
 
 
 @admin.register(User)
