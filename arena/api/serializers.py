@@ -1,5 +1,6 @@
 """The shapes of the API's requests and replies. The OpenAPI document is made from them."""
 
+from difflib import get_close_matches
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -32,6 +33,14 @@ class AskSerializer(Serializer):
     visibility = s.ChoiceField(Question.Visibility.values, default=Question.Visibility.PUBLIC.value)
     dataset_consent = s.BooleanField(default=False)
     fresh = s.BooleanField(default=False, help_text="Run a new round even if a finished one could be reused.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        """Unknown fields are ignored, but not a misspelt one, which could publish a private question."""
+        absent = self.fields.keys() - self.initial_data.keys()
+        for name in self.initial_data.keys() - self.fields.keys():
+            if meant := get_close_matches(name[:40].lower(), absent, n=1, cutoff=0.8):
+                raise s.ValidationError(f"There is no field {name[:40]!r}. Did you mean {meant[0]!r}?")
+        return attrs
 
 
 class CorrectionSerializer(Serializer):

@@ -59,6 +59,8 @@ def test_a_reveal_is_recorded_once_and_leaves_the_read_route_blind(roster, ada):
         ({"text": 7}, 400, "text: Must be a string"),
         ({"text": "x" * 60_001}, 413, "60,001 characters, and the limit is 60,000"),
         ({"text": "Why?", "visibility": "secret"}, 400, "visibility:"),
+        ({"text": "Why?", "visiblity": "private"}, 400, "Did you mean 'visibility'?"),
+        ({"text": "Why?", "Visibility": "private"}, 400, "Did you mean 'visibility'?"),
         ({"text": "Why does sk-" + "a1B2c3D4e5" * 4 + " fail?"}, 422, "a provider API key"),
         ("[1]", 400, "Expected a dictionary"),
         ("{", 400, "JSON parse error"),
