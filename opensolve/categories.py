@@ -32,7 +32,8 @@ _WORDS = {
     ),
     Category.MATHS: (
         "math maths mathemat* equation* theorem* integral* derivative* polynomial* algebra* calculus geometr* "
-        "eigen* probabilit* inequality triangle* logarithm* divisible remainder riddle* puzzle* arithmetic "
+        "eigen* probabilit* inequality triangle* logarithm* divisible remainder riddle* puzzle* arithmetic quadratic* "
+        "trigonometr* pythagor* factorial* "
         "数学 方程 定理 积分 导数 概率 矩阵 几何 代数 三角形 质数 素数 不等式 等于多少 逻辑题 余数",
         "prove proof solve calculat* compute sum prime integer* fraction* percent* matrix vector* angle* radius "
         "area variance median statistic* logic* digit* 证明 计算 求解 面积 整数 平均",

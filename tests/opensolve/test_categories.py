@@ -12,7 +12,12 @@ from opensolve.categories import categorise
             "Write a program for petty cash.",
             "用C++实现快速排序",
         ],
-        "maths": ["Solve 3x + 2 = 11.", "Prove that there are infinitely many primes.", "求这个方程的根"],
+        "maths": [
+            "Solve 3x + 2 = 11.",
+            "What is the quadratic formula?",
+            "Prove that there are infinitely many primes.",
+            "求这个方程的根",
+        ],
         "science": ["Why is the sky blue?", "How does photosynthesis work?", "黑洞是怎么形成的？"],
         "health": ["Can I take ibuprofen for a headache?", "最近总是失眠怎么办？"],
         "business": ["How do I pitch a startup to investors?", "通货膨胀对股票有什么影响？"],
