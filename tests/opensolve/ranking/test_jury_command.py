@@ -70,7 +70,7 @@ def test_gold_pairs_that_are_not_in_the_votes_are_reported(tmp_path):
 @pytest.mark.parametrize(
     ("votes", "gold", "message"),
     [
-        ("1,j,x,y,tie\n", GOLD + "1.0,x,y,left\n", "gold.csv: None of its pairs is in the votes"),
+        ("1,j,x,y,tie\n", GOLD + "2,x,y,left\n", "gold.csv: None of its pairs is in the votes"),
         ("1,j,x,y,tie\n", GOLD + "1,x,y,draw\n", "gold.csv: Row 2: the winner 'draw'"),
         ("1,j,x,y,tie\n1,J,y,x,tie\n", None, "votes.csv: The judges 'j' and 'J'"),
         ("1,j,x,x,tie\n", None, "two different models"),
