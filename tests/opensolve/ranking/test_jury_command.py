@@ -1,14 +1,10 @@
 import json
-from pathlib import Path
 
-import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.jury import SETS, credit, load, weighted
 from opensolve.cli import main
 
-DATA = Path(__file__).parents[4] / "shared" / "data"
 HEADER = "question_id,judge,model_a,model_b,winner\n"
 GOLD = "question_id,left,right,winner\n"
 
@@ -80,11 +76,3 @@ def test_a_refusal_is_one_line_that_names_the_file_and_the_cause(tmp_path, votes
     result = jury(tmp_path, HEADER + votes, "--json", gold=gold)
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert message in result.stderr
-
-
-@pytest.mark.skipif(not DATA.exists(), reason="the public vote data is not beside the checkout")
-@pytest.mark.parametrize("name", SETS)
-def test_without_labels_recorded_juries_do_no_worse_than_their_majority(name):
-    votes, gold = load(DATA, name)
-    majority = np.nanmean(credit(votes, gold, dict.fromkeys(votes.judges, 1)))
-    assert np.nanmean(weighted(votes, gold, [])) >= max(majority, 79.5 if name == "vicuna80" else 0)

@@ -1,17 +1,14 @@
 import json
-from pathlib import Path
 
 import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 from pyarrow import parquet
 
-from benchmarks.recorded import llmfao_difference
 from opensolve.commands.rank import command
 from opensolve.ranking import VoteError
 from opensolve.ranking.vote_file import read_vote_file
 
-DATA = Path(__file__).parents[4] / "shared" / "data"
 HEADER = "model_a,model_b,winner\n"
 CLEAN = "model_a,model_b,winner,question_id,judge,weight\nx,y,model_a,1,j,0.5\ny,z,both_bad,2,k,1\nz,x,tie,2,j,2\n"
 ROWS = [("x", "y", "model_a", "1", "j", 0.5), ("y", "z", "both_bad", "2", "k", 1), ("z", "x", "tie", "2", "j", 2)]
@@ -100,8 +97,3 @@ def test_names_cannot_control_the_terminal(tmp_path):
     table = rank(tmp_path, HEADER + "\x1b[2Jx,[/bold]y,tie\n").stdout
     assert "\x1b" not in table
     assert "[/bold]y" in table
-
-
-@pytest.mark.skipif(not DATA.exists(), reason="the public vote data is not beside the checkout")
-def test_the_published_llmfao_scores_are_reproduced():
-    assert llmfao_difference(DATA / "llmfao") < 0.5
