@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -51,6 +52,7 @@ class Install:
         """Start a command, and wait for it to print a line that matches `ready`."""
         self.started += 1
         log = self.folder / f"{self.started}.log"
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # or a background run's children would ignore Ctrl-C
         with log.open("w") as file:
             process = subprocess.Popen(
                 [self.command, *arguments], env=os.environ | self.variables, cwd=self.folder, stdout=file, stderr=file
