@@ -1,7 +1,9 @@
 """Read and check the environment variables behind the settings."""
 
 import os
+import re
 import secrets
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,6 +24,13 @@ def number(name: str, default: int, *, least: int = 1, most: int = 10**9) -> int
     if not (value.isdecimal() and least <= int(value) <= most):
         raise Refusal(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}.")
     return int(value)
+
+
+def dollars(name: str, default: int) -> Decimal:
+    value = text(name) or str(default)
+    if not re.fullmatch(r"\$?(\d{1,9}|\d{0,9}\.\d{1,9})", value):
+        raise Refusal(f"{name} must be an amount in US dollars, such as 2.50, not {value!r}.")
+    return Decimal(value.removeprefix("$"))
 
 
 def choice(name: str, *choices: str) -> str:

@@ -46,7 +46,19 @@ META_REVIEWS = environment.number("OPENSOLVE_META_REVIEWS", 4, least=0)
 AUDIT_PERCENT = environment.number("OPENSOLVE_AUDIT_PERCENT", 5, least=0, most=100)
 EXPERTS_PER_CASE = environment.number("OPENSOLVE_EXPERTS_PER_CASE", 1, most=2)
 QUESTIONS_PER_HOUR = environment.number("OPENSOLVE_QUESTIONS_PER_HOUR", 60)
+VOTES_PER_HOUR = environment.number("OPENSOLVE_VOTES_PER_HOUR", 600)
+ACCOUNTS_PER_ADDRESS = environment.number("OPENSOLVE_ACCOUNTS_PER_ADDRESS", 50)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
+
+# Caps on spending: for one round, and for one day's spend by a user, on a model and by the whole site.
+DOLLAR_CAPS = {
+    scope: environment.dollars(f"OPENSOLVE_{scope.upper()}_DOLLARS", default)
+    for scope, default in {"round": 5, "user": 20, "model": 50, "site": 100}.items()
+}
+TOKEN_CAPS = {
+    scope: environment.number(f"OPENSOLVE_{scope.upper()}_TOKENS", millions * 10**6, least=0, most=10**15)
+    for scope, millions in {"round": 5, "user": 20, "model": 50, "site": 100}.items()
+}
 
 # Django
 
@@ -75,6 +87,7 @@ MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "opensolve.web.middleware.ContentSecurityPolicy",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -95,7 +108,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "judging.context.alerts",
             ],
-            "builtins": ["opensolve.web.filters"],
+            "builtins": ["django.templatetags.i18n", "opensolve.web.filters"],
         },
     }
 ]
@@ -104,6 +117,11 @@ CSRF_FAILURE_VIEW = "opensolve.web.problems.csrf_failure"
 WEBSOCKET_ROUTES = "arena.urls.websockets"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LANGUAGE_COOKIE_AGE = 365 * 86_400
+LOCALE_PATHS = [paths.PACKAGE / "locale"]
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [paths.PACKAGE / "static"]

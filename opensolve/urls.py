@@ -2,6 +2,7 @@ from allauth.account.decorators import secure_admin_login
 from allauth.account.urls import urlpatterns as account_routes
 from django.contrib import admin
 from django.urls import include, path
+from django.views.i18n import set_language
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from opensolve.accounts import first_admin
@@ -18,6 +19,7 @@ urlpatterns = [
     path("", include("judging.urls")),
     path("accounts/", include([route for route in account_routes if route.name in WITHOUT_EMAIL])),
     path("setup/<token>", first_admin.setup, name="setup"),
+    path("language", set_language, name="set_language"),
     path("admin/", admin.site.urls),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="schema"),
 ]
