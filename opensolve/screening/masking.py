@@ -1,0 +1,46 @@
+"""What people other than the asker read: the text without its personal data and secrets."""
+
+import re
+
+from opensolve.screening.emails import LETTERS
+from opensolve.screening.personal import find_personal, narrow, placeholders, replace
+from opensolve.screening.secrets import secret_spans, unfinished_secret_start
+
+# Tails are matched on the reversed text: a search for a pattern that ends in \Z would take quadratic time.
+_WORD_BACKWARDS = re.compile(rf"[{LETTERS}_.%+/=@-]*(?:'[OoDd](?![{LETTERS}]))?")
+_NUMBER_BACKWARDS = re.compile(r"(?:[.-]?(?:[Xx]|x?e))?(?:[ ().-]{0,2}[0-9])++\+?\(?|\+?\(?")
+_SENTENCE_END = re.compile(r"(?:[^\W\d_]+(?:[-/'][^\W\d_]+)*)?\.+")
+
+
+def mask(text: str) -> str:
+    return replace(text, _edits(text))
+
+
+def mask_so_far(partial: str) -> str:
+    """Mask a text that is still streaming, less any tail that could yet turn into something to be masked."""
+    edits = _edits(partial)
+    cut = min(unfinished_secret_start(partial), _unfinished_value_start(partial, edits))
+    for start, end, _ in reversed(edits):
+        if start < cut < end:
+            cut = start
+    return replace(partial[:cut], (edit for edit in edits if edit[1] <= cut))
+
+
+def _edits(text: str) -> list[tuple[int, int, str]]:
+    secrets = [(start, end, "[secret]") for start, end in secret_spans(text)]
+    return sorted([*secrets, *placeholders(text, find_personal(text))], key=lambda edit: (edit[0], -edit[1]))
+
+
+def _unfinished_value_start(partial: str, edits: list[tuple[int, int, str]]) -> int:
+    backwards = narrow(partial)[::-1]
+    word, number = (_length(tail, backwards) for tail in (_WORD_BACKWARDS, _NUMBER_BACKWARDS))
+    start = len(partial) - word
+    # "ada." may yet become an address, but it cannot be told from the end of a sentence, and says little.
+    is_masked = partial.endswith(".") and any(edit[0] <= start and edit[1] == len(partial) - 1 for edit in edits)
+    if is_masked or _SENTENCE_END.fullmatch(partial, start):
+        word = 0
+    return len(partial) - max(word, number)
+
+
+def _length(pattern: re.Pattern[str], text: str) -> int:
+    return match.end() if (match := pattern.match(text)) else 0

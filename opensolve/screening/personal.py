@@ -1,0 +1,107 @@
+"""Find personal data, and put numbered placeholders in its place."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import Literal, NamedTuple
+
+from opensolve.screening.emails import email_spans
+from opensolve.screening.identifiers import digits_of, match_card, match_chinese_id
+from opensolve.screening.phones import match_phone, phone_identity
+
+Kind = Literal["email", "phone", "card", "chinese_id"]
+
+_LABELS: dict[Kind, str] = {"email": "email", "phone": "phone", "card": "card", "chinese_id": "ID number"}
+_PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(_LABELS.values())}) \d{{1,6}}\]")
+_NARROW = {
+    **{chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F) if chr(code) not in ",;!?"},
+    **dict.fromkeys("\u00a0\u2009\u202f\u3000", " "),
+    **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
+}
+_WIDE = re.compile(f"[{''.join(_NARROW)}]")
+_NUMBER_START = re.compile(r"[(+0-9](?<![0-9]{2})(?=(?:[ ().+-]{0,2}[0-9]){6})")
+# The rest of a word, a decimal, a path or an amount. An escape, as in a pasted log, is none of them.
+_JOINED = re.compile(r"(?:(?<!\\)[A-Za-z]|[0-9_$€£¥+]|[0-9]\.|[A-Za-z0-9]-|[A-Za-z]/)\Z")
+_NAMED_OTHERWISE = re.compile(
+    r"(?:(?:(?<![A-Za-z])(?i:id|order|invoice|isbn|serial|seed|tracking|timestamp|version)|[a-z]Id)"
+    r"""(?i:[ _]?(?:number|no|is)){0,2}|订单号?|单号|编号|时间戳)[\s:=."'#是为]{0,5}\Z"""
+)
+_REACH = 40
+
+
+class Found(NamedTuple):
+    kind: Kind
+    start: int
+    end: int
+
+
+def find_personal(text: str) -> list[Found]:
+    """Every piece of personal data, in order and not overlapping."""
+    text = narrow(text)
+    found: list[Found] = []
+    done = 0
+    for start, end in email_spans(text):
+        found += [*_numbers(text[done:start], done), Found("email", start, end)]
+        done = end
+    return [*found, *_numbers(text[done:], done)]
+
+
+def redact(text: str) -> str:
+    return replace(text, placeholders(text, find_personal(text)))
+
+
+def placeholders(text: str, found: Iterable[Found]) -> Iterator[tuple[int, int, str]]:
+    """Each find's start, end and placeholder. One that the text already holds stands for another value."""
+    taken = set(_PLACEHOLDER.findall(text))
+    numbers = {kind: count(1) for kind in _LABELS}
+    given: dict[tuple[Kind, str], str] = {}
+    for kind, start, end in found:
+        value = kind, _identity(kind, narrow(text[start:end]))
+        while value not in given:
+            if (name := f"[{_LABELS[kind]} {next(numbers[kind])}]") not in taken:
+                given[value] = name
+        yield start, end, given[value]
+
+
+def replace(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Apply edits, ordered by their starts. One that starts inside another is swallowed by it."""
+    pieces: list[str] = []
+    done = 0
+    for start, end, new in edits:
+        if start >= done:
+            pieces += text[done:start], new
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
+
+
+def narrow(text: str) -> str:
+    """Turn full-width forms and typographic spaces and dashes into ASCII, keeping every position."""
+    return text if text.isascii() else _WIDE.sub(lambda wide: _NARROW[wide[0]], text)
+
+
+def _numbers(text: str, offset: int) -> Iterator[Found]:
+    done = 0
+    for candidate in _NUMBER_START.finditer(text):
+        start = candidate.start()
+        # Nothing looks back past an earlier find, so that redacting it changes no verdict.
+        before = text[max(done, start - _REACH) : start]
+        if start < done or _JOINED.search(before, len(before) - 2):
+            continue
+        kind: Kind
+        if number := match_chinese_id(text, start):
+            kind = "chinese_id"
+        elif number := match_card(text, start):
+            kind = "card"
+        elif number := match_phone(text, start, before):
+            kind = "phone"
+        else:
+            continue
+        if kind == "chinese_id" or not _NAMED_OTHERWISE.search(before):
+            yield Found(kind, offset + start, offset + number.end())
+            done = number.end()
+
+
+def _identity(kind: Kind, value: str) -> str:
+    if kind == "email":
+        return value.casefold()
+    return phone_identity(value) if kind == "phone" else digits_of(value)
