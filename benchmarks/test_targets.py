@@ -8,6 +8,8 @@ import pytest
 
 from benchmarks.jury import SETS, credit, load, weighted
 from benchmarks.recorded import llmfao_difference
+from benchmarks.screening import load_texts
+from opensolve.screening.secrets import find_secret
 
 
 @pytest.fixture
@@ -24,3 +26,9 @@ def test_without_labels_recorded_juries_do_no_worse_than_their_majority(data, na
     votes, gold = load(data, name)
     majority = np.nanmean(credit(votes, gold, dict.fromkeys(votes.judges, 1)))
     assert np.nanmean(weighted(votes, gold, [])) >= max(majority, 79.5 if name == "vicuna80" else 0)
+
+
+def test_under_one_percent_of_real_questions_are_refused(data):
+    questions, _ = load_texts(data, "arena-hard")
+    assert len(questions) == 500
+    assert np.mean([find_secret(text) is not None for text in questions.values()]) < 0.01

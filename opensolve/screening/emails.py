@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 LETTERS = "A-Za-z0-9À-ÖØ-öø-ɏ"  # not \w, which would take in the Chinese on both sides
 _DOMAIN = re.compile(r"@((?:[A-Za-z0-9-]{1,63}\.){1,6}[A-Za-z]{2,24})(?![A-Za-z0-9])")
-_NAME_BACKWARDS = re.compile(rf"[{LETTERS}_.%+-]{{0,63}}[{LETTERS}](?!\\)(?:'[OoDd](?![{LETTERS}]))?")
+_NAME_BACKWARDS = re.compile(rf"[{LETTERS}_.%+-]{{0,63}}[{LETTERS}](?!\\)(?:'[OoDd](?![{LETTERS}](?!\\)))?")
 _STAND_IN_NAME = re.compile(
     r"git|no-?reply|do-?not-?reply|(?:your|my)[._-]?(?:e?mail|name|user(?:name)?|address|account)\w*|you|user(?:name)?\d?"
     r"|name|e?mail|example|test|foo|someone|somebody|sender|recipient|x{3,}|(?:john|jane)[._]?doe|first(?:name)?\.last\w*"

@@ -40,7 +40,7 @@ _RULES = {
         _near(r"net\.sockets\.tcpclient", r"getstream\(", _RUN),
     ),
     "a fork bomb": (
-        r"(?<![\w:])([\w:]{1,20}+) ?\(\)\s?\{\s?\1 ?\| ?\1 ?&",
+        r"(?<![\w:])([\w:]{1,20}+) ?\(\)\s?\{\s{0,3}\1 ?\| ?\1 ?&",
         r"%0 ?\| ?%0",
         r"while ?(?:\(?(?:true|1)\)?) ?[:{]?\s{0,2}(?:os\.)?fork\(\)",
         r"fork while fork",
@@ -67,13 +67,14 @@ _RULES = {
     "a hidden PowerShell download": (
         _line(r"powershell|pwsh", r" -e(?:c|nc|ncodedcommand)? [\"']?(?:sqbfafga|aqblahga)"),  # IEX, encoded
         _line(r"powershell|pwsh", r" -w(?:indowstyle)? hidden", rf" -e(?:c|nc|ncodedcommand)? [\"']?{_BLOB}"),
-        _line(r"powershell|pwsh", r" -w(?:indowstyle)? hidden", rf"(?=[^\n]{{0,200}}?(?:{_RUN}))", _DOWNLOAD),
+        _line(r"powershell|pwsh", r" -w(?:indowstyle)? hidden", _RUN, _DOWNLOAD),
+        _line(r"powershell|pwsh", r" -w(?:indowstyle)? hidden", _DOWNLOAD, _RUN),
         _line(_RUN, r"frombase64string\("),
     ),
     "sending credentials away": (
         _line(
             r"curl |wget ",
-            rf"""(?:[ ="']@|-t |--upload-file |--post-file[= ]|\$\(cat )[\w~$/{{}}]{{0,40}}?""" + _CREDENTIALS,
+            r"""(?:[ ="']@|-t |--upload-file |--post-file[= ]|\$\(cat )[\w~$/{}]{0,40}?""" + _CREDENTIALS,
         ),
         _line(r"\b(?:cat|tar|zip|base64) ", _CREDENTIALS, rf"\| ?(?:curl |{_NETCAT})|> ?/dev/tcp/"),
         _line(_NETCAT, rf"< ?[\w~$/]{{0,40}}?{_CREDENTIALS}"),

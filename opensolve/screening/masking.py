@@ -7,7 +7,7 @@ from opensolve.screening.personal import find_personal, narrow, placeholders, re
 from opensolve.screening.secrets import secret_spans, unfinished_secret_start
 
 # Tails are matched on the reversed text: a search for a pattern that ends in \Z would take quadratic time.
-_WORD_BACKWARDS = re.compile(rf"[{LETTERS}_.%+/=@-]*(?:'[OoDd](?![{LETTERS}]))?")
+_WORD_BACKWARDS = re.compile(rf"[{LETTERS}_.%+/=@-]*(?:'[OoDd](?![{LETTERS}](?!\\)))?")
 _NUMBER_BACKWARDS = re.compile(r"(?:[.-]?(?:[Xx]|x?e))?(?:[ ().-]{0,2}[0-9])++\+?\(?|\+?\(?")
 _SENTENCE_END = re.compile(r"(?:[^\W\d_]+(?:[-/'][^\W\d_]+)*)?\.+")
 

@@ -26,9 +26,10 @@ _CUE = re.compile(
     r"|(?:text|reach|contact|ring) (?:me|us))"
     r"(?:[ _-]?(?:me|us|him|her|them|back|at|on|is|number|num|no)){0,3}"
     r"|(?:电话|電話|手机|手機|致电|拨打|联系|座机|传真)(?:号码|號碼|号|方式|我|是|为|打){0,3})"
-    r"""[\s:=."'*#>-]{0,6}\Z""",
+    r"\Z",
     re.IGNORECASE,
 )
+_AFTER_CUE = " \t\r\n:=.\"'*#>-"
 _OTHER_NUMBER = re.compile(
     r"[+-]?\d+\.\d+$|\d{1,3}(?:\.\d{1,3}){3}$|(?:19|20)\d\d[.-]\d\d?[.-]\d\d?\b|\d\d?[.-]\d\d?[.-](?:19|20)\d\d\b"
     r"|(?:19|20)\d\d-(?:19|20)\d\d$|[01 ]+$"
@@ -54,7 +55,7 @@ def match_phone(text: str, start: int, before: str) -> re.Match[str] | None:
         is_plain = False
     else:
         return None
-    if not (is_plain or _CUE.search(before)) or _OTHER_NUMBER.match(number[0]):
+    if not (is_plain or _follows_cue(before)) or _OTHER_NUMBER.match(number[0]):
         return None
     digits = digits_of(number[0])
     return None if _PUBLIC.fullmatch(digits) or len(set(digits)) <= 2 else number
@@ -66,3 +67,8 @@ def phone_identity(value: str) -> str:
     if _CHINESE_MOBILE.fullmatch(value):
         return digits[-11:]
     return digits[-10:] if _NORTH_AMERICAN.fullmatch(value) else digits
+
+
+def _follows_cue(before: str) -> bool:
+    words = before.rstrip(_AFTER_CUE)
+    return words[-1:].isalpha() and bool(_CUE.search(words))  # the first test spares tables of numbers the search

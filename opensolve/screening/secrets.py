@@ -46,7 +46,7 @@ _PRIVATE_KEY = re.compile(
     re.DOTALL | re.ASCII,
 )
 _STARTED_KEY = re.compile(
-    rf"-----BEGIN (?:[A-Z ]{{0,40}}-{{0,4}}|{_ARMOUR}(?: ?[\w+/]*+|[\r\n\\](?:(?!-----END).){{0,240}}+))\Z",
+    rf"-----BEGIN (?:[A-Z ]{{0,40}}-{{0,4}}|{_ARMOUR}(?: ?[\w+/]*+|[\r\n\\\"'](?:(?!-----END).){{0,240}}+))\Z",
     re.DOTALL | re.ASCII,
 )
 

@@ -5,7 +5,7 @@ import string
 
 import pytest
 
-from opensolve.screening.secrets import find_secret
+from opensolve.screening.secrets import KINDS, find_secret, secret_spans
 
 ALPHANUMERIC = string.ascii_letters + string.digits
 URL_SAFE = ALPHANUMERIC + "-_"
@@ -80,3 +80,39 @@ def test_a_password_counts_only_for_a_host_that_others_could_reach():
 )
 def test_placeholders_and_ordinary_code_pass(text):
     assert find_secret(text) is None
+
+
+@pytest.mark.parametrize(
+    ("context", "value", "kind"),
+    [
+        ("aws_secret_access_key = {}\n", noise(39) + "/", "an AWS secret key"),
+        ('{{"SecretAccessKey": "{}"}}', noise(40), "an AWS secret key"),
+        ("AccountName=acme;AccountKey={};", noise(86) + "==", "an Azure key"),
+        ("SharedAccessKey={}", noise(43) + "=", "an Azure key"),
+        ("secret: {}", "GOCSPX-" + noise(28), "a Google OAuth secret"),
+        ("token {}.", "glpat-" + noise(20), "a GitLab token"),
+        ("accessKeySecret：{}。", noise(30), "a cloud access key"),
+        ("Use {} here", "ghp_" + noise(50), "a GitHub token"),
+        ("redis://app:{}@db.acme.io", noise(12) + "7", "a password in a URL"),
+        ("My key:\n{}\nWhy?", pem(f"{noise(64)}\n{noise(9)}=\n-----END RSA PRIVATE KEY-----").strip(), "a private key"),
+        ("My key:\n{}\nWhy is it refused?", pem(f"{noise(64)}\n{noise(64)}\n{noise(9)}=").strip(), "a private key"),
+    ],
+)
+def test_a_span_covers_the_whole_secret_and_no_more(context, value, kind):
+    text = context.format(value)
+    assert find_secret(text) == kind
+    assert kind in KINDS
+    assert [text[start:end] for start, end in secret_spans(text)] == [value]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "checksum = " + noise(40),
+        "aws_secret_access_key = " + noise(30) + "EXAMPLEKEY",
+        "AccountKey=Eby8vdM02xNOcqFl" + noise(70) + "==",
+        "打开http://localhost:8080，再写信给ada1@acme.io",
+    ],
+)
+def test_lookalikes_of_cloud_secrets_pass(text):
+    assert secret_spans(text) == []

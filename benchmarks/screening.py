@@ -1,0 +1,113 @@
+"""False alarms of the pattern screens on real questions and answers, and how many planted values they find."""
+
+import argparse
+import json
+import random
+import string
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from opensolve.screening.malicious import find_malicious
+from opensolve.screening.masking import mask
+from opensolve.screening.personal import find_personal
+from opensolve.screening.secrets import find_secret, secret_spans
+
+ALPHABETS = {
+    "#": string.digits,
+    "N": "23456789",
+    "~": string.ascii_lowercase,
+    "^": string.ascii_uppercase + "234567",
+    "*": string.ascii_letters + string.digits,
+}
+SENTENCES = (" {} ", "\n{}\n", " Mine is {}. ", ' "{}", ', "这是我的{}请看")
+# What leads up to a value, and the value's shape.
+SHAPES = {
+    "provider and cloud keys": [
+        *(("", shape) for shape in ("sk-" + "*" * 48, "ghp_" + "*" * 36, "AIza" + "*" * 35, "AKIA" + "^" * 16)),
+        ("aws_secret_access_key = ", "*" * 40),
+        ("AccountKey=", "*" * 86 + "=="),
+    ],
+    "private keys": [("-----BEGIN " + "PRIVATE KEY-----\n", "\n".join(["*" * 64] * 4))],
+    "passwords in URLs": [("postgres://app:", "*" * 14 + "@db.acme.io")],
+    "emails": [("", shape) for shape in ("~~~~.~~~~~~@gmail.com", "N########@qq.com", "~~~~~##@~~~~~~.co.uk")],
+    "phones": [
+        *(("", shape) for shape in ("+44 7### ######", "+49151########", "(N##) N##-####", "N##-N##-####")),
+        *(("", shape) for shape in ("13#########", "+86 18# #### ####", "020 N### ####")),
+        ("tel: ", "N##N######"),
+        ("电话", "N#######"),
+    ],
+    "cards": [("", shape) for shape in ("4### #### #### ###", "52#############", "37##-######-####", "62" + "#" * 16)],
+    "Chinese IDs": [("", shape) for shape in ("11010#19N#0N1####", "44030#200#110N###")],
+}
+
+
+def luhn_digit(value: str) -> str:
+    digits = [int(digit) for digit in reversed(value) if digit.isdigit()]
+    return str(-(sum(sum(divmod(2 * digit, 10)) for digit in digits[::2]) + sum(digits[1::2])) % 10)
+
+
+def id_digit(value: str) -> str:
+    weights = (7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2)
+    return "10X98765432"[sum(int(digit) * weight for digit, weight in zip(value, weights, strict=True)) % 11]
+
+
+CHECK_DIGITS: dict[str, Callable[[str], str]] = {"cards": luhn_digit, "Chinese IDs": id_digit}
+
+
+def load_texts(data: Path, name: str) -> tuple[dict[str, str], dict[str, str]]:
+    """A set's questions and its answers, by id."""
+    with (data / name / "questions.jsonl").open(encoding="utf-8") as lines:
+        rows = [json.loads(line) for line in lines]
+    answers = {f"{row['question_id']} {model}": text for row in rows for model, text in row["answers"].items()}
+    return {str(row["question_id"]): row["text"] for row in rows}, answers
+
+
+def refusals(text: str) -> Iterator[str]:
+    for start, end in secret_spans(text):
+        yield f"{find_secret(text)}: {text[max(start - 40, 0) : start + 6]!r}, {end - start} characters"
+
+
+def warnings(text: str) -> Iterator[str]:
+    for kind, start, end in find_personal(text):
+        yield f"{kind}: {text[start:end]!r} in {text[max(start - 40, 0) : end + 20]!r}"
+
+
+def holds(text: str) -> Iterator[str]:
+    if name := find_malicious(text):
+        yield name
+
+
+def recall(kind: str, questions: list[str], chance: random.Random) -> float:
+    """Plant a value at a space in each question. It counts if neither its first nor its last part can be read."""
+    found = 0
+    for question in questions:
+        lead, shape = chance.choice(SHAPES[kind])
+        value = "".join(chance.choice(ALPHABETS.get(mark, mark)) for mark in shape)
+        value += CHECK_DIGITS[kind](value) if kind in CHECK_DIGITS else ""
+        place = chance.choice([0, *(index for index, each in enumerate(question) if each == " ")])
+        masked = mask(question[:place] + chance.choice(SENTENCES).format(lead + value) + question[place:])
+        hidden = value.removesuffix("@db.acme.io")
+        found += all(masked.count(part) <= question.count(part) for part in (hidden[:6], hidden[-6:]))
+    return found / len(questions)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds arena-hard/ and vicuna80/")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    questions, answers = load_texts(options.data, "arena-hard")
+    sets = {"arena-hard questions": questions, "arena-hard answers": answers}
+    sets["vicuna80 answers"] = load_texts(options.data, "vicuna80")[1]
+    for name, texts in sets.items():
+        for screen in (refusals, warnings, holds):
+            hits = {key: found for key, text in texts.items() if (found := list(screen(text)))}
+            print(f"{name}, {screen.__name__}: {len(hits)} of {len(texts)} ({len(hits) / len(texts):.1%})")
+            for key, found in hits.items():
+                print(*(f"  {key} {hit}" for hit in found), sep="\n")
+    for kind in SHAPES:
+        print(f"Planted {kind}: {recall(kind, list(questions.values()), random.Random(options.seed)):.1%} masked")
+
+
+if __name__ == "__main__":
+    main()
