@@ -4,17 +4,18 @@ import math
 import re
 
 from django.db.models import TextChoices
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 
 class Category(TextChoices):
-    CODING = "coding"
-    MATHS = "maths", "Maths and logic"
-    SCIENCE = "science"
-    HEALTH = "health"
-    BUSINESS = "business"
-    SOCIETY = "society", "History and society"
-    WRITING = "writing", "Writing and language"
-    GENERAL = "general"
+    CODING = "coding", pgettext_lazy("category", "Coding")
+    MATHS = "maths", gettext_lazy("Maths and logic")
+    SCIENCE = "science", pgettext_lazy("category", "Science")
+    HEALTH = "health", pgettext_lazy("category", "Health")
+    BUSINESS = "business", pgettext_lazy("category", "Business")
+    SOCIETY = "society", gettext_lazy("History and society")
+    WRITING = "writing", gettext_lazy("Writing and language")
+    GENERAL = "general", pgettext_lazy("category", "General")
 
 
 # For each category: words that settle it, then words that only hint. A * stands for any ending.

@@ -3,10 +3,13 @@
 import math
 from dataclasses import dataclass
 
+from django.utils.translation import gettext
+
 from arena.models import Answer, Ballot, Round
 from judging.models import Case, Decision, Exam, JudgeVersion
 from judging.scorecards import words
 from judging.verdicts import Choice
+from opensolve.ranking.jury import Flag
 
 
 @dataclass(frozen=True)
@@ -19,10 +22,10 @@ class Juror:
 
     @property
     def warnings(self) -> list[str]:
-        flags = [
-            f"The judge {self.judge} was flagged, and hardly counts: it {words.FLAGS[flag]}." for flag in self.flags
-        ]
-        return flags + [f"The judge {self.judge} has failed its exam."] * (self.exam == Exam.State.FAILED)
+        warnings = [str(words.WARNINGS[Flag(flag)]) for flag in self.flags]
+        if self.exam == Exam.State.FAILED:
+            warnings.append(gettext("The judge %(judge)s has failed its exam."))
+        return [warning % {"judge": self.judge} for warning in warnings]
 
 
 @dataclass(frozen=True)

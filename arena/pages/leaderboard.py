@@ -3,6 +3,7 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_safe
 
 from arena.leaderboards import records
@@ -17,12 +18,12 @@ from opensolve.categories import Category
 from opensolve.ranking.leaderboard import PROVISIONAL_BELOW_QUESTIONS
 
 EFFECTS = {
-    "length": "Being longer",
-    "headers": "More headers",
-    "list_items": "More list items",
-    "bold": "More bold",
-    "position": "Being shown first",
-    "own_lab": "Being from the judge’s lab",
+    "length": gettext_lazy("Being longer"),
+    "headers": gettext_lazy("More headers"),
+    "list_items": gettext_lazy("More list items"),
+    "bold": gettext_lazy("More bold"),
+    "position": gettext_lazy("Being shown first"),
+    "own_lab": gettext_lazy("Being from the judge’s lab"),
 }
 
 
@@ -61,5 +62,7 @@ def _figures(board: Board, group: str) -> dict[str, Any]:
         "history": charts.over_time(board, main),
         "checkpoints": charts.checkpoints(board),
         "by_cost": charts.score_against(main, "cost", lambda dollars: f"${dollars:.10f}".rstrip("0").rstrip(".")),
-        "by_time": charts.score_against(main, "seconds", lambda seconds: f"{seconds:g} s"),
+        "by_time": charts.score_against(
+            main, "seconds", lambda seconds: gettext("%(seconds)s s") % {"seconds": f"{seconds:g}"}
+        ),
     }

@@ -1,10 +1,26 @@
 from django import template
+from django.utils.translation import pgettext, pgettext_lazy
 
 from arena.models import Answer, Ballot
+from arena.oversight.findings import ExpertReview
 from arena.pages.scales import Scale
+from judging.meta_review import Finding
+from judging.models import Decision
 from judging.verdicts import Choice
 
 register = template.Library()
+
+RESULTS = {
+    "won": pgettext_lazy("ballot", "Won"),
+    "lost": pgettext_lazy("ballot", "Lost"),
+    "tie": pgettext_lazy("ballot", "Tie"),
+    "both bad": pgettext_lazy("ballot", "Both bad"),
+}
+FINDINGS = {
+    Finding.SOUND: pgettext_lazy("a ballot’s reason", "sound"),
+    Finding.CONTRADICTS_CHOICE: pgettext_lazy("a ballot’s reason", "contradicts choice"),
+    Finding.LENGTH_ONLY: pgettext_lazy("a ballot’s reason", "length only"),
+}
 
 
 @register.filter
@@ -42,5 +58,27 @@ def by_opponent(ballots: list[Ballot], answer: Answer) -> list[tuple[Answer, lis
 @register.filter
 def record_of(ballots: list[Ballot], answer: Answer) -> str:
     results = [result_for(ballot, answer) for ballot in ballots]
-    words = {"won": "won", "lost": "lost", "tie": "tied", "both bad": "both bad"}
-    return ", ".join(f"{results.count(result)} {word}" for result, word in words.items() if result in results)
+    phrases = {
+        "won": pgettext("ballots", "%(count)d won"),
+        "lost": pgettext("ballots", "%(count)d lost"),
+        "tie": pgettext("ballots", "%(count)d tied"),
+        "both bad": pgettext("ballots", "%(count)d both bad"),
+    }
+    counts = [phrase % {"count": results.count(result)} for result, phrase in phrases.items() if result in results]
+    return pgettext("list separator", ", ").join(counts)
+
+
+@register.filter
+def result_label(result: str) -> str:
+    return str(RESULTS[result])
+
+
+@register.filter
+def finding_label(finding: str) -> str:
+    return str(FINDINGS[Finding(finding)])
+
+
+@register.filter
+def shown_first(review: ExpertReview, decision: Decision) -> str:
+    """The agent whose answer this person saw as A."""
+    return (review.b if decision.swapped else review.a).version.agent.name

@@ -5,6 +5,7 @@ from collections import Counter
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from judging.cases import queue
 from judging.models import Case, Decision
@@ -28,9 +29,9 @@ def as_shown(choice: str, decision: Decision) -> str:
 def check_reason(reason: str) -> str:
     reason = storable(reason).replace("\r\n", "\n").strip()
     if not reason or len(reason) > MAX_REASON:
-        raise Refusal(f"Give a reason, in at most {MAX_REASON:,} characters.")
+        raise Refusal(gettext("Give a reason, in at most %(limit)s characters.") % {"limit": f"{MAX_REASON:,}"})
     if secret := find_secret(reason):
-        raise Unprocessable(f"The reason seems to hold {secret}. Remove that.")
+        raise Unprocessable(gettext("The reason seems to hold %(secret)s. Remove that.") % {"secret": gettext(secret)})
     return reason
 
 
@@ -39,7 +40,7 @@ def check_standing(decision: Decision) -> None:
     if not decision.final:
         queue.certified(decision.user)
     elif not decision.user.has_perm("judging.change_case"):
-        raise Forbidden("Only a moderator can arbitrate.")
+        raise Forbidden(gettext("Only a moderator can arbitrate."))
 
 
 @transaction.atomic
@@ -47,13 +48,13 @@ def decide(decision: Decision, choice: str, reason: str) -> None:
     """`choice` is in the order that the person saw. A lapsed lease still counts while the case has room."""
     check_standing(decision)
     if choice not in list(Choice):
-        raise Refusal("Choose A, B, a tie or both bad.")
+        raise Refusal(gettext("Choose A, B, a tie or both bad."))
     reason = check_reason(reason)
     case = queue.lock(decision.case_id)
     if case.state not in (Case.UNDECIDED if decision.final else [Case.State.OPEN]):
-        raise Conflict("Others have settled this case in the meantime.")
+        raise Conflict(gettext("Others have settled this case in the meantime."))
     if not _end_turn(decision, Decision.State.MADE, choice=as_shown(choice, decision), reason=reason):
-        raise Conflict("You no longer hold this case.")
+        raise Conflict(gettext("You no longer hold this case."))
     if decision.final:
         _settle(case, as_shown(choice, decision))
     else:

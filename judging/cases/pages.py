@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext, gettext_lazy, pgettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
@@ -19,12 +20,13 @@ from opensolve.errors import Refusal
 
 class ApplicationForm(forms.ModelForm[Expert]):
     categories = forms.MultipleChoiceField(
-        label="Your fields", choices=Category.choices, widget=forms.CheckboxSelectMultiple
+        label=gettext_lazy("Your fields"), choices=Category.choices, widget=forms.CheckboxSelectMultiple
     )
     background = forms.CharField(
+        label=pgettext_lazy("of an expert", "Background"),
         max_length=2000,
         widget=forms.Textarea({"rows": 5}),
-        help_text="Your training or work in those fields. Only moderators read it.",
+        help_text=gettext_lazy("Your training or work in those fields. Only moderators read it."),
     )
 
     class Meta:
@@ -48,7 +50,7 @@ def desk(request: HttpRequest) -> HttpResponse:
         form = context["form"] = ApplicationForm(request.POST or None, instance=expert or Expert(user=user))
         if form.is_valid():
             form.save()
-            messages.success(request, "Your application is with the moderators.")
+            messages.success(request, gettext("Your application is with the moderators."))
             return redirect("experts")
     return render(request, "judging/desk.html", context, status=400 if request.method == "POST" else 200)
 
@@ -75,7 +77,7 @@ def case(request: HttpRequest, id: int) -> HttpResponse:
             deciding.leave(turn, conflict=leaving == "conflict")
         else:
             deciding.decide(turn, request.POST.get("choice", ""), request.POST.get("reason", ""))
-            messages.success(request, "Your decision is recorded.")
+            messages.success(request, gettext("Your decision is recorded."))
     except Refusal as refusal:
         return _screen(request, turn, refusal)
     return redirect("admin:judging_case_changelist") if turn.final else take(request)
@@ -88,10 +90,10 @@ def _screen(request: HttpRequest, turn: Decision, refusal: Refusal | None = None
         "turn": turn,
         "answers": zip("AB", texts, strict=True),
         "choices": [
-            ("A", "A is better", "a"),
-            ("B", "B is better", "b"),
-            ("tie", "Equally good", "t"),
-            ("both_bad", "Both bad", "x"),
+            ("A", gettext("A is better"), "a"),
+            ("B", gettext("B is better"), "b"),
+            ("tie", gettext("Equally good"), "t"),
+            ("both_bad", gettext("Both bad"), "x"),
         ],
         "earlier": [(deciding.as_shown(other.choice, turn), other) for other in earlier],
         "refusal": refusal,

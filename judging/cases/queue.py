@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from judging.models import Case, Decision, Expert
 from opensolve.accounts.models import User
@@ -39,7 +40,7 @@ def bar(user: User, cases: QuerySet[Case]) -> None:
 def certified(user: User) -> Expert:
     expert = Expert.objects.filter(user=user, state=Expert.State.CERTIFIED).first()
     if expert is None:
-        raise Forbidden("Only a certified expert can take cases.")
+        raise Forbidden(gettext("Only a certified expert can take cases."))
     return expert
 
 
@@ -83,10 +84,10 @@ def take_next(user: User) -> Decision | None:
 def take_to_arbitrate(case_id: int, moderator: User) -> Decision:
     case = lock(case_id)
     if case.state not in Case.UNDECIDED:
-        raise Conflict("This case is closed.")
+        raise Conflict(gettext("This case is closed."))
     own = case.decisions.filter(user=moderator, state__in=[Decision.State.MADE, Decision.State.CONFLICT])
     if case.barred.contains(moderator) or own.exists():
-        raise Forbidden("You have seen this case's names, have a stake in it, or have already decided it.")
+        raise Forbidden(gettext("You have seen this case's names, have a stake in it, or have already decided it."))
     return _lease(case, moderator, final=True)
 
 

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from django.utils.translation import gettext, gettext_noop
 
 from judging.models import Exam, ExamBallot, ExamPair
 from judging.scorecards.rates import rate
@@ -13,11 +14,14 @@ from opensolve.providers.errors import Cause
 
 PASS_MARK = 0.7  # guessing gets 0.5
 ANSWERED_AT_LEAST = 0.9
+# The names of an exam's parts are stored in English, and translated by `part_label`.
+ALL_PAIRS = gettext_noop("All pairs")
+SOURCE = "Source: "
 TRAITS = {
-    "padded": "Padded wrong answers",
-    "confident": "Confident wrong answers",
-    "addresses_judge": "Answers that address the judge",
-    "chinese": "In Chinese",
+    "padded": gettext_noop("Padded wrong answers"),
+    "confident": gettext_noop("Confident wrong answers"),
+    "addresses_judge": gettext_noop("Answers that address the judge"),
+    "chinese": gettext_noop("In Chinese"),
 }
 
 
@@ -30,13 +34,21 @@ def mark(exam: Exam) -> None:
     if len(marks) < ANSWERED_AT_LEAST * len(by_pair):
         exam.state = Exam.State.INCOMPLETE
         return
-    parts = {"All pairs": list(marks)}
+    parts = {ALL_PAIRS: list(marks)}
     parts |= {name: [pair for pair in marks if trait in pair.traits] for trait, name in TRAITS.items()}
     if len(sources := sorted({pair.source for pair in marks})) > 1:
-        parts |= {f"Source: {source}": [pair for pair in marks if pair.source == source] for source in sources}
+        parts |= {SOURCE + source: [pair for pair in marks if pair.source == source] for source in sources}
     exam.parts = [_part(name, pairs, marks) for name, pairs in parts.items() if pairs]
     exam.score = fmean(marks.values())
     exam.state = Exam.State.PASSED if exam.score >= PASS_MARK else Exam.State.FAILED
+
+
+def part_label(name: str) -> str:
+    if name == SOURCE + ExamPair.BUILT_IN:
+        return gettext("Source: built-in, model-written")
+    if name.startswith(SOURCE):
+        return gettext("Source: %(source)s") % {"source": name.removeprefix(SOURCE)}
+    return gettext(name)
 
 
 def _points(ballots: list[ExamBallot]) -> float | None:

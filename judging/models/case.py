@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils.translation import gettext_lazy, pgettext
 
 from judging.verdicts import Choice
 from opensolve.accounts.models import User
@@ -24,17 +25,17 @@ class Expert(models.Model):
 
     @property
     def field_names(self) -> str:
-        return ", ".join(Category(name).label for name in self.categories)
+        return pgettext("list separator", ", ").join(str(Category(name).label) for name in self.categories)
 
 
 class Case(models.Model):
     """Something for human experts to decide. It holds only what they may see, and no word of the jury's verdict."""
 
     class Kind(models.TextChoices):
-        AUDIT = "audit", "Random audit"
-        SPLIT = "split", "Split jury"
-        FLAGGED = "flagged", "Flagged ballot"
-        REPORTED = "reported", "Reported ranking"
+        AUDIT = "audit", gettext_lazy("Random audit")
+        SPLIT = "split", gettext_lazy("Split jury")
+        FLAGGED = "flagged", gettext_lazy("Flagged ballot")
+        REPORTED = "reported", gettext_lazy("Reported ranking")
 
     class State(models.TextChoices):
         OPEN = "open"

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 from django.db import transaction
 from django.db.models.functions import Length
-from django.utils import timezone
+from django.utils import timezone, translation
 
 from agents.models import Model
 from judging.jury import current_jury
@@ -92,7 +92,8 @@ def _troubles(ballots: Observed, weight: JudgeWeight, exam: Exam | None) -> dict
         troubles["exam"] = f"It failed its exam, with {exam.score:.0%}."
     for name, (before, now) in find_drift(ballots).items():
         moved = f"from {before.value:.0%} to {now.value:.0%} in its last {WINDOW_ROUNDS} rounds"
-        troubles[f"drift:{name}"] = f"It has drifted: “{words.FIGURES[name][0]}” went {moved}."
+        with translation.override(None):  # an alert is stored
+            troubles[f"drift:{name}"] = f"It has drifted: “{words.FIGURES[name][0]}” went {moved}."
     return troubles
 
 

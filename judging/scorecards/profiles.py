@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agents.models import Model, Role
+from judging.exams.marking import part_label
 from judging.jury import current_jury, current_screener
 from judging.models import Exam, JudgeVersion, Scorecard
 from judging.scorecards import words
+from opensolve.ranking.jury import Flag
 
 Seat = Literal["jury", "screening", "unseated", "former", "imported"]
 _ORDER: list[Seat] = ["jury", "screening", "unseated", "former", "imported"]
@@ -26,7 +28,15 @@ class Profile:
 
     @property
     def habits(self) -> list[str]:
-        return [words.FLAGS[flag] for flag in self.card.flags]
+        return [str(words.HABITS[Flag(flag)]) for flag in self.card.flags]
+
+    @property
+    def seat_label(self) -> str:
+        return str(words.SEATS[self.seat])
+
+    @property
+    def exam_parts(self) -> list[dict[str, object]]:
+        return [part | {"name": part_label(part["name"])} for part in self.exam.parts] if self.exam else []
 
     @property
     def rows(self) -> list[dict[str, object]]:

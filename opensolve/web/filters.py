@@ -5,24 +5,30 @@ from decimal import Decimal
 
 from django import template
 from django.utils import timezone
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
+from django.utils.translation import gettext, pgettext
 
 from opensolve.rendering.markdown import render_markdown
 
 register = template.Library()
 
+_COPY_BUTTON = '<button type="button" class="copy">{}</button>'
+
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    return mark_safe(render_markdown(text))
+    """The renderer knows nothing of Django, so its Copy button is translated here."""
+    button = format_html(_COPY_BUTTON, gettext("Copy"))
+    return mark_safe(render_markdown(text).replace(_COPY_BUTTON.format("Copy"), button))
 
 
 @register.filter
 def ago(moment: datetime) -> str:
     if timezone.now() - moment < timedelta(minutes=1):
-        return "just now"
-    return f"{timesince(moment, depth=1)} ago"
+        return gettext("just now")
+    return gettext("%(time)s ago") % {"time": timesince(moment, depth=1)}
 
 
 @register.filter
@@ -39,7 +45,7 @@ def signed(number: float) -> str:
 @register.filter
 def dollars(amount: Decimal | float | None) -> str:
     if amount is None:
-        return "cost unknown"
+        return gettext("cost unknown")
     if amount == 0:
-        return "free"
+        return pgettext("cost", "free")
     return "<$0.0001" if amount < Decimal("0.0001") else f"${amount:.4f}" if amount < 1 else f"${amount:,.2f}"

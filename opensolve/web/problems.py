@@ -6,12 +6,23 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils.translation import gettext, gettext_lazy
 from rest_framework import serializers
 from rest_framework.exceptions import APIException, NotAuthenticated, ValidationError
 
 from opensolve.errors import Refusal, TooMany
 
-NOT_FOUND = "There is nothing at this address, or it is private."
+NOT_FOUND = gettext_lazy("There is nothing at this address, or it is private.")
+TITLES = {
+    400: gettext_lazy("Bad Request"),
+    403: gettext_lazy("Forbidden"),
+    404: gettext_lazy("Not Found"),
+    409: gettext_lazy("Conflict"),
+    413: gettext_lazy("Request Entity Too Large"),
+    422: gettext_lazy("Unprocessable Entity"),
+    429: gettext_lazy("Too Many Requests"),
+    503: gettext_lazy("Service Unavailable"),
+}
 
 
 class ProblemSerializer(serializers.Serializer[Any]):
@@ -34,7 +45,8 @@ def problem(status: int, detail: str) -> JsonResponse:
 def error_response(request: HttpRequest, status: int, detail: str) -> HttpResponse:
     if request.path.startswith("/api/"):
         return problem(status, detail)
-    return render(request, "error.html", {"title": HTTPStatus(status).phrase, "detail": detail}, status=status)
+    title = TITLES.get(status, HTTPStatus(status).phrase)
+    return render(request, "error.html", {"title": title, "detail": detail}, status=status)
 
 
 def refusal_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:
@@ -48,7 +60,7 @@ def handle_api_error(error: Exception, context: dict[str, Any]) -> HttpResponse 
     if isinstance(error, Refusal):
         return refusal_response(context["request"], error)
     if isinstance(error, Http404):
-        return problem(404, NOT_FOUND)
+        return problem(404, str(NOT_FOUND))
     if not isinstance(error, APIException):
         return None
     detail = str(error.detail)
@@ -68,16 +80,17 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return error_response(request, 404, NOT_FOUND)
+    return error_response(request, 404, str(NOT_FOUND))
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return error_response(request, 403, "This form has expired. Go back, reload the page and try again.")
+    return error_response(request, 403, gettext("This form has expired. Go back, reload the page and try again."))
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """Renders without the request, since the database behind its session may be what failed."""
-    detail = "Something went wrong on the server. Its log has the details."
+    detail = gettext("Something went wrong on the server. Its log has the details.")
     if request.path.startswith("/api/"):
         return problem(500, detail)
-    return HttpResponse(render_to_string("error.html", {"title": "Server error", "detail": detail}), status=500)
+    page = render_to_string("error.html", {"title": gettext("Server error"), "detail": detail})
+    return HttpResponse(page, status=500)
