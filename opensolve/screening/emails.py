@@ -19,7 +19,7 @@ _CODE = re.compile(
     r"^(?:v?\d+\.(?:\d|x\b)|\dx\.|(?:self|this|np|torch)\.)|\.(?:png|jpe?g|gif|svg|webp|ico|pdf|[jt]sx?|json|css|html?"
     r"|txt|ya?ml|conf|service|socket|timer|shape|weights?|data|values)$"
 )
-_IN_URL = re.compile(r"://[!-.0-?A-~]*\Z")
+_IN_URL = re.compile(r"://(?:[A-Za-z0-9_.%+-]*:[!-.0-?A-~]*)?\Z")
 _REMOTE_PATH_OR_CALL = re.compile(r":[~/]|\(\)")
 _LOGINS = {"ssh", "scp", "sftp", "rsync", "mosh", "autossh", "sshfs", "ssh-copy-id"}
 _COMMAND_WORD = re.compile(r"[!#-&(-_a-~]+")  # printable ASCII, less quotes

@@ -61,6 +61,10 @@ def test_an_address_in_prose_about_ssh_is_found():
     assert redact("If ssh fails, write to ada@acme.io") == "If ssh fails, write to [email 1]"
 
 
+def test_an_address_straight_after_a_url_is_found():
+    assert redact("https://acme.io,ada@acme.io") == "https://acme.io,[email 1]"
+
+
 def test_the_same_value_gets_the_same_number():
     text = "Ada@acme.io 13928475610 bo@acme.io +86 139 2847 5610 ada@ACME.io 13928475610@qq.com"
     assert redact(text) == "[email 1] [phone 1] [email 2] [phone 1] [email 1] [email 3]"
@@ -70,7 +74,7 @@ def test_a_value_added_later_does_not_take_a_used_number():
     assert redact("[email 1] and bo@acme.io") == "[email 1] and [email 2]"
 
 
-@pytest.mark.parametrize("between", ["", " ", "-", "/", " 62751839 "])
+@pytest.mark.parametrize("between", ["", " ", ".", "-", "/", " 62751839 "])
 def test_redacting_twice_changes_nothing(between):
     once = redact(between.join(value for values in VALUES.values() for value in values))
     assert redact(once) == once
