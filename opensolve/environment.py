@@ -4,15 +4,18 @@ import os
 import re
 import secrets
 from decimal import Decimal
+from email.utils import parseaddr
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 from filelock import FileLock
 
 from opensolve import paths
 from opensolve.errors import Refusal
+
+_SMTP_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
 
 
 def text(name: str) -> str:
@@ -59,6 +62,59 @@ def services() -> tuple[str, str]:
         given, missing = ("DATABASE_URL", "REDIS_URL") if database else ("REDIS_URL", "DATABASE_URL")
         raise Refusal(f"{given} is set but {missing} is not. Set both for production, or neither to run embedded.")
     return database, redis
+
+
+def all_or_none(*names: str) -> bool:
+    """Whether a group of variables that work only together is set."""
+    given, missing = [name for name in names if text(name)], [name for name in names if not text(name)]
+    if given and missing:
+        raise Refusal(f"{given[0]} is set, so {' and '.join(missing)} must be set too.")
+    return bool(given)
+
+
+def mail() -> dict[str, Any]:
+    """Django's settings for the SMTP server, or none if there is no server."""
+    if not all_or_none("OPENSOLVE_EMAIL_URL", "OPENSOLVE_EMAIL_FROM"):
+        return {}
+    all_or_none("OPENSOLVE_EMAIL_URL", "OPENSOLVE_URL")  # mailed links must not depend on a request's Host header
+    server, sender = urlsplit(url("OPENSOLVE_EMAIL_URL", *_SMTP_PORTS)), text("OPENSOLVE_EMAIL_FROM")
+    if not server.hostname or server.path.strip("/") or server.query or server.fragment:
+        raise Refusal(
+            "OPENSOLVE_EMAIL_URL must look like smtp+starttls://USER:PASSWORD@HOST:PORT, with nothing after the port. "
+            "Percent-encode any special characters in a password."
+        )
+    if server.scheme == "smtp" and server.password and server.hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise Refusal("OPENSOLVE_EMAIL_URL would send its password unencrypted. Use smtp+starttls:// or smtps://.")
+    if not (sender.isprintable() and re.fullmatch(r"[^@\s]+@[^@\s]+", parseaddr(sender)[1])):
+        raise Refusal(f"OPENSOLVE_EMAIL_FROM must be an address, such as arena@example.org, not {sender!r}.")
+    return {
+        "EMAIL_BACKEND": "django.core.mail.backends.smtp.EmailBackend",
+        "EMAIL_HOST": server.hostname,
+        "EMAIL_PORT": server.port or _SMTP_PORTS[server.scheme],
+        "EMAIL_HOST_USER": unquote(server.username or ""),
+        "EMAIL_HOST_PASSWORD": unquote(server.password or ""),
+        "EMAIL_USE_TLS": server.scheme == "smtp+starttls",
+        "EMAIL_USE_SSL": server.scheme == "smtps",
+        "DEFAULT_FROM_EMAIL": sender,
+    }
+
+
+def sign_in_providers() -> dict[str, Any]:
+    """GitHub and OpenID Connect, in django-allauth's terms."""
+    providers: dict[str, Any] = {}
+    github, oidc = ((f"OPENSOLVE_{name}_CLIENT_ID", f"OPENSOLVE_{name}_CLIENT_SECRET") for name in ("GITHUB", "OIDC"))
+    if all_or_none(*github):
+        providers["github"] = {"APP": {"client_id": text(github[0]), "secret": text(github[1])}}
+    if address := url("OPENSOLVE_GITHUB_URL", "https", "http"):
+        all_or_none("OPENSOLVE_GITHUB_URL", *github)
+        providers["github"]["GITHUB_URL"] = address
+    if name := text("OPENSOLVE_OIDC_NAME"):
+        all_or_none("OPENSOLVE_OIDC_NAME", "OPENSOLVE_OIDC_URL", *oidc)
+    if all_or_none("OPENSOLVE_OIDC_URL", *oidc):
+        app = {"provider_id": "sso", "name": name or "SSO", "client_id": text(oidc[0]), "secret": text(oidc[1])}
+        server = {"server_url": url("OPENSOLVE_OIDC_URL", "https", "http").rstrip("/")}
+        providers["openid_connect"] = {"APP": app | {"settings": server}, "OAUTH_PKCE_ENABLED": True}
+    return providers
 
 
 def database(address: str, home: Path) -> dict[str, Any]:
