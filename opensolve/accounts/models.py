@@ -1,9 +1,50 @@
+import secrets
+from datetime import datetime, timedelta
+
 from django.contrib.auth.models import AbstractUser
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.urls import reverse
+from django.utils import timezone
 
 
 class User(AbstractUser):
-    pass
+    must_verify_email = models.BooleanField(
+        default=False,
+        db_default=False,
+        help_text="Signed up while the site sent mail, so cannot sign in without a verified address.",
+    )
+
+
+def new_code() -> str:
+    return secrets.token_urlsafe(24)
+
+
+def in_a_week() -> datetime:
+    return timezone.now() + timedelta(weeks=1)
+
+
+class Invitation(models.Model):
+    """A link that lets people sign up when registration is by invitation."""
+
+    code = models.CharField(max_length=32, unique=True, default=new_code, editable=False)
+    note = models.CharField(max_length=200, blank=True, help_text="Who it is for. They do not see this.")
+    uses = models.PositiveIntegerField(
+        default=1,
+        validators=[MinValueValidator(1), MaxValueValidator(10_000)],
+        help_text="How many people may sign up with it.",
+    )
+    used = models.PositiveIntegerField(default=0, editable=False)
+    expires_at = models.DateTimeField(default=in_a_week, help_text="In UTC.")
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="invitations")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Invitation {self.pk}"
+
+    @property
+    def path(self) -> str:
+        return reverse("invitation", args=[self.code])
 
 
 class ApiKey(models.Model):

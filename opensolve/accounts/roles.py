@@ -1,0 +1,58 @@
+"""Moderators. An expert needs no role: a certified application is enough, and it opens nothing in the admin."""
+
+from typing import Any
+
+from django.apps import apps
+from django.contrib.auth.management import create_permissions
+from django.contrib.auth.models import Group, Permission
+from django.db import connection, transaction
+
+from opensolve.accounts.models import User
+
+MODERATORS = "Moderators"
+# In strings, since these apps are above this one. A permission that does not exist is passed over.
+PERMISSIONS = {
+    "accounts": "view_invitation add_invitation delete_invitation".split(),
+    "arena": """
+        view_concern change_concern view_moderationentry view_vote view_ban change_ban
+        view_listedword add_listedword change_listedword delete_listedword view_round change_ballot
+    """.split(),
+    "judging": """
+        view_case change_case view_expert change_expert view_alert change_alert view_decision view_judgeversion
+    """.split(),
+}
+
+
+def after_migrate(**signal: Any) -> None:
+    if Permission._meta.db_table not in connection.introspection.table_names():
+        return  # only some apps were migrated
+    for label in PERMISSIONS:  # Django may not have come to these apps yet
+        create_permissions(apps.get_app_config(label), verbosity=0, apps=signal.get("apps", apps))
+    moderators()
+
+
+def moderators() -> Group:
+    """The group, with exactly the permissions above."""
+    group, _ = Group.objects.get_or_create(name=MODERATORS)
+    group.permissions.set(
+        permission
+        for label, names in PERMISSIONS.items()
+        for permission in Permission.objects.filter(content_type__app_label=label, codename__in=names)
+    )
+    return group
+
+
+@transaction.atomic
+def make_moderator(user: User) -> None:
+    user.groups.add(moderators())
+    user.is_staff = True
+    user.save(update_fields=["is_staff"])
+
+
+@transaction.atomic
+def unmake_moderator(user: User) -> None:
+    """They keep the way into the admin only if they have some other business there."""
+    user.groups.remove(moderators())
+    if not (user.is_superuser or user.groups.exists() or user.user_permissions.exists()):
+        user.is_staff = False
+        user.save(update_fields=["is_staff"])
