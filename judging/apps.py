@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+
+from opensolve.accounts.signals import collecting_data, deleting_account
+
+
+class JudgingConfig(AppConfig):
+    name = "judging"
+
+    def ready(self) -> None:
+        from judging import personal_data  # needs the models, which are not loaded when this file is
+
+        collecting_data.connect(personal_data.collect)
+        deleting_account.connect(personal_data.erase)

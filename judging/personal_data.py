@@ -1,0 +1,35 @@
+"""An expert's part of their download, and of their account's deletion."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from judging.cases.deciding import as_shown
+from judging.models import Decision, Expert
+from opensolve.accounts.deletion import unname_in_admin_log
+from opensolve.accounts.models import User
+from opensolve.accounts.signals import Sections
+
+
+def collect(user: User, **signal: Any) -> Sections:
+    application = Expert.objects.filter(user=user).values("categories", "background", "state", "created_at")
+    return {"expert_application": application, "expert_decisions": _decisions(user)}
+
+
+def erase(user: User, **signal: Any) -> None:
+    """Decisions that were made stay, with no name, since judges are measured by them. A held case is freed."""
+    user.decisions.exclude(state=Decision.State.MADE).delete()
+    for expert in Expert.objects.filter(user=user):
+        unname_in_admin_log(expert)
+
+
+def _decisions(user: User) -> Iterator[dict[str, Any]]:
+    """A case's texts are other people's, and may be private, so only its number is given."""
+    for decision in user.decisions.iterator():
+        yield {
+            "case": decision.case_id,
+            "state": decision.state,
+            "choice": as_shown(decision.choice, decision),
+            "reason": decision.reason,
+            "arbitration": decision.final,
+            "ended_at": decision.ended_at,
+        }
