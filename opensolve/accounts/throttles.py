@@ -1,0 +1,128 @@
+"""Limits on guessing passwords, signing up and sending mail, counted in the database.
+
+Each has a tight limit for one account or mailbox, and a loose one for the network address, which many people may share.
+An attempt that one limit refuses counts against no other, so someone who keeps trying holds up nobody else.
+"""
+
+import ipaddress
+import math
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from django.utils.translation import ngettext
+
+from opensolve.accounts.models import RateWindow, User
+from opensolve.errors import TooMany
+
+QUARTER_HOUR, HOUR = timedelta(minutes=15), timedelta(hours=1)
+FAILURES_PER_NETWORK = 300
+SIGN_UPS_PER_NETWORK = 100
+MAILS_PER_NETWORK = 200
+KNOWN_FOR = timedelta(days=180)
+_KNOWN_COOKIE = "known_browser"
+_PREFIX = "throttle:"
+
+
+class Throttled(TooMany):
+    def __init__(self, seconds: int) -> None:
+        minutes = math.ceil(seconds / 60)
+        wait = ngettext("Try again in %(minutes)d minute.", "Try again in %(minutes)d minutes.", minutes)
+        super().__init__(wait % {"minutes": minutes}, retry_after=seconds)
+
+
+@dataclass(frozen=True)
+class Limit:
+    subject: str
+    most: int
+    period: timedelta
+
+    @property
+    def name(self) -> str:
+        """Hashed, because the subject may be an address, or a password typed into the wrong field."""
+        return _PREFIX + salted_hmac("throttle", self.subject, algorithm="sha256").hexdigest()
+
+
+def on_password(request: HttpRequest, login: str) -> list[Limit]:
+    """A browser that has signed in to the account before counts apart, so that strangers cannot lock its owner out."""
+    user = (
+        User.objects.filter(username__iexact=login).first()
+        or User.objects.filter(emailaddress__email__iexact=login, emailaddress__verified=True).first()
+    )
+    if user and (user == request.user or _is_known(request, user)):
+        return [_failures(f"known {user.pk}")]
+    return [
+        _failures(f"user {user.pk}" if user else f"name {login.lower()}"),
+        Limit(f"failures from {_network(request)}", FAILURES_PER_NETWORK, QUARTER_HOUR),
+    ]
+
+
+def on_sign_up(request: HttpRequest) -> list[Limit]:
+    return [Limit(f"sign-ups from {_network(request)}", SIGN_UPS_PER_NETWORK, HOUR)]
+
+
+def on_mail(request: HttpRequest, kind: str, recipient: str) -> list[Limit]:
+    limits = [Limit(f"{kind} to {recipient.lower()}", 5, HOUR)]
+    if request.user.is_authenticated:
+        limits.append(Limit(f"mail by {request.user.pk}", 10, HOUR))
+    return [*limits, Limit(f"mail from {_network(request)}", MAILS_PER_NETWORK, HOUR)]
+
+
+def count(limits: list[Limit]) -> None:
+    """Count an attempt before it is made, so that attempts made at once cannot pass a limit together."""
+    now = timezone.now()
+    RateWindow.objects.filter(name__startswith=_PREFIX, resets_at__lte=now).delete()
+    with transaction.atomic():
+        for limit in limits:
+            window, _ = RateWindow.objects.select_for_update().get_or_create(
+                name=limit.name, defaults={"resets_at": now + limit.period}
+            )
+            if window.count >= limit.most:
+                raise Throttled(max(1, math.ceil((window.resets_at - now).total_seconds())))
+            window.count += 1
+            window.save(update_fields=["count"])
+
+
+def take_back(limits: list[Limit]) -> None:
+    for limit in limits:
+        RateWindow.objects.filter(name=limit.name, count__gt=0).update(count=F("count") - 1)
+
+
+def forgive_failures(user: User, **signal: Any) -> None:
+    RateWindow.objects.filter(name__in=[_failures(f"{kind} {user.pk}").name for kind in ("user", "known")]).delete()
+
+
+def remember_browser(response: HttpResponse, user: User) -> None:
+    response.set_signed_cookie(
+        _KNOWN_COOKIE,
+        str(user.pk),
+        max_age=KNOWN_FOR,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+
+
+def _is_known(request: HttpRequest, user: User) -> bool:
+    return request.get_signed_cookie(_KNOWN_COOKIE, default=None, max_age=KNOWN_FOR) == str(user.pk)
+
+
+def _failures(account: str) -> Limit:
+    return Limit(f"failures of {account}", 5, QUARTER_HOUR)
+
+
+def _network(request: HttpRequest) -> str:
+    """One IPv6 subscriber has a whole /64."""
+    try:
+        address = ipaddress.ip_address(request.META.get("REMOTE_ADDR", ""))
+    except ValueError:
+        return "unknown"
+    if isinstance(address, ipaddress.IPv6Address):
+        return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
+    return str(address)
