@@ -77,6 +77,9 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.github",
+    "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
     "drf_spectacular",
     "rest_framework",
@@ -144,11 +147,40 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
-ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_SESSION_REMEMBER = True
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
+REGISTRATION = environment.choice("OPENSOLVE_REGISTRATION", "open", "invitation")
+
+_mail = environment.mail()
+SENDS_EMAIL = bool(_mail)
+EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+EMAIL_TIMEOUT = 10
+globals().update(_mail)
+
+ACCOUNT_ADAPTER = "opensolve.accounts.adapters.AccountAdapter"
+ACCOUNT_FORMS = {
+    "signup": "opensolve.accounts.forms.SignupForm",
+    "change_password": "opensolve.accounts.forms.ChangePasswordForm",
+    "reset_password": "opensolve.accounts.forms.ResetPasswordForm",
+}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]  # the forms require or drop the address
+ACCOUNT_LOGIN_METHODS = {"username", "email"} if SENDS_EMAIL else {"username"}
+ACCOUNT_EMAIL_VERIFICATION = "none"  # decided for each account, by adapters.VerificationStage
+ACCOUNT_PREVENT_ENUMERATION = "strict"  # also lets an address's owner use it after someone else has typed it in
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True  # only in the browser that gave the password
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[OpenSolve] "
+ACCOUNT_MAX_EMAIL_ADDRESSES = 3
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = "https" if SITE_URL.startswith("https:") else "http"
+ACCOUNT_RATE_LIMITS = False  # allauth counts in a cache; accounts.throttles counts in the database
+ACCOUNT_REAUTHENTICATION_METHODS = ["password"]
+ACCOUNT_SESSION_REMEMBER = True
+PASSWORD_RESET_TIMEOUT = 3 * 3600
+
+SOCIALACCOUNT_PROVIDERS = environment.sign_in_providers()
+SOCIALACCOUNT_ADAPTER = "opensolve.accounts.adapters.ProviderAdapter"
+SOCIALACCOUNT_FORMS = {"signup": "opensolve.accounts.forms.ProviderSignupForm"}
+SOCIALACCOUNT_AUTO_SIGNUP = False  # people choose their public name, and every sign-up passes the same checks
+SOCIALACCOUNT_QUERY_EMAIL = SENDS_EMAIL
 
 # API and admin
 
@@ -173,4 +205,5 @@ UNFOLD = {
     "SITE_ICON": "/static/opensolve/logo.svg",
     "COLORS": {"primary": {"400": "#4fd1bf", "500": "#14a394", "600": "#0f766e", "700": "#115e59"}},
     "SITE_FAVICONS": [{"rel": "icon", "href": "/static/opensolve/logo.svg"}],
+    "STYLES": ["/static/opensolve/admin.css"],
 }

@@ -1,24 +1,15 @@
 from allauth.account.decorators import secure_admin_login
-from allauth.account.urls import urlpatterns as account_routes
 from django.contrib import admin
 from django.urls import include, path
 from django.views.i18n import set_language
 from drf_spectacular.views import SpectacularJSONAPIView
-
-from opensolve.accounts import first_admin
-
-# Accounts have no email address, so the routes that would send mail are left out.
-WITHOUT_EMAIL = {
-    f"account_{name}" for name in ("login", "logout", "signup", "inactive", "change_password", "set_password")
-}
 
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]  # one throttled way in
 
 urlpatterns = [
     path("", include("arena.urls")),
     path("", include("judging.urls")),
-    path("accounts/", include([route for route in account_routes if route.name in WITHOUT_EMAIL])),
-    path("setup/<token>", first_admin.setup, name="setup"),
+    path("", include("opensolve.accounts.urls")),
     path("language", set_language, name="set_language"),
     path("admin/", admin.site.urls),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="schema"),

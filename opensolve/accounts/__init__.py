@@ -1,1 +1,1 @@
-"""People, their API keys and their rate limits."""
+"""People: how they sign up and in, their roles, their API keys, their rate limits and their data."""

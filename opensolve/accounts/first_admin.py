@@ -9,6 +9,7 @@ from django.core import signing
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from opensolve.accounts.models import User
 
@@ -35,7 +36,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     form = AdministratorForm(request.POST or None, instance=User(is_staff=True, is_superuser=True))
     if form.is_valid():
         login(request, form.save())
-        messages.success(request, "You are the administrator. Ask the first question.")
+        messages.success(request, _("You are the administrator. Ask the first question."))
         return redirect("/")
     return render(request, "account/setup.html", {"form": form})
 

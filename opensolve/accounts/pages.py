@@ -1,0 +1,124 @@
+"""The account page, and the pages around signing up and in that django-allauth does not have."""
+
+from collections.abc import AsyncIterator, Iterator
+from typing import cast
+
+from allauth.account.views import password_set
+from allauth.socialaccount.adapter import get_adapter
+from allauth.socialaccount.models import SocialAccount
+from asgiref.sync import sync_to_async
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import logout
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import redirect_to_login
+from django.core.handlers.asgi import ASGIRequest
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST, require_safe
+
+from opensolve.accounts import deletion, invitations, keys, rates, recency
+from opensolve.accounts.export import export_data
+from opensolve.accounts.forms import DeletionForm
+from opensolve.accounts.mail import verified_address
+from opensolve.accounts.models import User
+
+DOWNLOADS_PER_HOUR = 3
+
+
+@never_cache
+@login_required
+def account(request: HttpRequest) -> HttpResponse:
+    """A POST makes a key, which is in that response only: a redirect would have to store it."""
+    user = cast(User, request.user)
+    context = {
+        "new_key": keys.issue_own_key(user) if request.method == "POST" else None,
+        "keys": user.api_keys.order_by("pk"),
+        "most_keys": keys.MOST_KEYS,
+        "sends_email": settings.SENDS_EMAIL,
+        "address": verified_address(user),
+        "has_providers": bool(settings.SOCIALACCOUNT_PROVIDERS),
+        "connected": _connected_providers(request),
+    }
+    return render(request, "account/overview.html", context)
+
+
+@require_POST
+@login_required
+def revoke_key(request: HttpRequest, id: int) -> HttpResponse:
+    if cast(User, request.user).api_keys.filter(pk=id).delete()[0]:
+        messages.success(request, _("The key is revoked."))
+    return redirect("account")
+
+
+@never_cache
+@login_required
+def download(request: HttpRequest) -> HttpResponse | StreamingHttpResponse:
+    if request.method != "POST":
+        return redirect("account")
+    user = cast(User, request.user)
+    rates.spend(user, "downloads", per_hour=DOWNLOADS_PER_HOUR)
+    pieces = export_data(user)
+    return StreamingHttpResponse(
+        _one_at_a_time(pieces) if isinstance(request, ASGIRequest) else pieces,
+        content_type="application/json",
+        headers={"Content-Disposition": 'attachment; filename="opensolve-data.json"'},
+    )
+
+
+@never_cache
+@sensitive_post_parameters()
+@login_required
+def delete(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    if not (user.has_usable_password() or recency.signed_in_recently(request)):
+        return _sign_in_first(request)
+    form = DeletionForm(user, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        deletion.delete_account(user)
+        logout(request)
+        messages.success(request, _("Your account is deleted."))
+        return redirect("/")
+    return render(request, "account/delete.html", {"form": form, "last": deletion.leaves_no_administrator([user])})
+
+
+@login_required
+def set_password(request: HttpRequest) -> HttpResponse:
+    if not (cast(User, request.user).has_usable_password() or recency.signed_in_recently(request)):
+        return _sign_in_first(request)
+    return cast(HttpResponse, password_set(request))
+
+
+@require_safe
+@login_required
+def sign_in_again(request: HttpRequest) -> HttpResponse:
+    """In place of asking for the password, for someone who has none."""
+    context = {"providers": _connected_providers(request), "next": request.GET.get("next") or reverse("account")}
+    return render(request, "account/sign_in_again.html", context)
+
+
+@never_cache
+@require_safe
+def invitation(request: HttpRequest, code: str) -> HttpResponse:
+    if invitations.present(request, code):
+        return redirect("account_signup")
+    return render(request, "account/signup_closed.html", {"spent": True}, status=404)
+
+
+def _sign_in_first(request: HttpRequest) -> HttpResponse:
+    return redirect_to_login(request.path, "sign_in_again")
+
+
+def _connected_providers(request: HttpRequest) -> list[object]:
+    connected = set(SocialAccount.objects.filter(user=request.user).values_list("provider", flat=True))
+    return [provider for provider in get_adapter().list_providers(request) if provider.sub_id in connected]
+
+
+async def _one_at_a_time(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """Under ASGI, Django reads an ordinary iterator to its end before it sends a byte."""
+    while piece := await sync_to_async(lambda: next(pieces, b""))():
+        yield piece
