@@ -1,5 +1,7 @@
 """Say in plain words why a call failed, and what would fix it."""
 
+from django.utils.translation import gettext as _
+
 from agents.models import Model
 from opensolve.providers.errors import Cause
 
@@ -7,24 +9,30 @@ from opensolve.providers.errors import Cause
 def advice(cause: str, model: Model) -> str:
     """Safe to show to anyone who may know the model's name: it holds no key, address or words of the provider's."""
     if cause == Cause.BAD_KEY and not model.key_variable:
-        return "The provider wants a key. Put it in an environment variable, and name that in api_key_env_var."
+        return _("The provider wants a key. Put it in an environment variable, and name that in api_key_env_var.")
     if cause == Cause.UNKNOWN_MODEL and model.runtime == "local":
-        return "The model's file is missing. Check its id, then restart the worker to download it."
+        return _("The model's file is missing. Check its id, then restart the worker to download it.")
     return {
-        Cause.TIMEOUT: "It did not finish in time. Raise its timeout in the roster if it needs longer.",
-        Cause.RATE_LIMIT: "The provider's rate limit was reached. Lower its concurrency in the roster, or wait.",
-        Cause.QUOTA: "The provider account is out of credit or quota. Add credit, or raise its spending limit.",
-        Cause.BAD_KEY: f"The API key is missing or was rejected. Set {model.key_variable} to a valid key and restart.",
-        Cause.UNKNOWN_MODEL: f"The provider has no model “{model.model}”. Correct model or base_url in the roster.",
-        Cause.REFUSAL: "The model, or its provider's filter, refused to reply.",
-        Cause.TRUNCATED: "It ran out of tokens before it had replied. Raise its max_tokens in the roster.",
-        Cause.TOO_LONG: "The text is too long for this model. Shorten it, or use a model with a larger context.",
-        Cause.BAD_REQUEST: "The provider rejected the request. The call's record in the admin has its reason.",
-        Cause.UNAVAILABLE: "The provider is down or cannot be reached. Check base_url, or try again later.",
-        Cause.BROKEN_REPLY: "The reply broke off or was malformed. Check that runtime and base_url fit the server.",
-        Cause.EMPTY: "The reply held no answer, only reasoning or nothing at all.",
-        Cause.UNREADABLE: "It gave no single readable verdict, even when asked again. Try another judge.",
-        Cause.CALL_CAP: "The round reached its cap on calls. Raise OPENSOLVE_ROUND_CALLS to allow more.",
-        Cause.INTERRUPTED: "The round was cancelled first.",
-        Cause.INTERNAL: "OpenSolve itself failed on this step. The server's log has the details.",
-    }[Cause(cause)]
+        Cause.TIMEOUT: _("It did not finish in time. Raise its timeout in the roster if it needs longer."),
+        Cause.RATE_LIMIT: _("The provider's rate limit was reached. Lower its concurrency in the roster, or wait."),
+        Cause.QUOTA: _("The provider account is out of credit or quota. Add credit, or raise its spending limit."),
+        Cause.BAD_KEY: _("The API key is missing or was rejected. Set %(variable)s to a valid key and restart."),
+        Cause.UNKNOWN_MODEL: _("The provider has no model “%(model)s”. Correct model or base_url in the roster."),
+        Cause.REFUSAL: _("The model, or its provider's filter, refused to reply."),
+        Cause.TRUNCATED: _("It ran out of tokens before it had replied. Raise its max_tokens in the roster."),
+        Cause.TOO_LONG: _("The text is too long for this model. Shorten it, or use a model with a larger context."),
+        Cause.BAD_REQUEST: _("The provider rejected the request. The call's record in the admin has its reason."),
+        Cause.UNAVAILABLE: _("The provider is down or cannot be reached. Check base_url, or try again later."),
+        Cause.BROKEN_REPLY: _("The reply broke off or was malformed. Check that runtime and base_url fit the server."),
+        Cause.EMPTY: _("The reply held no answer, only reasoning or nothing at all."),
+        Cause.UNREADABLE: _("It gave no single readable verdict, even when asked again. Try another judge."),
+        Cause.CALL_CAP: _("The round reached its cap on calls. Raise OPENSOLVE_ROUND_CALLS to allow more."),
+        Cause.ROUND_CAP: _(
+            "The round reached its spending cap. Raise OPENSOLVE_ROUND_DOLLARS or _TOKENS to allow more."
+        ),
+        Cause.USER_CAP: _("The asker's budget for the day was used up. It starts again at 00:00 UTC."),
+        Cause.MODEL_CAP: _("This model's budget for the day was used up. Raise its daily_dollars or daily_tokens."),
+        Cause.SITE_CAP: _("The site's budget for the day was used up. Raise OPENSOLVE_SITE_DOLLARS or _TOKENS."),
+        Cause.INTERRUPTED: _("The round was cancelled first."),
+        Cause.INTERNAL: _("OpenSolve itself failed on this step. The server's log has the details."),
+    }[Cause(cause)] % {"variable": model.key_variable, "model": model.model}

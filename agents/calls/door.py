@@ -1,5 +1,6 @@
 """Every call to a model goes through `call_model`, which reserves, retries and records."""
 
+import math
 import random
 import threading
 import time
@@ -13,6 +14,7 @@ import httpx
 from django.db import connection
 from django.utils import timezone
 
+from agents.calls import spending
 from agents.local import runtime as local_runtime
 from agents.models import Budget, Call, Model
 from opensolve import background
@@ -53,8 +55,8 @@ def call_model(
     """
     if key and (settled := Call.objects.filter(key=key, settled=True).first()):
         return settled
-    seconds = min(model.call_seconds, (due - timezone.now()).total_seconds()) if due else model.call_seconds
-    deadline = time.monotonic() + seconds
+    latest = time.monotonic() + (due - timezone.now()).total_seconds() if due else math.inf
+    deadline = min(time.monotonic() + model.call_seconds, latest)
     tries = 0
     while True:
         call = Call(model=model, budget=budget, purpose=purpose, key=key)
@@ -64,8 +66,18 @@ def call_model(
         if budget and not budget.reserve_call():
             call.cause = Cause.CALL_CAP
             return call
+        claim, waiting_since = spending.claim_for(model, prompt, budget), time.monotonic()
+        hold = spending.reserve(claim, deadline, stop)
+        if isinstance(hold, Cause):
+            call.cause = hold
+            return call
+        deadline = min(deadline + time.monotonic() - waiting_since, latest)  # that wait was not the model's
         tries += 1
-        error = _attempt(call, prompt, deadline, stop, watch)
+        try:
+            error = _attempt(call, prompt, deadline, stop, watch)
+        finally:
+            if hold:
+                spending.settle(hold, spending.amount_used(claim, call))
         pause = None
         if error and prompt.schema and _rejects_schema(error):
             prompt, pause = replace(prompt, schema=None), 0.0

@@ -18,7 +18,11 @@ def estimate_cost(model: Model, prompts: Sequence[Prompt], reply_tokens: int) ->
     texts = (text for prompt in prompts for text in (prompt.system, *(message.text for message in prompt.messages)))
     # Priced as one typical call, since some providers charge more for a very long one.
     typical = Usage(sum(len(text.encode()) for text in texts) // (BYTES_PER_TOKEN * len(prompts)), reply_tokens)
+    each = price_of(model, typical)
+    return None if each is None else each * len(prompts)
+
+
+def price_of(model: Model, usage: Usage) -> Decimal | None:
     runtime = RUNTIMES[model.runtime]
     endpoint = Endpoint(runtime, runtime.address(model.base_url), model.model)
-    each = cost_of(Reply(usage=typical), endpoint, model.input_price, model.output_price)
-    return None if each is None else each * len(prompts)
+    return cost_of(Reply(usage=usage), endpoint, model.input_price, model.output_price)

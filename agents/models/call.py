@@ -1,11 +1,15 @@
 from django.db import models
 
 from agents.models.model import Model
+from opensolve.accounts.models import User
 
 
 class Budget(models.Model):
     """A cap on the calls made for one purpose, such as a round. Retries count."""
 
+    user = models.ForeignKey(
+        User, models.SET_NULL, null=True, related_name="+", help_text="Whose daily cap it is under."
+    )
     max_calls = models.PositiveIntegerField()
     used_calls = models.PositiveIntegerField(default=0)
 
@@ -29,7 +33,7 @@ class Call(models.Model):
     purpose = models.CharField(max_length=20)
     key = models.CharField(max_length=50, blank=True, db_index=True, help_text="Names the work that it was made for.")
     settled = models.BooleanField(default=False, help_text="The last word for its key: the work is not called again.")
-    started_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(auto_now_add=True, db_index=True)
     seconds = models.FloatField(null=True)
 
     request = models.JSONField(null=True)

@@ -125,6 +125,17 @@ class Model(models.Model):
     output_price = models.DecimalField(
         max_digits=12, decimal_places=6, null=True, blank=True, validators=[MinValueValidator(0)]
     )
+    daily_dollars = models.DecimalField(
+        max_digits=15,
+        decimal_places=6,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="Its cap for a day. Replaces OPENSOLVE_MODEL_DOLLARS.",
+    )
+    daily_tokens = models.PositiveBigIntegerField(
+        null=True, blank=True, help_text="Its cap for a day, if it has no known price. Replaces OPENSOLVE_MODEL_TOKENS."
+    )
 
     class Meta:
         ordering = ["name"]
@@ -148,6 +159,8 @@ class Model(models.Model):
             faults["verdicts"] = "Only the local and llama.cpp runtimes can judge by probability."
         if Role.SCREEN in self.roles and Role.JUDGE in self.roles:
             faults["roles"] = "A screening judge cannot also sit on the jury. Give it screen or judge."
+        if self.runtime == "moderation" and set(self.roles) - {Role.MODERATE}:
+            faults["roles"] = "A moderation endpoint can have only the role moderate."
         if self.pk and self.fallback_id == self.pk:
             faults["fallback"] = "A model cannot be its own fallback."
         if faults:

@@ -4,7 +4,6 @@ Each has a tight limit for one account or mailbox, and a loose one for the netwo
 An attempt that one limit refuses counts against no other, so someone who keeps trying holds up nobody else.
 """
 
-import ipaddress
 import math
 from dataclasses import dataclass
 from datetime import timedelta
@@ -19,6 +18,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import ngettext
 
 from opensolve.accounts.models import RateWindow, User
+from opensolve.accounts.rates import address_of
 from opensolve.errors import TooMany
 
 QUARTER_HOUR, HOUR = timedelta(minutes=15), timedelta(hours=1)
@@ -59,19 +59,19 @@ def on_password(request: HttpRequest, login: str) -> list[Limit]:
         return [_failures(f"known {user.pk}")]
     return [
         _failures(f"user {user.pk}" if user else f"name {login.lower()}"),
-        Limit(f"failures from {_network(request)}", FAILURES_PER_NETWORK, QUARTER_HOUR),
+        Limit(f"failures from {address_of(request)}", FAILURES_PER_NETWORK, QUARTER_HOUR),
     ]
 
 
 def on_sign_up(request: HttpRequest) -> list[Limit]:
-    return [Limit(f"sign-ups from {_network(request)}", SIGN_UPS_PER_NETWORK, HOUR)]
+    return [Limit(f"sign-ups from {address_of(request)}", SIGN_UPS_PER_NETWORK, HOUR)]
 
 
 def on_mail(request: HttpRequest, kind: str, recipient: str) -> list[Limit]:
     limits = [Limit(f"{kind} to {recipient.lower()}", 5, HOUR)]
     if request.user.is_authenticated:
         limits.append(Limit(f"mail by {request.user.pk}", 10, HOUR))
-    return [*limits, Limit(f"mail from {_network(request)}", MAILS_PER_NETWORK, HOUR)]
+    return [*limits, Limit(f"mail from {address_of(request)}", MAILS_PER_NETWORK, HOUR)]
 
 
 def count(limits: list[Limit]) -> None:
@@ -115,14 +115,3 @@ def _is_known(request: HttpRequest, user: User) -> bool:
 
 def _failures(account: str) -> Limit:
     return Limit(f"failures of {account}", 5, QUARTER_HOUR)
-
-
-def _network(request: HttpRequest) -> str:
-    """One IPv6 subscriber has a whole /64."""
-    try:
-        address = ipaddress.ip_address(request.META.get("REMOTE_ADDR", ""))
-    except ValueError:
-        return "unknown"
-    if isinstance(address, ipaddress.IPv6Address):
-        return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
-    return str(address)

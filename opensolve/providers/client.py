@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import httpx
 from httpx_sse import EventSource
 
-from opensolve.providers import anthropic, chat, gemini, responses
+from opensolve.providers import anthropic, chat, gemini, moderation, responses
 from opensolve.providers.errors import Cause, ProviderError, error_from_response
 from opensolve.providers.types import Endpoint, Json, Prompt, Reply
 from opensolve.text import storable
@@ -30,7 +30,13 @@ class Adapter(Protocol):
     def read(self, event: Json, endpoint: Endpoint, reply: Reply) -> None: ...
 
 
-ADAPTERS: dict[str, Adapter] = {"chat": chat, "responses": responses, "anthropic": anthropic, "gemini": gemini}
+ADAPTERS: dict[str, Adapter] = {
+    "chat": chat,
+    "responses": responses,
+    "anthropic": anthropic,
+    "gemini": gemini,
+    "moderation": moderation,
+}
 
 
 def new_client() -> httpx.AsyncClient:

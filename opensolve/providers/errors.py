@@ -28,12 +28,18 @@ class Cause(StrEnum):
     EMPTY = "empty"
     UNREADABLE = "unreadable"
     CALL_CAP = "call_cap"
+    ROUND_CAP = "round_cap"
+    USER_CAP = "user_cap"
+    MODEL_CAP = "model_cap"
+    SITE_CAP = "site_cap"
     INTERRUPTED = "interrupted"
     INTERNAL = "internal"
 
 
 TRANSIENT = {Cause.RATE_LIMIT, Cause.UNAVAILABLE, Cause.BROKEN_REPLY}
-NEEDS_OPERATOR = {Cause.QUOTA, Cause.BAD_KEY, Cause.UNKNOWN_MODEL}
+SPEND_CAPS = {Cause.ROUND_CAP, Cause.USER_CAP, Cause.MODEL_CAP, Cause.SITE_CAP}
+NEEDS_OPERATOR = {Cause.QUOTA, Cause.BAD_KEY, Cause.UNKNOWN_MODEL, *SPEND_CAPS}
+NOT_THE_MODELS_FAULT = {Cause.CALL_CAP, Cause.INTERRUPTED, Cause.INTERNAL, *SPEND_CAPS}
 
 
 class ProviderError(Exception):

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 @dataclass(frozen=True)
 class Runtime:
-    protocol: Literal["chat", "responses", "anthropic", "gemini"] = "chat"
+    protocol: Literal["chat", "responses", "anthropic", "gemini", "moderation"] = "chat"
     default_url: str = ""
     key_variable: str = ""
     price_list: str | None = None  # the provider's id in genai-prices
@@ -42,6 +42,7 @@ RUNTIMES = {
     "mistral": Runtime("chat", "https://api.mistral.ai/v1", "MISTRAL_API_KEY", "mistral", asks_for_usage=False),
     "deepseek": Runtime("chat", "https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek", takes_schema=False),
     "openrouter": Runtime("chat", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter"),
+    "moderation": Runtime("moderation", "https://api.openai.com/v1", "OPENAI_API_KEY"),
     "ollama": Runtime("chat", "http://localhost:11434/v1", free=True),
     "vllm": Runtime("chat", "http://localhost:8000/v1", free=True),
     "llama.cpp": Runtime("chat", "http://127.0.0.1:9931/v1", free=True),

@@ -1,0 +1,161 @@
+"""Hard caps. A call first reserves the most that it can cost, and is then settled at what it did cost."""
+
+import json
+import math
+import random
+import threading
+import time
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from agents.calls.estimate import price_of
+from agents.models import Budget, Call, Hold, Model, Scope, Tally, Unit
+from agents.models.spend import BILLION
+from opensolve.jobs.running import Interrupted
+from opensolve.providers.errors import Cause
+from opensolve.providers.types import Json, Prompt, Usage
+
+CAUSES = {
+    Scope.ROUND: Cause.ROUND_CAP,
+    Scope.USER: Cause.USER_CAP,
+    Scope.MODEL: Cause.MODEL_CAP,
+    Scope.SITE: Cause.SITE_CAP,
+}
+HIDDEN_TOKENS = 500  # what a provider may add to a prompt, such as its chat template
+POLL_SECONDS = 0.15
+GRACE = timedelta(seconds=30)
+
+# The provider may have gone on writing, and billing, after these.
+_CUT_OFF = {Cause.TIMEOUT, Cause.INTERRUPTED, Cause.BROKEN_REPLY}
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One call's worst case, and the tallies that it counts in, each with its cap."""
+
+    model: Model
+    most: Usage
+    unit: Unit
+    amount: int
+    caps: dict[Tally, int]
+
+
+def cap_of(scope: str, unit: str, model: Model | None = None) -> int:
+    """In billionths of a dollar, or in tokens."""
+    own = model if scope == Scope.MODEL else None
+    if unit == Unit.TOKENS:
+        return own.daily_tokens if own and own.daily_tokens is not None else settings.TOKEN_CAPS[scope]
+    return int(BILLION * (own.daily_dollars if own and own.daily_dollars is not None else settings.DOLLAR_CAPS[scope]))
+
+
+def claim_for(model: Model, prompt: Prompt, budget: Budget | None) -> Claim:
+    """No token is shorter than a byte, and no reply longer than its limit."""
+    texts = [prompt.system, *(message.text for message in prompt.messages), json.dumps([prompt.schema, prompt.options])]
+    most = Usage(
+        HIDDEN_TOKENS + sum(len(text.encode()) for text in texts), max([prompt.max_tokens, *_limits_in(prompt.options)])
+    )
+    price = price_of(model, most)
+    unit, amount = (
+        (Unit.TOKENS, most.input + most.output) if price is None else (Unit.DOLLARS, math.ceil(price * BILLION))
+    )
+    subjects = {Scope.MODEL: model.pk, Scope.SITE: 0}
+    if budget:
+        subjects = {Scope.ROUND: budget.pk or 0} | ({Scope.USER: budget.user_id} if budget.user_id else {}) | subjects
+    caps = {_tally(scope, subject, unit): cap_of(scope, unit, model) for scope, subject in subjects.items()}
+    return Claim(model, most, unit, amount, caps if amount else {})
+
+
+def caps_passed(claim: Claim, *, with_held: bool = False) -> list[Scope]:
+    """The caps that the claim does not fit under."""
+    stored = Tally.objects.in_bulk([tally.key for tally in claim.caps])
+    used = {key: tally.spent + tally.held * with_held for key, tally in stored.items()}
+    return [Scope(tally.scope) for tally, cap in claim.caps.items() if used.get(tally.key, 0) + claim.amount > cap]
+
+
+def reserve(claim: Claim, deadline: float, stop: threading.Event) -> Hold | Cause | None:
+    """A hold, the cap that refuses one, or None for a call that is free.
+
+    Most calls cost far less than they hold, so while only other holds are in the way, this waits for them to settle.
+    """
+    if not claim.caps:
+        return None
+    while True:
+        crowded = caps_passed(claim, with_held=True)
+        if not crowded:
+            if hold := _try_to_hold(claim):
+                return hold
+            continue
+        if passed := caps_passed(claim):
+            return CAUSES[passed[0]]
+        if time.monotonic() >= deadline:
+            return CAUSES[crowded[0]]
+        settle_abandoned()
+        connection.close()
+        if stop.wait(POLL_SECONDS * random.uniform(0.5, 1.5)):
+            raise Interrupted
+
+
+def amount_used(claim: Claim, call: Call) -> int:
+    """Where the provider has not said what a call used, this errs on the high side."""
+    if call.input_tokens is not None and call.output_tokens is not None:
+        usage = Usage(call.input_tokens, call.output_tokens)
+    elif call.cause in ("", Cause.REFUSAL):
+        usage = replace(claim.most, output=min(len(call.reply.encode()), claim.most.output))
+    else:
+        usage = Usage(0, 0)
+    if claim.unit == Unit.TOKENS:
+        used = usage.input + usage.output
+    else:
+        used = math.ceil((call.cost if call.cost is not None else price_of(claim.model, usage) or 0) * BILLION)
+    cut_off = call.cause in _CUT_OFF or (call.reply and call.cause not in ("", Cause.REFUSAL))
+    return max(used, claim.amount) if cut_off else used
+
+
+@transaction.atomic
+def settle(hold: Hold, used: int) -> None:
+    _lock(hold.tallies)
+    if Hold.objects.filter(pk=hold.pk).delete()[0]:
+        Tally.objects.filter(pk__in=hold.tallies).update(held=F("held") - hold.amount, spent=F("spent") + used)
+
+
+def settle_abandoned() -> None:
+    for hold in Hold.objects.filter(until__lt=timezone.now()):
+        settle(hold, hold.amount)
+
+
+@transaction.atomic
+def _try_to_hold(claim: Claim) -> Hold | None:
+    tallies = sorted(claim.caps, key=str)
+    keys = [tally.key for tally in tallies]
+    Tally.objects.bulk_create(tallies, ignore_conflicts=True)
+    if any(tally.spent + tally.held + claim.amount > claim.caps[tally] for tally in _lock(keys)):
+        return None
+    Tally.objects.filter(pk__in=keys).update(held=F("held") + claim.amount)
+    until = timezone.now() + timedelta(seconds=claim.model.call_seconds) + GRACE
+    return Hold.objects.create(tallies=keys, amount=claim.amount, until=until)
+
+
+def _lock(keys: list[str]) -> list[Tally]:
+    """Always in the same order, so that two calls cannot wait for each other."""
+    return list(Tally.objects.select_for_update().filter(pk__in=keys).order_by("pk"))
+
+
+def _tally(scope: Scope, subject: int, unit: Unit) -> Tally:
+    day = None if scope == Scope.ROUND else timezone.now().date()
+    return Tally(key=f"{scope}:{subject}:{unit}:{day or ''}", scope=scope, subject=subject, day=day, unit=unit)
+
+
+def _limits_in(options: Json) -> list[int]:
+    """A model's options are merged into the request, where they can raise its limit on tokens."""
+    limits = []
+    for name, value in options.items():
+        if isinstance(value, dict):
+            limits += _limits_in(value)
+        elif "token" in name.lower() and isinstance(value, int) and value < 2**31:
+            limits.append(value)
+    return limits
