@@ -1,18 +1,17 @@
-from typing import Any
-
 from django.apps import AppConfig
 
 from judging.signals import labels_changed
+from opensolve.accounts.signals import collecting_data, deleting_account
 
 
 class ArenaConfig(AppConfig):
     name = "arena"
 
     def ready(self) -> None:
-        labels_changed.connect(_refit)
+        # These need the models, which are not loaded when this file is.
+        from arena import personal_data
+        from arena.leaderboards.refit import request_refit
 
-
-def _refit(**signal: Any) -> None:
-    from arena.leaderboards.refit import request_refit  # needs the models, which are not loaded when this file is
-
-    request_refit()
+        labels_changed.connect(lambda **signal: request_refit(), weak=False)
+        collecting_data.connect(personal_data.collect)
+        deleting_account.connect(personal_data.erase)

@@ -1,8 +1,10 @@
 """The arena's jobs. Workers import this module when they start."""
 
 from arena.leaderboards import refit
+from arena.moderation import checking
 from arena.oversight import meta_reviews
-from arena.rounds import answering, balloting, flow, voiding
+from arena.questions import notices, owning
+from arena.rounds import answering, balloting, digesting, flow, voiding
 from opensolve.jobs.running import TASKS, Task
 
 TASKS["arena.answer"] = Task(answering.write_answer, answering.give_up)
@@ -11,3 +13,8 @@ TASKS["arena.deadline"] = Task(flow.enforce_deadline)
 TASKS["arena.rerank"] = Task(voiding.rerank)
 TASKS[refit.TASK] = Task(refit.run_refit)
 TASKS["arena.meta_review"] = Task(meta_reviews.review, meta_reviews.give_up)
+TASKS["arena.digest"] = Task(digesting.write, digesting.give_up)
+TASKS["arena.check_question"] = Task(checking.check_question, checking.give_up_on_question)
+TASKS["arena.check_answer"] = Task(checking.check_answer, checking.give_up_on_answer)
+TASKS["arena.mail"] = Task(notices.mail)
+TASKS["arena.erase"] = Task(owning.erase)

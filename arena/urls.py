@@ -6,27 +6,47 @@ from arena import health
 from arena.api import judges as judges_api
 from arena.api import leaderboards as leaderboards_api
 from arena.api import questions as api
-from arena.pages import agent, home, judges, leaderboard, question
+from arena.api import votes as votes_api
+from arena.pages import agent, ask, judges, leaderboard, lists, managing, question, voting
 from arena.pages.socket import RoundSocket
 
 urlpatterns = [
-    path("", home.home, name="home"),
+    path("", ask.home, name="home"),
+    path("check", ask.check, name="check"),
+    path("questions", lists.questions, name="questions"),
+    path("history", lists.history, name="history"),
+    path("live", lists.live, name="live"),
+    path("arenas", lists.arenas, name="arenas"),
+    path("vote", voting.judge_a_pair, name="judge_a_pair"),
     path("q/<slug:slug>", question.question, name="question"),
     path("q/<slug:slug>/reveal", question.reveal, name="reveal"),
     path("q/<slug:slug>/cancel", question.cancel, name="cancel"),
     path("q/<slug:slug>/category", question.correct_category, name="correct_category"),
     path("q/<slug:slug>/report", question.report, name="report"),
+    path("q/<slug:slug>/next", question.next_steps, name="next_steps"),
+    path("q/<slug:slug>/digest", question.digest, name="digest"),
+    path("q/<slug:slug>/predict", question.predict, name="predict"),
+    path("q/<slug:slug>/follow", ask.follow_up, name="follow_up"),
+    path("q/<slug:slug>/vote", voting.vote, name="vote"),
+    path("q/<slug:slug>/undo", voting.undo, name="undo_vote"),
+    path("q/<slug:slug>/manage", managing.manage, name="manage"),
+    path("q/<slug:slug>/worked", managing.worked, name="worked"),
+    path("q/<slug:slug>/delete", managing.delete, name="delete_question"),
+    path("q/<slug:slug>/flag", managing.flag, name="flag"),
     path("judges", judges.judges, name="judges"),
     path("judges/<int:id>", judges.judge, name="judge"),
     path("leaderboard", leaderboard.leaderboard, name="leaderboard"),
     path("agents/<int:id>", agent.agent, name="agent"),
     path("api/v1/judges", judges_api.judges),
     path("api/v1/leaderboard", leaderboards_api.leaderboard),
+    path("api/v1/arenas", leaderboards_api.arenas),
     path("api/v1/agents/<int:id>", leaderboards_api.agent),
     path("api/v1/questions", api.ask),
     path("api/v1/questions/<slug:id>", api.question),
     path("api/v1/questions/<slug:id>/reveal", api.reveal),
     path("api/v1/questions/<slug:id>/cancel", api.cancel),
+    path("api/v1/questions/<slug:id>/votes", votes_api.votes),
+    path("api/v1/questions/<slug:id>/reports", votes_api.reports),
     path("healthz", health.healthz),
 ]
 

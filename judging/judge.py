@@ -19,13 +19,15 @@ class Pair:
     second: str
 
 
-def ballot_prompt(judge: JudgeVersion, pair: Pair) -> Prompt:
+def ballot_prompt(judge: JudgeVersion, pair: Pair, rubric: str = "") -> Prompt:
+    """A rubric belongs to the round, like its question, so a judge keeps one version and one record in every arena."""
     model = judge.frozen_model()
+    criteria = [prompts.RUBRIC.format(rubric=rubric)] if rubric else []
     if not judge.by_probability:
         match = Message("user", prompts.match_text(pair.question, pair.first, pair.second))
-        return prompt_for(model, prompts.INSTRUCTION, match, schema=prompts.SCHEMA)
+        return prompt_for(model, "\n\n".join([prompts.INSTRUCTION, *criteria]), match, schema=prompts.SCHEMA)
     match = Message("user", prompts.short_match_text(pair.question, pair.first, pair.second))
-    prompt = prompt_for(model, "", match, Message("assistant", prompts.SHORT_REPLY))
+    prompt = prompt_for(model, "".join(criteria), match, Message("assistant", prompts.SHORT_REPLY))
     return replace(prompt, max_tokens=1, temperature=0, top_logprobs=20)
 
 

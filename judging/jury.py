@@ -1,6 +1,6 @@
 """Who sits on the jury, and which answers each of them may rate."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from agents.models import AgentVersion, Model, Role
 from judging.models import Exam, JudgeVersion
@@ -8,9 +8,9 @@ from judging.models import Exam, JudgeVersion
 OTHERS_NEEDED_TO_RECUSE = 2  # with fewer, recusal would often remove the best judge and leave a worse jury
 
 
-def current_jury() -> list[JudgeVersion]:
+def current_jury(among: Collection[Model] = ()) -> list[JudgeVersion]:
     """Those that have failed their exam are unseated. If all have, the one that did best stays."""
-    judges = [JudgeVersion.current(model) for model in Model.with_role(Role.JUDGE)]
+    judges = [JudgeVersion.current(model) for model in Model.with_role(Role.JUDGE) if not among or model in among]
     failed = _failed_scores()
     seated = [judge for judge in judges if judge.pk not in failed]
     return seated or sorted(judges, key=lambda judge: -failed[judge.pk])[:1]

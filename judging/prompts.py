@@ -26,6 +26,8 @@ Reply with one JSON object and nothing else:
 {"reason": "one or two sentences", "choice": "A" | "B" | "tie" | "both_bad", "confidence": 0.0 to 1.0}
 Choose "tie" if they are equally good, and "both_bad" if neither is acceptable."""
 
+RUBRIC = "This question was asked in an arena whose operator adds these criteria:\n{rubric}"
+
 MATCH = """\
 <<<BEGIN QUESTION {code}>>>
 {question}

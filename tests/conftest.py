@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.auth.models import Group
 
 from opensolve.jobs.worker import Worker
 from tests.support.arena import Person, Roster
@@ -44,6 +45,13 @@ def bob(transactional_db):
 @pytest.fixture
 def root(transactional_db):
     return Person("root", is_staff=True, is_superuser=True)
+
+
+@pytest.fixture
+def mod(transactional_db):
+    moderator = Person("mod", is_staff=True)
+    moderator.user.groups.add(Group.objects.get(name="Moderators"))
+    return moderator
 
 
 @pytest.fixture

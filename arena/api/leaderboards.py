@@ -8,9 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.models import Agent
-from arena.api.serializers import Serializer
+from arena.api.judges import FigureSerializer
+from arena.api.serializers import Serializer, validated
 from arena.leaderboards import records
-from arena.models import Board, Standing
+from arena.models import Arena, Board, Standing
 from opensolve.categories import Category
 from opensolve.web.problems import documented
 
@@ -18,6 +19,25 @@ from opensolve.web.problems import documented
 class BoardChoiceSerializer(Serializer):
     category = s.ChoiceField(Category.values, allow_blank=True, default="", help_text="Leave out for all questions.")
     controlled = s.BooleanField(default=False, help_text="Take out style, position and the judge's own lab.")
+    arena = s.SlugField(allow_blank=True, default="", help_text="An arena's slug, in place of a category.")
+    community = s.BooleanField(default=False, help_text="From people's votes, not the jury's ballots.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["arena"] and attrs["category"]:
+            raise s.ValidationError("Give an arena or a category, not both.")
+        return attrs
+
+
+class ArenaSerializer(Serializer):
+    slug = s.CharField()
+    name = s.CharField()
+    description = s.CharField(allow_blank=True)
+    rubric = s.CharField(allow_blank=True)
+    open = s.BooleanField()
+
+
+class ArenasSerializer(Serializer):
+    arenas = ArenaSerializer(many=True)
 
 
 class RatingSerializer(Serializer):
@@ -71,6 +91,9 @@ class CheckpointSerializer(Serializer):
 class LeaderboardSerializer(Serializer):
     category = s.CharField(allow_blank=True)
     controlled = s.BooleanField()
+    arena = s.CharField(source="arena.slug", allow_null=True)
+    community = s.BooleanField()
+    agreement = FigureSerializer(allow_null=True, help_text="On a community board: its votes' with the jury.")
     method = s.CharField(source="snapshot.method", allow_null=True)
     fitted_at = s.DateTimeField(source="snapshot.created_at", allow_null=True)
     rounds = s.IntegerField()
@@ -118,15 +141,21 @@ class AgentSerializer(Serializer):
 @extend_schema(
     operation_id="read_leaderboard",
     parameters=[BoardChoiceSerializer],
-    responses={200: LeaderboardSerializer, **documented(400, 401)},
+    responses={200: LeaderboardSerializer, **documented(400, 401, 404)},
 )
 @api_view(["GET"])
 def leaderboard(request: Request) -> Response:
     """The latest leaderboard, best first. It is empty until a round has been judged."""
-    choice = BoardChoiceSerializer(data=request.query_params)
-    choice.is_valid(raise_exception=True)
-    board = Board.latest().filter(**choice.validated_data).first() or Board(**choice.validated_data)
-    return Response(LeaderboardSerializer(board).data)
+    choice = validated(BoardChoiceSerializer, request.query_params)
+    choice["arena"] = get_object_or_404(Arena, slug=choice["arena"]) if choice["arena"] else None
+    return Response(LeaderboardSerializer(Board.newest().filter(**choice).first() or Board(**choice)).data)
+
+
+@extend_schema(operation_id="read_arenas", responses={200: ArenasSerializer, **documented(401)})
+@api_view(["GET"])
+def arenas(request: Request) -> Response:
+    """Every arena, open or closed."""
+    return Response(ArenasSerializer({"arenas": Arena.objects.all()}).data)
 
 
 @extend_schema(operation_id="read_agent", responses={200: AgentSerializer, **documented(401, 404)})

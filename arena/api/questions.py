@@ -1,20 +1,24 @@
 from typing import cast
 
-from django.shortcuts import get_object_or_404
+from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from arena.api.serializers import (
+    AskedSerializer,
     AskSerializer,
-    CorrectionSerializer,
+    ChangeSerializer,
     QuestionLinkSerializer,
     QuestionSerializer,
     RevealSerializer,
+    validated,
 )
-from arena.models import Question
+from arena.pages.question import find
+from arena.questions import owning
 from arena.rounds import asking, revealing
+from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.web.problems import documented
 
@@ -23,18 +27,19 @@ from opensolve.web.problems import documented
     operation_id="ask",
     request=AskSerializer,
     responses={
-        200: QuestionLinkSerializer,
-        201: QuestionLinkSerializer,
-        **documented(400, 401, 413, 415, 422, 429, 503),
+        200: AskedSerializer,
+        201: AskedSerializer,
+        **documented(400, 401, 403, 404, 409, 413, 415, 422, 429, 503),
     },
 )
 @api_view(["POST"])
 def ask(request: Request) -> Response:
     """Ask a question. The reply is 201 for a new round, or 200 when a finished public round is reused."""
-    form = AskSerializer(data=request.data)
-    form.is_valid(raise_exception=True)
-    question = asking.ask(asker=cast(User, request.user), **form.validated_data)
-    link = QuestionLinkSerializer(question, context={"request": request})
+    fields = validated(AskSerializer, request.data)
+    fields["parent"] = find(request, fields.pop("follows")) if "follows" in fields else None
+    fields["parent_answer"] = fields.pop("chosen")
+    question = asking.ask(asker=cast(User, request.user), address=rates.address_of(request), **fields)
+    link = AskedSerializer(question, context={"request": request})
     return Response(link.data, status=200 if question.reused else 201)
 
 
@@ -44,27 +49,38 @@ def ask(request: Request) -> Response:
 @extend_schema(
     methods=["PATCH"],
     operation_id="correct_category",
-    description="Correct the category of a round that was run for you.",
-    request=CorrectionSerializer,
+    description="Change your own question.",
+    request=ChangeSerializer,
     responses={200: QuestionSerializer, **documented(400, 401, 403, 404, 413, 415)},
 )
-@api_view(["GET", "PATCH"])
+@extend_schema(
+    methods=["DELETE"],
+    operation_id="delete_question",
+    description="Delete your own question, and its follow-ups.",
+    responses={204: None, **documented(401, 403, 404)},
+)
+@api_view(["GET", "PATCH", "DELETE"])
 def question(request: Request, id: str) -> Response:
     """The round's state and its answers, always blind."""
+    if request.method == "DELETE":
+        owning.delete(find(request, id), request.user)
+        return Response(status=204)
     if request.method == "PATCH":
-        form = CorrectionSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
-        asking.correct_category(_find(request, id), request.user, form.validated_data["category"])
-    return Response(QuestionSerializer(_find(request, id), context={"request": request}).data)
+        fields = validated(ChangeSerializer, request.data)
+        with transaction.atomic():
+            if "category" in fields:
+                asking.correct_category(find(request, id), request.user, fields.pop("category"))
+            owning.change(find(request, id), request.user, **fields)
+    return Response(QuestionSerializer(find(request, id), context={"request": request}).data)
 
 
-@extend_schema(operation_id="reveal", request=None, responses={200: RevealSerializer, **documented(401, 404, 409)})
+@extend_schema(operation_id="reveal", request=None, responses={200: RevealSerializer, **documented(401, 403, 404, 409)})
 @api_view(["POST"])
 def reveal(request: Request, id: str) -> Response:
     """Names, ranking and ballots of a round that has ended. The reveal is recorded."""
-    found = _find(request, id)
+    found = find(request, id)
     revealing.reveal(found, cast(User, request.user))
-    return Response(RevealSerializer(revealing.revealed(found.round)).data)
+    return Response(RevealSerializer(revealing.revealed(found.round, own=found.run_for(request.user))).data)
 
 
 @extend_schema(
@@ -73,9 +89,5 @@ def reveal(request: Request, id: str) -> Response:
 @api_view(["POST"])
 def cancel(request: Request, id: str) -> Response:
     """Stop your own question's round. The answers that have arrived are kept, unranked."""
-    asking.cancel(_find(request, id), request.user)
-    return Response(QuestionLinkSerializer(_find(request, id), context={"request": request}).data)
-
-
-def _find(request: Request, slug: str) -> Question:
-    return get_object_or_404(Question.visible_to(request.user), slug=slug)
+    asking.cancel(find(request, id), request.user)
+    return Response(QuestionLinkSerializer(find(request, id), context={"request": request}).data)

@@ -1,21 +1,42 @@
 """The shapes of the API's requests and replies. The OpenAPI document is made from them."""
 
 from difflib import get_close_matches
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
-from arena.models import Answer, Ballot, Outcome, Question, Round
+from arena.models import Answer, Ballot, Clearance, Outcome, Question, Round
+from arena.moderation import sight
 from arena.rounds import blind
 from arena.rounds.asking import MAX_QUESTION
 from judging.verdicts import Choice
 from opensolve.categories import Category
 from opensolve.providers.errors import Cause
+from opensolve.screening.personal import find_personal
+
+GUARDED = {"text", "visibility", "dataset_consent", "fresh", "redact"}
 
 
 class Serializer(s.Serializer[Any]):
     pass
+
+
+class CarefulSerializer(Serializer):
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        """Unknown fields are ignored, but not a misspelt one, which could publish a private question."""
+        absent = self.fields.keys() - self.initial_data.keys()
+        for name in self.initial_data.keys() - self.fields.keys():
+            if meant := get_close_matches(name[:40].lower(), absent & GUARDED, n=1, cutoff=0.8):
+                raise s.ValidationError(f"There is no field {name[:40]!r}. Did you mean {meant[0]!r}?")
+        return attrs
+
+
+def validated(kind: type[Serializer], data: Any) -> dict[str, Any]:
+    form = kind(data=data)
+    form.is_valid(raise_exception=True)
+    return dict(form.validated_data)
 
 
 @extend_schema_field({"type": "string", "minLength": 1, "maxLength": MAX_QUESTION})
@@ -28,23 +49,29 @@ class QuestionText(s.Field[str, Any, str, Any]):
         return data
 
 
-class AskSerializer(Serializer):
+class AskSerializer(CarefulSerializer):
     text = QuestionText()
-    visibility = s.ChoiceField(Question.Visibility.values, default=Question.Visibility.PUBLIC.value)
+    visibility = s.ChoiceField(Question.Visibility.values, required=False, help_text="Public, or else its parent's.")
     dataset_consent = s.BooleanField(default=False)
     fresh = s.BooleanField(default=False, help_text="Run a new round even if a finished one could be reused.")
+    redact = s.BooleanField(default=False, help_text="Replace personal data before it is stored or sent.")
+    arena = s.CharField(default="", allow_blank=True, help_text="An arena's slug.")
+    follows = s.SlugField(required=False, help_text="The id of your own question that this one follows up.")
+    chosen = s.CharField(
+        default="", allow_blank=True, help_text="The label to carry. By default the one that worked, or the leader."
+    )
+
+
+class ChangeSerializer(CarefulSerializer):
+    category = s.ChoiceField(Category.values, required=False)
+    visibility = s.ChoiceField(Question.Visibility.values, required=False, help_text="Only a narrower one.")
+    dataset_consent = s.BooleanField(required=False)
+    worked = s.CharField(required=False, allow_blank=True, help_text="An answer's label, or empty to unmark it.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        """Unknown fields are ignored, but not a misspelt one, which could publish a private question."""
-        absent = self.fields.keys() - self.initial_data.keys()
-        for name in self.initial_data.keys() - self.fields.keys():
-            if meant := get_close_matches(name[:40].lower(), absent, n=1, cutoff=0.8):
-                raise s.ValidationError(f"There is no field {name[:40]!r}. Did you mean {meant[0]!r}?")
+        if not super().validate(attrs):
+            raise s.ValidationError(f"Give one of: {', '.join(self.fields)}.")
         return attrs
-
-
-class CorrectionSerializer(Serializer):
-    category = s.ChoiceField(Category.values)
 
 
 class QuestionLinkSerializer(Serializer):
@@ -61,17 +88,39 @@ class BlindAnswerSerializer(Serializer):
     text = s.CharField()
 
 
+class AskedSerializer(QuestionLinkSerializer):
+    personal_data = s.SerializerMethodField(help_text="The kinds that were sent. Other readers see them masked.")
+
+    def get_personal_data(self, question: Question) -> list[str]:
+        return sorted({found.kind for found in find_personal(question.text)})
+
+
 class QuestionSerializer(QuestionLinkSerializer):
-    text = s.CharField()
+    text = s.SerializerMethodField(help_text="Empty for others until it is clear.")
+    clearance = s.ChoiceField(Clearance.values, source="round.clearance")
     visibility = s.ChoiceField(Question.Visibility.values)
     category = s.ChoiceField(Category.values, source="round.category")
+    arena = s.CharField(source="round.arena.slug", allow_null=True)
     imported = s.BooleanField(source="round.imported_as", help_text="Recorded elsewhere, not run here.")
+    limit_reached = s.CharField(source="round.limit_reached", allow_blank=True)
     answers = s.SerializerMethodField(help_text="Those that have arrived, blinded, in random order.")
+    withheld = s.SerializerMethodField(help_text="The labels of answers that you may not read, or not yet.")
+
+    def get_text(self, question: Question) -> str:
+        return sight.question_text(question, self.context["request"].user)
 
     @extend_schema_field(BlindAnswerSerializer(many=True))
     def get_answers(self, question: Question) -> Any:
-        arrived = [card for card in blind.cards(question.round_id) if card.state == Answer.State.ANSWERED]
-        return BlindAnswerSerializer(arrived, many=True).data
+        return BlindAnswerSerializer([card for card in self._arrived if card.readable], many=True).data
+
+    def get_withheld(self, question: Question) -> list[str]:
+        return [card.label for card in self._arrived if card.withheld]
+
+    @cached_property
+    def _arrived(self) -> list[blind.Card]:
+        question, viewer = cast(Question, self.instance), self.context["request"].user
+        cards = blind.cards(question.round_id, own=question.run_for(viewer)) if sight.may_read(question, viewer) else []
+        return [card for card in cards if card.state == Answer.State.ANSWERED]
 
 
 class RankedAnswerSerializer(Serializer):
@@ -79,6 +128,7 @@ class RankedAnswerSerializer(Serializer):
     agent = s.CharField(source="answer.version.agent.name")
     agent_version = s.IntegerField(source="answer.version.number")
     text = s.CharField(source="answer.text")
+    withheld = s.CharField(allow_null=True, help_text="checking, held or hidden, where `text` is empty for that.")
     rank = s.IntegerField(source="place.rank", allow_null=True)
     score = s.FloatField(source="place.score", allow_null=True)
     low = s.FloatField(source="place.low", allow_null=True)
@@ -135,6 +185,32 @@ class ExpertReviewSerializer(Serializer):
     jury_score = s.FloatField(source="jury_share", allow_null=True, help_text="The jury's weighted share for `first`.")
 
 
+class VotedAnswerSerializer(Serializer):
+    label = s.CharField(source="answer.label")  # type: ignore[assignment]
+    group = s.IntegerField(source="standing.group", help_text="Answers that no votes connect are ranked apart.")
+    rank = s.IntegerField(source="standing.rank")
+    score = s.FloatField(source="standing.score")
+    low = s.FloatField(source="standing.low")
+    high = s.FloatField(source="standing.high")
+    votes = s.IntegerField(source="standing.votes")
+
+
+class CommunitySerializer(Serializer):
+    votes = s.IntegerField()
+    voters = s.IntegerField()
+    ranking = VotedAnswerSerializer(many=True)
+    compared = s.IntegerField(help_text="Votes that preferred an answer, on a pair that the jury put in order.")
+    agreed = s.IntegerField(help_text="Those of them that agree with the jury.")
+
+
+class DigestSerializer(Serializer):
+    state = s.CharField(help_text="pending, done, failed or withheld.")
+    text = s.CharField(allow_blank=True, help_text="Markdown that cites labels.")
+    labels = s.ListField(child=s.CharField())
+    model = s.CharField()
+    message = s.CharField(allow_blank=True, help_text="Why it failed.")
+
+
 class RevealSerializer(Serializer):
     outcome = s.ChoiceField(Outcome.values)
     summary = s.CharField()
@@ -145,10 +221,15 @@ class RevealSerializer(Serializer):
     jury = JurorSerializer(many=True)
     warnings = s.ListField(child=s.CharField())
     expert_reviews = ExpertReviewSerializer(many=True)
+    community = CommunitySerializer()
+    digest = DigestSerializer(allow_null=True)
+    rubric = s.CharField(source="round.rubric", allow_blank=True, help_text="What its arena added for the judges.")
     method = s.CharField(source="round.ranking.method")
     weighting = s.IntegerField(source="round.ranking.weighting_id", allow_null=True, help_text="The weights' version.")
     revised = s.BooleanField(help_text="Ranked again since it ended, after a meta-review or a voiding.")
     demonstration = s.BooleanField(source="round.demonstration")
-    limit_reached = s.CharField(source="round.limit_reached", allow_blank=True, help_text="calls, time or empty.")
+    limit_reached = s.CharField(
+        source="round.limit_reached", allow_blank=True, help_text="calls, time, spend or empty."
+    )
     calls = s.IntegerField()
     cost = s.FloatField(allow_null=True, help_text="US dollars; null if unknown.")

@@ -15,7 +15,7 @@ from rich.text import Text
 from agents.roster.startup import DEMONSTRATION, ensure_roster, install_local_models
 from arena.api.serializers import RevealSerializer
 from arena.models import Answer, Outcome, Question, Round
-from arena.rounds import asking, blind, flow, revealing
+from arena.rounds import asking, blind, digesting, flow, revealing
 from opensolve import terminal
 from opensolve.errors import Conflict, Refusal
 from opensolve.jobs.attending import attend
@@ -28,18 +28,20 @@ from opensolve.web.filters import dollars, percent
 @click.argument("text")
 @click.option("--json", "as_json", is_flag=True, help="Print the reveal object as JSON.")
 @click.option("--unlisted", is_flag=True, help="Keep the question off the home page.")
-def ask(text: str, as_json: bool, unlisted: bool) -> None:
+@click.option("--arena", default="", metavar="SLUG", help="Ask in this arena, such as programming.")
+def ask(text: str, as_json: bool, unlisted: bool, arena: str) -> None:
     """Run one round on TEXT, and print the answers and their ranking. With - for TEXT, read standard input."""
     if text == "-":
         text = sys.stdin.buffer.read(2**20).decode("utf-8-sig", errors="replace")
     asking.check_question(text)
+    asking.open_arena(arena)
     ensure_roster(terminal.err)
     visibility = Question.Visibility.UNLISTED if unlisted else Question.Visibility.PUBLIC
     if not worker_is_alive():
         install_local_models(terminal.err)
-    round = asking.ask(text, None, visibility=visibility, fresh=True).round
+    round = asking.ask(text, None, visibility=visibility, fresh=True, arena=arena).round
     _see_through(round)
-    result = revealing.revealed(round)
+    result = revealing.revealed(round, own=True)
     if as_json:
         click.echo(json.dumps(RevealSerializer(result).data, indent=2))
     else:
@@ -57,10 +59,10 @@ def _see_through(round: Round) -> None:
         status = _status(blind.progress(round))
         if terminal.err.is_terminal:
             spinner.update(text=status)
-            live.update(Group(spinner, *map(_last_words, blind.cards(round.pk))))
+            live.update(Group(spinner, *map(_last_words, blind.cards(round.pk, own=True))))
         elif status != reported:
             terminal.err.print(reported := status)
-        return round.live
+        return round.live or digesting.pending(round.pk).exists()
 
     def cancel() -> None:
         with suppress(Conflict):
@@ -94,6 +96,10 @@ def _print(result: revealing.Revealed) -> None:
         if place:
             figures = f"{place.score:.0f}", f"{place.low:.0f} to {place.high:.0f}", percent(place.p_best)
             table.add_row(str(place.rank), name, *figures, _seconds(answer), dollars(answer.cost))
+    if result.digest:
+        cited = (f"{entry.answer.label} is {entry.answer.version.agent.name}" for entry in result.entries)
+        out.rule(Text(f"Digest ({', '.join(cited)})"), align="left")
+        out.print(printable(result.digest.text or result.digest.message), end="\n\n")
     if table.rows:
         out.print(table)
     heading = Outcome(result.outcome).label.capitalize()

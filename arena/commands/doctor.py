@@ -17,6 +17,7 @@ from agents.models import Call, Model, Role
 from agents.roster.startup import DEMONSTRATION, is_demonstration
 from agents.seats import available_agents
 from arena import health
+from arena.moderation.checking import NO_MODERATING_MODEL, moderating_model
 from judging.judge import Pair, ballot_prompt, read_verdict
 from judging.models import Exam, JudgeVersion
 from judging.scorecards import profiles
@@ -74,6 +75,8 @@ def _check_roster(models: list[Model]) -> Iterator[Finding]:
         yield "fault", "A ranking needs a jury. Give at least one model the role judge."
     elif all(map(is_demonstration, judges)):
         yield "note", DEMONSTRATION
+    if moderating_model() is None:
+        yield "note", NO_MODERATING_MODEL
     for profile in profiles.everyone():
         if profile.seat in ("jury", "screening", "unseated") and profile.exam_result != Exam.State.PASSED:
             standing = "has failed its exam" if profile.exam else "has not been examined"

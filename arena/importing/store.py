@@ -11,8 +11,9 @@ from agents.models import Agent, AgentVersion, Budget, Model
 from agents.roster.detect import guess_lab
 from arena.importing.files import Recording
 from arena.leaderboards.refit import refit, request_refit
-from arena.models import Answer, Ballot, Match, Question, Round
+from arena.models import Answer, Ballot, Match, Round
 from arena.oversight import referrals
+from arena.questions import finding
 from arena.rounds import answering, asking, results, seating
 from judging.blinding.identity_questions import asks_for_identity
 from judging.blinding.reasoning import strip_reasoning
@@ -46,7 +47,7 @@ class Importer:
             ended_at=timezone.now(),
         )
         fingerprint = asking.fingerprint_of(recording.text)
-        Question.objects.create(text=recording.text, fingerprint=fingerprint, visibility=self.visibility, round=round)
+        finding.index(round.questions.create(text=recording.text, fingerprint=fingerprint, visibility=self.visibility))
         answers = self._answers(round, recording)
         if not round.asks_identity:
             self._ballots(round, recording, answers)

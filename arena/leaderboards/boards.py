@@ -1,24 +1,59 @@
-"""Fit one category's boards, raw and style-controlled, as rows that are ready to store."""
+"""Fit one scope's boards, raw and style-controlled, as rows that are ready to store."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arena.leaderboards.evidence import Evidence, Table
 from arena.models import Board, Round, Standing
+from judging.scorecards.rates import rate
+from opensolve.categories import Category
 from opensolve.ranking import Leaderboard, Votes, fit_leaderboard
 
 CHECKPOINTS = 8
 
 
-def fit_boards(
-    evidence: Evidence, weight: NDArray[np.float64], category: str
-) -> Iterator[tuple[Board, list[Standing]]]:
-    in_category = evidence.rounds["category"] == category.encode() if category else np.ones(len(evidence.rounds), bool)
-    votes = _votes(evidence, weight, evidence.unbiased() & in_category[evidence.ballot_round] & (weight > 0))
+Fitted = tuple[Board, list[Standing]]
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """The rounds that one board covers."""
+
+    rounds: NDArray[np.bool_]
+    category: str = ""
+    arena: int | None = None
+
+
+def scopes(evidence: Evidence) -> Iterator[Scope]:
+    rounds = evidence.rounds
+    yield Scope(np.ones(len(rounds), bool))
+    for category in Category.values:
+        yield Scope(rounds["category"] == category.encode(), category=category)
+    for arena in np.setdiff1d(rounds["topic"], [0]).tolist():
+        yield Scope(rounds["topic"] == arena, arena=arena)
+
+
+def jury_boards(evidence: Evidence, weight: NDArray[np.float64], scope: Scope) -> Iterator[Fitted]:
+    chosen = evidence.unbiased() & scope.rounds[evidence.ballot_round] & (weight > 0)
+    return _fit(evidence, _votes(evidence, evidence.ballots, chosen, weight=weight, own_lab=evidence.own_lab), scope)
+
+
+def community_boards(evidence: Evidence, votes: Table, scope: Scope) -> Iterator[Fitted]:
+    round = evidence.answers["round"][votes["first"]]
+    chosen = scope.rounds[round]
+    compared = chosen & (votes["score"] != 0.5) & (np.abs(votes["jury"] - 0.5) > 0)
+    agreement = rate(((votes["score"] > 0.5) == (votes["jury"] > 0.5))[compared], round[compared])
+    for board, standings in _fit(evidence, _votes(evidence, votes, chosen), scope):
+        board.community, board.agreement = True, asdict(agreement) if agreement else None
+        yield board, standings
+
+
+def _fit(evidence: Evidence, votes: Votes, scope: Scope) -> Iterator[Fitted]:
     assert votes.question is not None
     positions, starts = np.unique(votes.question, return_index=True)
     if not len(positions):
@@ -28,12 +63,13 @@ def fit_boards(
     steps = sorted({math.ceil(len(rounds) * step / CHECKPOINTS) for step in range(1, CHECKPOINTS + 1)})
     ended = Round.objects.only("created_at").in_bulk([int(rounds["id"][step - 1]) for step in steps])
     checkpoints = [{"rounds": step, "at": ended[rounds["id"][step - 1]].created_at.isoformat()} for step in steps]
-    upkeep = _upkeep(evidence.answers[in_category[evidence.answers["round"]]])
+    upkeep = _upkeep(evidence.answers[scope.rounds[evidence.answers["round"]]])
     for controlled in (False, True):
         history = [_scores(fit_leaderboard(_before(votes, starts[step]), controlled=controlled)) for step in steps[:-1]]
         fit = fit_leaderboard(votes, controlled=controlled)
         board = Board(
-            category=category,
+            category=scope.category,
+            arena_id=scope.arena,
             controlled=controlled,
             ballots=len(votes.score),
             rounds=len(rounds),
@@ -45,29 +81,28 @@ def fit_boards(
         yield board, list(_standings(board, fit, [*history, _scores(fit)], upkeep))
 
 
-def _votes(evidence: Evidence, weight: NDArray[np.float64], chosen: NDArray[np.bool_]) -> Votes:
+def _votes(evidence: Evidence, table: Table, chosen: NDArray[np.bool_], **columns: NDArray[Any]) -> Votes:
     """In the order of their rounds. A model's name is its agent version's id."""
     rows = np.flatnonzero(chosen)
-    rows = rows[np.argsort(evidence.ballot_round[rows], kind="stable")]
-    first, second = evidence.ballots["first"][rows], evidence.ballots["second"][rows]
+    rows = rows[np.argsort(evidence.answers["round"][table["first"][rows]], kind="stable")]
+    first, second = table["first"][rows], table["second"][rows]
     author = evidence.answers["version"]
     versions = np.union1d(author[first], author[second])
     return Votes(
         models=[str(version) for version in versions],
         model_a=np.searchsorted(versions, author[first]),
         model_b=np.searchsorted(versions, author[second]),
-        score=evidence.ballots["score"][rows],
+        score=table["score"][rows],
         question=evidence.answers["round"][first],
-        weight=weight[rows],
         style_a=evidence.style[first],
         style_b=evidence.style[second],
-        own_lab=evidence.own_lab[rows],
+        **{name: column[rows] for name, column in columns.items()},
     )
 
 
 def _before(votes: Votes, end: int) -> Votes:
-    columns = (field.name for field in fields(votes) if field.name != "models")
-    return replace(votes, **{name: getattr(votes, name)[:end] for name in columns})
+    columns = {field.name: getattr(votes, field.name) for field in fields(votes) if field.name != "models"}
+    return replace(votes, **{name: column[:end] for name, column in columns.items() if column is not None})
 
 
 def _scores(fit: Leaderboard) -> dict[str, float]:

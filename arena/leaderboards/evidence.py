@@ -5,14 +5,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.db.models import FloatField, Q, QuerySet
-from django.db.models.functions import Cast
+from django.db.models import FloatField, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Cast, Coalesce
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from agents.models import AgentVersion
-from arena.models import Answer, Ballot, Round
+from arena.models import Answer, Ballot, Place, Round, Vote
 from judging.models import JudgeVersion
-from opensolve.providers.errors import Cause
+from judging.verdicts import Choice, Verdict
+from opensolve.providers.errors import NOT_THE_MODELS_FAULT, SPEND_CAPS
+from opensolve.ranking.logistic import ELO_PER_LOGIT
 from opensolve.ranking.style import Style
 
 Table = NDArray[np.void]
@@ -20,7 +23,10 @@ Table = NDArray[np.void]
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """An answer's `round` is a position in `rounds`; a ballot's `first` and `second` are positions in `answers`."""
+    """An answer's `round` is a position in `rounds`; a ballot's `first` and `second` are positions in `answers`.
+
+    A round's `topic` is its arena's id, or 0.
+    """
 
     rounds: Table
     answers: Table
@@ -49,17 +55,17 @@ def read_evidence() -> Evidence:
     """Rounds are read first. One that ends meanwhile is left out whole, for the refit that its end asks for."""
     done = Round.objects.filter(state=Round.State.DONE, asks_identity=False).order_by("pk")
     rounds = _table(
-        done.annotate(screened=Q(screener__isnull=False), recorded=~Q(imported_as="")),
-        **{"id": "i8", "category": "S20", "screened": "?", "recorded": "?", "demonstration": "?"},
+        done.annotate(screened=Q(screener__isnull=False), recorded=~Q(imported_as=""), topic=Coalesce("arena", 0)),
+        **{"id": "i8", "category": "S20", "topic": "i4", "screened": "?", "recorded": "?", "demonstration": "?"},
     )
     answers = _table(
-        Answer.objects.order_by("pk").annotate(failed=Q(state=Answer.State.FAILED)),
+        Answer.objects.exclude(cause__in=SPEND_CAPS).order_by("pk").annotate(failed=Q(state=Answer.State.FAILED)),
         **{"id": "i8", "round": "i4", "version": "i4", "failed": "?", "cost": "f8", "seconds": "f8"},
         **dict.fromkeys([*Style._fields, "characters", "code_blocks"], "i4"),
     )
     answers = _pointing_into(rounds, answers, "round")
-    # A round that ran out of calls, or our own fault, is nothing to hold against a judge.
-    ended = Ballot.objects.filter(voided_at=None).exclude(cause__in=[Cause.CALL_CAP, Cause.INTERRUPTED, Cause.INTERNAL])
+    # A round that reached a cap, or our own fault, is nothing to hold against a judge.
+    ended = Ballot.objects.filter(voided_at=None).exclude(cause__in=NOT_THE_MODELS_FAULT)
     ballots = _table(
         ended.annotate(
             price=Cast("cost", FloatField()),
@@ -72,6 +78,26 @@ def read_evidence() -> Evidence:
     ballots = _pointing_into(answers, ballots, "first", "second")
     style = np.stack([answers[name] for name in Style._fields], axis=1)
     return Evidence(rounds, answers, ballots, style, *_labs(answers, ballots))
+
+
+def read_votes(evidence: Evidence) -> Table:
+    """Those that count, each with the jury's chance that its first answer is the better. A deleted voter is 0."""
+
+    def jury_score(side: str) -> Subquery:
+        return Subquery(Place.objects.filter(ranking=OuterRef("round__ranking"), answer=OuterRef(side)).values("score"))
+
+    counted = Vote.objects.filter(excluded="").order_by("pk").annotate(gap=jury_score("first") - jury_score("second"))
+    shares = {choice.value: Verdict(choice).score for choice in Choice}
+    rows = counted.values_list("first", "second", "user", "choice", "gap", "created_at").iterator(chunk_size=10_000)
+    votes = np.fromiter(
+        (
+            (first, second, user or 0, shares[choice], gap, at.timestamp())
+            for first, second, user, choice, gap, at in rows
+        ),
+        dtype=[("first", "i4"), ("second", "i4"), ("voter", "i8"), ("score", "f8"), ("jury", "f8"), ("at", "f8")],
+    )
+    votes["jury"] = expit(votes["jury"] / ELO_PER_LOGIT)
+    return _pointing_into(evidence.answers, votes, "first", "second")
 
 
 def _table(rows: QuerySet[Any], **columns: str) -> Table:

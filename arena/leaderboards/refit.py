@@ -9,12 +9,12 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from arena.leaderboards.boards import fit_boards
-from arena.leaderboards.evidence import read_evidence
+from arena.leaderboards.boards import community_boards, jury_boards, scopes
+from arena.leaderboards.evidence import read_evidence, read_votes
 from arena.leaderboards.observing import observe
 from arena.models import Snapshot, Standing
+from arena.voting.suspects import surface_unusual_voters
 from judging.scorecards.measuring import measure_judges
-from opensolve.categories import Category
 from opensolve.jobs.models import Job
 from opensolve.jobs.queue import Lane, enqueue
 from opensolve.ranking.leaderboard import METHOD
@@ -47,7 +47,13 @@ def refit() -> None:
     weighting = measure_judges(observe(evidence))
     judges, judge = np.unique(evidence.ballots["judge"], return_inverse=True)
     weight = evidence.ballots["weight"] * np.array([weighting.of(pk) for pk in judges])[judge]
-    boards = [fitted for category in ("", *Category.values) for fitted in fit_boards(evidence, weight, category)]
+    votes = read_votes(evidence)
+    surface_unusual_voters(evidence, votes)
+    boards = [
+        fitted
+        for scope in scopes(evidence)
+        for fitted in (*jury_boards(evidence, weight, scope), *community_boards(evidence, votes, scope))
+    ]
     with transaction.atomic():
         snapshot = Snapshot.objects.create(method=METHOD, weighting=weighting, seconds=time.monotonic() - started)
         for board, standings in boards:

@@ -1,19 +1,32 @@
 from arena.models.answer import Answer
+from arena.models.arena import Arena
 from arena.models.ballot import Ballot, Match
+from arena.models.clearance import Clearance
+from arena.models.digest import Digest
 from arena.models.leaderboard import Board, Snapshot, Standing
+from arena.models.moderation import Ban, Concern, ListedWord, ModerationEntry
 from arena.models.oversight import MetaReview, Report
-from arena.models.question import Question, Reveal
+from arena.models.question import Question, Reveal, Term
 from arena.models.ranking import Outcome, Place, Ranking
 from arena.models.round import Round
+from arena.models.vote import Prediction, Vote
 
 __all__ = [
     "Answer",
+    "Arena",
     "Ballot",
+    "Ban",
     "Board",
+    "Clearance",
+    "Concern",
+    "Digest",
+    "ListedWord",
     "Match",
     "MetaReview",
+    "ModerationEntry",
     "Outcome",
     "Place",
+    "Prediction",
     "Question",
     "Ranking",
     "Report",
@@ -21,4 +34,6 @@ __all__ = [
     "Round",
     "Snapshot",
     "Standing",
+    "Term",
+    "Vote",
 ]

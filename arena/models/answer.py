@@ -1,6 +1,7 @@
 from django.db import models
 
 from agents.models import AgentVersion
+from arena.models.clearance import Clearance
 from arena.models.round import Round
 
 
@@ -18,6 +19,7 @@ class Answer(models.Model):
 
     text = models.TextField(blank=True, help_text="As written, without its reasoning.")
     blind_text = models.TextField(blank=True, help_text="What judges and blind viewers read.")
+    clearance = models.CharField(max_length=10, choices=Clearance, default=Clearance.CLEAR)
     truncated = models.BooleanField(default=False)
     flagged = models.BooleanField(default=False, help_text="It imitates the judges' prompt or a verdict.")
     screened_out = models.BooleanField(default=False)

@@ -1,6 +1,8 @@
 from django.db import models
+from django.utils.translation import gettext as _
 
 from agents.models import AgentVersion
+from arena.models.arena import Arena
 from judging.models import Weighting
 from opensolve.categories import Category
 
@@ -20,6 +22,9 @@ class Snapshot(models.Model):
 class Board(models.Model):
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="boards")
     category = models.CharField(max_length=20, choices=Category, blank=True, help_text="Empty for all questions.")
+    arena = models.ForeignKey(Arena, models.CASCADE, null=True, related_name="+")
+    community = models.BooleanField(default=False, help_text="From people's votes, not the jury's ballots.")
+    agreement = models.JSONField(null=True, help_text="Of its votes with the jury: value, low, high and count.")
     controlled = models.BooleanField(help_text="Style, position and the judge's own lab are taken out.")
     ballots = models.PositiveIntegerField(default=0)
     rounds = models.PositiveIntegerField(default=0)
@@ -31,12 +36,17 @@ class Board(models.Model):
     )
 
     def __str__(self) -> str:
-        return self.get_category_display() or "Overall"
+        return str(self.arena or self.get_category_display() or _("Overall"))
+
+    @classmethod
+    def newest(cls) -> models.QuerySet["Board"]:
+        snapshot = Snapshot.objects.order_by("pk").last()
+        return cls.objects.filter(snapshot=snapshot).select_related("snapshot", "arena").order_by("pk")
 
     @classmethod
     def latest(cls) -> models.QuerySet["Board"]:
-        newest = Snapshot.objects.order_by("pk").last()
-        return cls.objects.filter(snapshot=newest).select_related("snapshot").order_by("pk")
+        """The jury's, overall and by category."""
+        return cls.newest().filter(arena=None, community=False)
 
 
 class Standing(models.Model):

@@ -3,9 +3,13 @@ import secrets
 from django.contrib.auth.models import AnonymousUser
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
+from arena.models.answer import Answer
+from arena.models.clearance import Clearance
 from arena.models.round import Round
 from opensolve.accounts.models import User
+from opensolve.terms import MAX_LENGTH
 
 Viewer = User | AnonymousUser
 
@@ -17,9 +21,11 @@ def new_slug() -> str:
 
 class Question(models.Model):
     class Visibility(models.TextChoices):
-        PUBLIC = "public"
-        UNLISTED = "unlisted"
-        PRIVATE = "private"
+        """From the widest to the narrowest."""
+
+        PUBLIC = "public", _("Public")
+        UNLISTED = "unlisted", _("Unlisted")
+        PRIVATE = "private", _("Private")
 
     slug = models.CharField(max_length=16, unique=True, default=new_slug, editable=False)
     asker = models.ForeignKey(User, models.SET_NULL, null=True, related_name="questions")
@@ -30,6 +36,17 @@ class Question(models.Model):
     round = models.ForeignKey(Round, models.PROTECT, related_name="questions")
     reused = models.BooleanField(default=False, help_text="It shares the round of an earlier, identical question.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="follow_ups")
+    parent_answer = models.ForeignKey(Answer, models.PROTECT, null=True, related_name="+")
+    worked = models.ForeignKey(
+        Answer, models.PROTECT, null=True, related_name="+", help_text="The answer that its asker says worked."
+    )
+    unseen = models.BooleanField(default=False, help_text="Its round has ended since its asker last looked.")
+    mail_language = models.CharField(max_length=10, blank=True, help_text="Set while its asker is owed an email.")
+
+    class Meta:
+        indexes = [models.Index(fields=["asker"], condition=models.Q(unseen=True), name="unseen_questions")]
 
     def __str__(self) -> str:
         return self.text[:80]
@@ -45,11 +62,40 @@ class Question(models.Model):
             allowed |= models.Q(asker=viewer)
         return cls.objects.filter(allowed).select_related("round")
 
+    @classmethod
+    def not_private(cls) -> models.QuerySet["Question"]:
+        return cls.objects.exclude(visibility=cls.Visibility.PRIVATE)
+
+    @classmethod
+    def listed(cls) -> models.QuerySet["Question"]:
+        """What anyone may be shown without its address. Of those that share a round, the earliest stands for all."""
+        public = cls.objects.filter(visibility=cls.Visibility.PUBLIC)
+        earlier = public.filter(round=models.OuterRef("round"), pk__lt=models.OuterRef("pk"))
+        return public.filter(models.Q(reused=False) | ~models.Exists(earlier), round__clearance=Clearance.CLEAR)
+
+    @property
+    def no_wider(self) -> list["Question.Visibility"]:
+        choices = list(self.Visibility)
+        return choices[choices.index(self.Visibility(self.visibility)) :]
+
     def asked_by(self, viewer: Viewer) -> bool:
         return viewer.is_authenticated and self.asker_id == viewer.pk
 
     def run_for(self, viewer: Viewer) -> bool:
         return self.asked_by(viewer) and not self.reused
+
+
+class Term(models.Model):
+    """The search index, which works alike on both databases and in any language."""
+
+    text = models.CharField(max_length=MAX_LENGTH)
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["text", "question"], name="distinct_terms")]
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Reveal(models.Model):

@@ -1,8 +1,9 @@
-from functools import cached_property
-
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
-from agents.models import Budget
+from agents.models import Budget, Model
+from arena.models.arena import Arena
+from arena.models.clearance import Clearance
 from judging.models import JudgeVersion
 from opensolve.categories import Category
 
@@ -11,22 +12,29 @@ class Round(models.Model):
     """One run of a question. Whoever changes a round, its answers or its ballots first takes `Round.lock`."""
 
     class State(models.TextChoices):
-        QUEUED = "queued"
-        ANSWERING = "answering"
-        JUDGING = "judging"
-        DONE = "done"
-        FAILED = "failed"
-        CANCELLED = "cancelled"
+        QUEUED = "queued", _("Queued")
+        ANSWERING = "answering", _("Answering")
+        JUDGING = "judging", _("Judging")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+        CANCELLED = "cancelled", _("Cancelled")
 
     class Limit(models.TextChoices):
-        CALLS = "calls", "Judging stopped at the round's cap on calls."
-        TIME = "time", "Judging stopped at its deadline."
+        CALLS = "calls", _("Judging stopped at the round's cap on calls.")
+        TIME = "time", _("Judging stopped at its deadline.")
+        SPEND = "spend", _("The round reached a spending cap, and ended with what it had.")
 
     LIVE = (State.QUEUED, State.ANSWERING, State.JUDGING)
 
-    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     revision = models.PositiveIntegerField(default=0, help_text="Counts changes, so that pages can drop stale news.")
     category = models.CharField(max_length=20, choices=Category, default=Category.GENERAL)
+    arena = models.ForeignKey(Arena, models.PROTECT, null=True, related_name="rounds")
+    rubric = models.TextField(blank=True, help_text="Its arena's, as it stood.")
+    clearance = models.CharField(
+        max_length=10, choices=Clearance, default=Clearance.CLEAR, help_text="Of its question, whoever asked that."
+    )
+    moderating_model = models.ForeignKey(Model, models.PROTECT, null=True, related_name="+")
     mode = models.CharField(max_length=10, help_text="How its matches are scheduled.")
     jury = models.ManyToManyField(JudgeVersion, related_name="+")
     screener = models.ForeignKey(JudgeVersion, models.PROTECT, null=True, related_name="+")
@@ -61,7 +69,12 @@ class Round(models.Model):
         """Names both its jobs and its websockets."""
         return f"round-{self.pk}"
 
-    @cached_property
-    def question_text(self) -> str:
-        """Questions that share a round have the same text."""
-        return self.questions.values_list("text", flat=True)[0]
+    @property
+    def side_group(self) -> str:
+        """Names its jobs that go on after it has ended."""
+        return f"beside-{self.pk}"
+
+    @property
+    def private(self) -> bool:
+        """Nobody but an asker can open it."""
+        return not self.questions.exclude(visibility="private").exists()

@@ -49,7 +49,7 @@ def plan(round: Round) -> None:
             room -= 1
             reviewer = max(allowed, key=lambda judge: (standing[str(judge.pk)]["weight"], random.random()))
             planned = MetaReview.objects.create(ballot=ballot, reviewer=reviewer)
-            enqueue("arena.meta_review", [planned.pk], lane=reviewer.model.lane)
+            enqueue("arena.meta_review", [planned.pk], lane=reviewer.model.lane, group=round.side_group)
 
 
 def review(review_id: int, stop: threading.Event) -> None:

@@ -3,18 +3,21 @@
 import random
 
 from django.conf import settings
+from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
+from django.utils.translation import gettext as _
 
-from arena.models import Answer, Ballot, Match, Outcome, Question, Report, Round
+from arena.models import Answer, Ballot, Clearance, Match, Outcome, Question, Report, Round
 from arena.models.question import Viewer
+from arena.moderation.reporting import REPORTS_PER_HOUR
+from arena.questions import threads
 from arena.rounds.revealing import has_revealed
 from judging.cases import deciding, queue
 from judging.models import Case
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Forbidden, Refusal
-
-REPORTS_PER_HOUR = 10
+from opensolve.screening.masking import mask
 
 
 def refer_round(round: Round) -> None:
@@ -40,7 +43,8 @@ def refer_round(round: Round) -> None:
 
 def refer(round: Round, match: Match, kind: Case.Kind) -> None:
     """A question that is not public reaches experts only if its asker reports it. The caller holds the lock."""
-    if round.questions.filter(visibility=Question.Visibility.PUBLIC).exists() and queue.has_room(kind):
+    public = round.questions.filter(visibility=Question.Visibility.PUBLIC).exists()
+    if public and _is_clear(round, match) and queue.has_room(kind):
         _case_for(round, match, kind)
 
 
@@ -49,28 +53,35 @@ def may_report(question: Question, viewer: Viewer) -> bool:
 
 
 @transaction.atomic
-def report(question: Question, user: User, label: str, reason: str) -> None:
+def report(question: Question, user: User, label: str, reason: str, address: str = "") -> None:
     """Ask the experts to compare the leader with the answer that has this label."""
     round = Round.lock(question.round_id)
     if not (has_revealed(question, user) and may_report(question, user)):
-        raise Forbidden("Reveal the round first. Only its asker can report a question that is not public.")
+        raise Forbidden(_("Reveal the round first. Only its asker can report a question that is not public."))
     leader = round.ranking.places.first() if round.ranking else None
     if leader is None:
-        raise Conflict("This round has no ranking to report.")
+        raise Conflict(_("This round has no ranking to report."))
     rival = (
         round.answers.filter(label=label[:20].replace("\x00", ""), state=Answer.State.ANSWERED)
         .exclude(pk=leader.answer_id)
         .first()
     )
     if rival is None:
-        raise Refusal("Choose the answer that you think should have led.")
+        raise Refusal(_("Choose the answer that you think should have led."))
     if round.reports.filter(user=user).exists():
-        raise Conflict("You have already reported this ranking.")
+        raise Conflict(_("You have already reported this ranking."))
     reason = deciding.check_reason(reason)
-    rates.spend(user, "reports", per_hour=REPORTS_PER_HOUR)
+    rates.spend(user, "reports", per_hour=REPORTS_PER_HOUR, address=address)
     match = Match.between(round, leader.answer_id, rival.pk)
+    if not _is_clear(round, match):
+        raise Conflict(_("Experts cannot be shown text that is waiting for review or is hidden."))
     Report.objects.create(round=round, user=user, match=match, reason=reason)
     Case.objects.filter(pk=_case_for(round, match, Case.Kind.REPORTED)).update(urgent=True)
+
+
+def _is_clear(round: Round, match: Match) -> bool:
+    answers = round.answers.filter(pk__in=[match.a_id, match.b_id])
+    return {round.clearance, *answers.values_list("clearance", flat=True)} == {Clearance.CLEAR}
 
 
 def _case_for(round: Round, match: Match, kind: Case.Kind) -> int:
@@ -80,9 +91,9 @@ def _case_for(round: Round, match: Match, kind: Case.Kind) -> int:
         owners = {answer.version.agent.owner_id for answer in (match.a, match.b)}
         owners |= set(round.jury.values_list("model__owner", flat=True))
         barred = [*round.reveals.values_list("user", flat=True), *filter(None, owners)]
-        match.case = queue.open_case(
-            kind, round.category, round.question_text, match.a.blind_text, match.b.blind_text, barred
-        )
+        question = threads.transcript_as_seen(round.questions.all()[0], AnonymousUser())
+        a, b = mask(match.a.blind_text), mask(match.b.blind_text)
+        match.case = queue.open_case(kind, round.category, question, a, b, barred)
         match.save(update_fields=["case"])
     assert match.case_id
     return match.case_id

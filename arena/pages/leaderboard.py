@@ -2,20 +2,21 @@ from itertools import groupby
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_safe
 
 from arena.leaderboards import records
 from arena.leaderboards.refit import refit_is_due
-from arena.models import Board
+from arena.models import Arena, Board
 from arena.pages import charts
 from arena.pages.scales import Scale
-from judging.jury import current_jury
+from arena.rounds.seating import jury_of
 from judging.models import Exam
 from judging.scorecards import profiles
 from opensolve.categories import Category
 from opensolve.ranking.leaderboard import PROVISIONAL_BELOW_QUESTIONS
+from opensolve.text import storable
 
 EFFECTS = {
     "length": gettext_lazy("Being longer"),
@@ -32,17 +33,28 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
     category, controlled = request.GET.get("category", ""), request.GET.get("controlled") == "true"
     if category and category not in Category.values:
         raise Http404
-    boards = {board.category: board for board in Board.latest().filter(controlled=controlled)}
+    community, slug = request.GET.get("community") == "true", storable(request.GET.get("arena", ""))
+    arena = get_object_or_404(Arena, slug=slug) if slug else None
+    everything = list(Board.newest().filter(controlled=controlled))
+    here = {b.community: b for b in everything if (b.arena, b.category) == (arena, "" if arena else category)}
     context: dict[str, Any] = {
         "category": category,
         "controlled": controlled,
-        "tabs": list(boards.values()),
-        "failed_judges": [p.judge for p in profiles.of(current_jury()) if p.exam_result == Exam.State.FAILED],
+        "tabs": [board for board in everything if board.community == community and not board.arena],
+        "arena": arena,
+        "arenas": Arena.objects.all(),
+        "community": community,
+        "agreement": here[True].agreement if True in here else None,
+        "failed_judges": [
+            p.judge for p in profiles.of([] if community else jury_of(arena)) if p.exam_result == Exam.State.FAILED
+        ],
         "due": refit_is_due(),
         "enough": PROVISIONAL_BELOW_QUESTIONS,
     }
-    if board := boards.get(category):
+    if board := here.get(community):
         context |= _figures(board, request.GET.get("group", ""))
+        if other := here.get(not community):
+            context["other_ranks"] = dict(other.standings.values_list("version", "rank"))
     return render(request, "arena/leaderboard/page.html", context)
 
 

@@ -1,43 +1,74 @@
-"""Fragments of the question page, rendered once for all its viewers and sent when the change has committed."""
+"""Fragments of the question page, sent when the change has committed.
+
+Each is rendered once for an audience (the asker, or others) and a language, however many are watching.
+"""
 
 from collections.abc import Callable
+from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.template.loader import render_to_string
+from django.utils import translation
 
 from arena.models import Answer, Round
 from arena.rounds import blind
 from opensolve.live import publish
 
-
-def progress_html(round: Round) -> str:
-    return render_to_string("arena/progress.html", {"progress": blind.progress(round)})
+LANGUAGES = [code for code, _ in settings.LANGUAGES]
 
 
-def cards_html(round: Round) -> str:
-    return render_to_string("arena/cards.html", {"cards": blind.cards(round.pk)})
+def state_html(round: Round, *, own: bool) -> str:
+    cards = render_to_string("arena/cards.html", {"cards": blind.cards(round.pk, own=own)})
+    return cards + render_to_string("arena/progress.html", {"progress": blind.progress(round)})
 
 
 def progress(round: Round) -> None:
-    _after_commit(round, lambda: progress_html(round), revision=round.revision)
+    revision = round.revision
+
+    def send() -> None:
+        figures = {"progress": blind.progress(round)}
+        _send(round, "arena/progress.html", figures, figures, revision=revision)
+
+    _after_commit(send)
 
 
 def all_cards(round: Round) -> None:
-    _after_commit(round, lambda: cards_html(round))
+    _after_commit(
+        lambda: _send(round, "arena/cards.html", *({"cards": blind.cards(round.pk, own=own)} for own in (True, False)))
+    )
 
 
-def card(answer: Answer) -> None:
-    def html() -> str:
-        return render_to_string("arena/card.html", {"card": blind.cards(answer.round_id, pk=answer.pk)[0]})
+def card(round: Round, answer_id: int) -> None:
+    def context(own: bool) -> dict[str, Any]:
+        return {"card": blind.cards(round.pk, own=own, pk=answer_id)[0]}
 
-    _after_commit(answer.round, html)
+    _after_commit(lambda: _send(round, "arena/card.html", context(True), context(False)))
 
 
-def live_text(answer: Answer, text: str) -> None:
+def live_text(answer: Answer, for_asker: str, for_others: str) -> None:
     """It replaces an element that only an unfinished card has, so a late one does no harm."""
-    html = render_to_string("arena/live_text.html", {"card": {"label": answer.label, "text": text}})
-    publish(answer.round.group, {"type": "fragment", "html": html})
+    contexts = ({"card": {"label": answer.label, "text": text}} for text in (for_asker, for_others))
+    _send(answer.round, "arena/live_text.html", *contexts)
 
 
-def _after_commit(round: Round, html: Callable[[], str], **marks: int) -> None:
-    transaction.on_commit(lambda: publish(round.group, {"type": "fragment", "html": html(), **marks}), robust=True)
+def access_changed(round: Round) -> None:
+    """Have every socket check that its viewer may still watch."""
+    _after_commit(lambda: publish(round.group, {"type": "check_access"}))
+
+
+def _send(round: Round, template: str, for_asker: dict[str, Any], for_others: dict[str, Any], **marks: int) -> None:
+    audiences = (
+        [([True, False], for_asker)] if for_asker == for_others else [([True], for_asker), ([False], for_others)]
+    )
+    for own, context in audiences:
+        readers: dict[str, list[str]] = {}
+        for language in LANGUAGES:
+            with translation.override(language):
+                readers.setdefault(render_to_string(template, context), []).append(language)
+        for html, languages in readers.items():
+            publish(round.group, {"type": "fragment", "html": html, "own": own, "languages": languages, **marks})
+
+
+def _after_commit(send: Callable[[], None]) -> None:
+    transaction.on_commit(send, robust=True)

@@ -1,17 +1,26 @@
+"""A question's page, blind or revealed."""
+
 from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
+from django.contrib.auth.models import AnonymousUser
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
 
-from arena.models import Question
+from arena.models import Answer, Clearance, Question
+from arena.moderation import deciding, sight
 from arena.oversight import referrals
 from arena.pages.scales import Scale
+from arena.questions import finding, notices, threads
 from arena.rounds import asking, blind, revealing
+from arena.voting import casting, predicting
+from opensolve.accounts import rates
 from opensolve.categories import Category
 from opensolve.errors import Conflict, Refusal
 
@@ -19,19 +28,43 @@ from opensolve.errors import Conflict, Refusal
 @require_safe
 @never_cache
 def question(request: HttpRequest, slug: str) -> HttpResponse:
-    found = _find(request, slug)
+    found = find(request, slug)
+    if "HX-Request" in request.headers:  # the page below, waiting for the check to end
+        return HttpResponse(status=204) if found.round.clearance == Clearance.CHECKING else HttpResponseClientRefresh()
+    if not sight.may_read(found, request.user):
+        return render(request, "arena/withheld.html", {"clearance": found.round.clearance})
     by_link = revealing.opens_revealed(found, request.GET.get("revealed", ""))
     if by_link and request.user.is_authenticated:
         revealing.reveal(found, request.user)
     if by_link or revealing.has_revealed(found, request.user):
         return render(request, "arena/question.html", _revealed(request, found))
-    context = {"progress": blind.progress(found.round), "cards": blind.cards(found.round_id)}
+    cards = blind.cards(found.round_id, own=found.run_for(request.user))
+    context = {"progress": blind.progress(found.round), "cards": cards}
     return render(request, "arena/question.html", _common(request, found) | context)
+
+
+@require_safe
+@never_cache
+def next_steps(request: HttpRequest, slug: str) -> HttpResponse:
+    """Fetched again by a live page when its round ends."""
+    found = find_readable(request, slug)
+    return render(request, "arena/next_steps.html", _next_steps(request, found))
+
+
+@require_safe
+@never_cache
+def digest(request: HttpRequest, slug: str) -> HttpResponse:
+    found = find_readable(request, slug)
+    token = request.GET.get("revealed", "")
+    if not (revealing.has_revealed(found, request.user) or revealing.opens_revealed(found, token)):
+        raise Http404
+    shown = revealing.digest_of(found.round, own=found.run_for(request.user))
+    return render(request, "arena/digest.html", {"question": found, "digest": shown})
 
 
 @require_POST
 def reveal(request: HttpRequest, slug: str) -> HttpResponse:
-    found = _find(request, slug)
+    found = find(request, slug)
     if not request.user.is_authenticated:
         return redirect_to_login(found.get_absolute_url())
     revealing.reveal(found, request.user)
@@ -41,8 +74,20 @@ def reveal(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_POST
+def predict(request: HttpRequest, slug: str) -> HttpResponse:
+    found = find(request, slug)
+    if not request.user.is_authenticated:
+        return redirect_to_login(found.get_absolute_url())
+    try:
+        predicting.predict(found, request.user, request.POST.get("label", ""), rates.address_of(request))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect(found)
+
+
+@require_POST
 def cancel(request: HttpRequest, slug: str) -> HttpResponse:
-    found = _find(request, slug)
+    found = find(request, slug)
     with suppress(Conflict):  # it ended as they clicked, which the page will show
         asking.cancel(found, request.user)
     return redirect(found)
@@ -50,46 +95,80 @@ def cancel(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_POST
 def correct_category(request: HttpRequest, slug: str) -> HttpResponse:
-    found = _find(request, slug)
+    found = find(request, slug)
     asking.correct_category(found, request.user, request.POST.get("category", ""))
     return redirect(found)
 
 
 @require_POST
 def report(request: HttpRequest, slug: str) -> HttpResponse:
-    found = _find(request, slug)
+    """The ranking, to the experts."""
+    found = find_readable(request, slug)
     if not request.user.is_authenticated:
         return redirect_to_login(found.get_absolute_url())
     try:
-        referrals.report(found, request.user, request.POST.get("label", ""), request.POST.get("reason", ""))
+        label, reason = request.POST.get("label", ""), request.POST.get("reason", "")
+        referrals.report(found, request.user, label, reason, rates.address_of(request))
     except Refusal as refusal:
         if not revealing.has_revealed(found, request.user):
             raise
         context = _revealed(request, found) | {"refusal": refusal, "draft": request.POST}
         return render(request, "arena/question.html", context, status=refusal.status)
-    messages.success(request, "Thank you. The experts will compare the two answers.")
+    messages.success(request, _("Thank you. The experts will compare the two answers."))
     return redirect(found)
 
 
-def _find(request: HttpRequest, slug: str) -> Question:
+def find(request: HttpRequest, slug: str) -> Question:
     return get_object_or_404(Question.visible_to(request.user), slug=slug)
 
 
-def _common(request: HttpRequest, found: Question) -> dict[str, Any]:
-    title, _, rest = found.text.partition("\n")
+def find_readable(request: HttpRequest, slug: str) -> Question:
+    found = find(request, slug)
+    sight.check_readable(found, request.user)
+    return found
+
+
+def heading(request: HttpRequest, found: Question) -> dict[str, Any]:
+    text = sight.question_text(found, request.user)
+    title, _newline, rest = text.partition("\n")
     if len(title) > 200 or title.startswith(("```", "~~~")):
-        title, rest = "", found.text
+        title, rest = "", text
+    thread = threads.as_seen(found, request.user)
+    return {"question": found, "text": text, "title": title, "body": rest.strip(), "thread": thread}
+
+
+def _next_steps(request: HttpRequest, found: Question) -> dict[str, Any]:
+    user, round = request.user, found.round
+    notices.mark_seen(found, user)
+    answers = round.answers.exclude(state=Answer.State.FAILED).exclude(clearance=Clearance.HIDDEN)
+    labels = list(answers.values_list("label", flat=True))
+    spectator = found.visibility == Question.Visibility.PUBLIC
     return {
         "question": found,
-        "title": title,
-        "body": rest.strip(),
-        "mine": found.asked_by(request.user),
+        "mine": found.asked_by(user),
+        "labels": labels,
+        "may_vote": round.state in casting.VOTABLE and len(labels) > 1 and not round.asks_identity,
+        "may_predict": round.live and (predicting.may_predict(found, user) if user.is_authenticated else spectator),
+        "prediction": round.predictions.filter(user=user).first() if user.is_authenticated else None,
+    }
+
+
+def _common(request: HttpRequest, found: Question) -> dict[str, Any]:
+    private = found.visibility == Question.Visibility.PRIVATE
+    follow_ups = found.follow_ups.all() if found.asked_by(request.user) else Question.listed().filter(parent=found)
+    return {
+        **heading(request, found),
+        **_next_steps(request, found),
         "categories": Category.choices if found.run_for(request.user) else [],
+        "preview": "" if private else " ".join(sight.question_text(found, AnonymousUser())[:400].split()),
+        "link": request.build_absolute_uri(found.get_absolute_url()),
+        "why_hidden": deciding.reason_for_hiding(found.round) if found.round.clearance == Clearance.HIDDEN else "",
+        "follow_ups": finding.rows(follow_ups.order_by("pk")[:20], request.user),
     }
 
 
 def _revealed(request: HttpRequest, found: Question) -> dict[str, Any]:
-    result = revealing.revealed(found.round)
+    result = revealing.revealed(found.round, own=found.run_for(request.user))
     places = [entry.place for entry in result.entries if entry.place]
     context = _common(request, found) | {"result": result}
     if places:
@@ -97,7 +176,8 @@ def _revealed(request: HttpRequest, found: Question) -> dict[str, Any]:
         user = request.user
         reported = not user.is_authenticated or found.round.reports.filter(user=user).exists()
         context["may_report"] = referrals.may_report(found, user) and not reported
+    if voted := [line.standing for line in result.community.ranking]:
+        context["community_scale"] = Scale.around([bound for line in voted for bound in (line.low, line.high)])
     if context["mine"] and found.visibility != Question.Visibility.PRIVATE:
-        link = f"{found.get_absolute_url()}?revealed={revealing.share_token(found)}"
-        context["share_link"] = request.build_absolute_uri(link)
+        context["share_link"] = f"{context['link']}?revealed={revealing.share_token(found)}"
     return context

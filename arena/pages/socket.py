@@ -2,20 +2,26 @@
 
 import asyncio
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
+from django.utils import translation
 
 from arena.models import Question, Round
+from arena.moderation import sight
 from arena.pages import pushes
 
 RECHECK_SECONDS = 10
+WITHDRAWN = 4403  # the close code on which the page reloads
 
 
 class RoundSocket(AsyncWebsocketConsumer):
     round: Round | None = None
+    own = False
+    language = settings.LANGUAGE_CODE
+    closed = False
     revision = -1
     rechecking: asyncio.Task[None] | None = None
 
@@ -24,6 +30,8 @@ class RoundSocket(AsyncWebsocketConsumer):
         if self.round is None:
             await self.close()
             return
+        asked_for = parse_qs(self.scope["query_string"].decode("latin-1")).get("language", [])
+        self.language = next((code for code in asked_for if code in pushes.LANGUAGES), self.language)
         # Subscribed before the state is read, so that nothing falls between the two.
         await self.channel_layer.group_add(self.round.group, self.channel_name)
         await self.accept()
@@ -40,11 +48,20 @@ class RoundSocket(AsyncWebsocketConsumer):
         """Fragments skip the default dispatch, whose hop to a thread for each message delays them by seconds."""
         if message["type"] != "fragment":
             await super().dispatch(message)
+        elif self.closed or self.own not in message["own"] or self.language not in message["languages"]:
+            return
         elif "revision" not in message:
             await self.send(message["html"])
         elif message["revision"] > self.revision:  # workers' pushes can overtake each other
             self.revision = message["revision"]
             await self.send(message["html"])
+
+    async def check_access(self, message: Any = None) -> bool:
+        """A question can be hidden, made private or deleted while someone watches it."""
+        if not self.closed and await self._find_round() is None:
+            self.closed = True
+            await self.close(WITHDRAWN)
+        return not self.closed
 
     async def _recheck(self) -> None:
         """Pushes can be dropped, as when Redis restarts, and a page must still reach the end."""
@@ -55,6 +72,8 @@ class RoundSocket(AsyncWebsocketConsumer):
 
     async def _catch_up(self) -> bool:
         """Send the whole state if this socket is behind, and say whether the round is still live."""
+        if not await self.check_access():
+            return False
         round, html = await self._read_state()
         if html and round.revision > self.revision:
             self.revision = round.revision
@@ -65,13 +84,17 @@ class RoundSocket(AsyncWebsocketConsumer):
     def _read_state(self) -> tuple[Round, str]:
         assert self.round
         round = Round.objects.get(pk=self.round.pk)
-        return round, pushes.cards_html(round) + pushes.progress_html(round) if round.revision > self.revision else ""
+        with translation.override(self.language):
+            return round, pushes.state_html(round, own=self.own) if round.revision > self.revision else ""
 
     @database_sync_to_async
     def _find_round(self) -> Round | None:
         scope: Any = self.scope
         question = Question.visible_to(scope["user"]).filter(slug=scope["url_route"]["kwargs"]["slug"]).first()
-        return question.round if question else None
+        if question is None or not sight.may_read(question, scope["user"]):
+            return None
+        self.own = question.run_for(scope["user"])
+        return question.round
 
     def _from_our_page(self) -> bool:
         """Browsers send cookies with any site's socket, so another site could otherwise read a private round."""

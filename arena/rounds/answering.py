@@ -10,15 +10,17 @@ from django.utils import timezone
 from agents.calls.door import call_model, prompt_for
 from agents.instruction import CORE_INSTRUCTION
 from agents.models import AgentVersion, Call, Model
-from arena.models import Answer, Round
+from arena.models import Answer, ListedWord, Round
+from arena.moderation import checking, sight
 from arena.pages import pushes
+from arena.questions import threads
 from arena.rounds import flow, seating
 from judging.blinding.blinder import Blinder
 from judging.blinding.names import own_names
 from judging.blinding.reasoning import reasons_untagged, strip_reasoning
 from judging.prompts import imitates_the_prompt
-from opensolve.providers.errors import Cause
-from opensolve.providers.types import Message, Reply
+from opensolve.providers.errors import SPEND_CAPS, Cause
+from opensolve.providers.types import Reply
 from opensolve.ranking.style import measure_style
 from opensolve.text import split_code
 
@@ -31,10 +33,12 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
         return
     round = flow.begin(answer.round)
     model = answer.version.frozen_model()
-    blinder = blinder_for(answer.version, round.question_text)
+    messages = threads.conversation_of(round)
+    question = messages[-1].text
+    blinder = blinder_for(answer.version, question)
     call = call_model(
         model,
-        prompt_for(model, CORE_INSTRUCTION, Message("user", round.question_text)),
+        prompt_for(model, CORE_INSTRUCTION, *messages),
         purpose="answer",
         key=f"answer:{answer.pk}",
         budget=round.budget,
@@ -42,9 +46,9 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
         stop=stop,
         watch=LiveText(answer, blinder),
     )
-    if not model.reasons_inline and reasons_untagged(call.reply) and not reasons_untagged(round.question_text):
+    if not model.reasons_inline and reasons_untagged(call.reply) and not reasons_untagged(question):
         Model.objects.filter(pk=model.pk).update(reasons_inline=True)
-    _store(answer, **_result(call, round.question_text, blinder))
+    _store(answer, **_result(call, question, blinder))
 
 
 def give_up(answer_id: int) -> None:
@@ -74,6 +78,7 @@ class LiveText:
 
     def __init__(self, answer: Answer, blinder: Blinder) -> None:
         self.answer, self.blinder = answer, blinder
+        self.words = ListedWord.all_of_them()
         self.seen_length = 0
         self.shown = self.saved = answer.blind_text
         self.next_push = self.next_save = 0.0
@@ -86,7 +91,7 @@ class LiveText:
             text = self.blinder.blind_so_far(reply.text, reasons_inline=self.answer.version.model.reasons_inline)
             if text != self.shown:
                 self.shown = text
-                pushes.live_text(self.answer, text)
+                pushes.live_text(self.answer, text, sight.live_text(text, self.answer.clearance, self.words))
             # The whole text is rendered each time, so a long one is pushed less often.
             self.next_push = now + 20 * (time.thread_time() - work_began)
         if self.shown != self.saved and now >= self.next_save:
@@ -122,9 +127,13 @@ def _store(answer: Answer, **result: Any) -> None:
     round = Round.lock(answer.round_id)
     if not Answer.objects.filter(pk=answer.pk, state=Answer.State.PENDING).update(**result):
         return
+    if result["state"] == Answer.State.ANSWERED:
+        checking.screen(round, Answer.objects.get(pk=answer.pk), result["text"])
+    if result["cause"] in SPEND_CAPS:
+        round.limit_reached = Round.Limit.SPEND
     worth_a_fallback = result["cause"] not in ("", Cause.CALL_CAP) and not (round.due and round.due <= timezone.now())
     if worth_a_fallback and seating.seat_fallback(round, answer):
         pushes.all_cards(round)
     else:
-        pushes.card(answer)
+        pushes.card(round, answer.pk)
     flow.advance(round)

@@ -4,20 +4,23 @@ import hashlib
 
 from django.conf import settings
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from agents.models import Budget
 from agents.roster.startup import is_demonstration
 from arena.leaderboards.refit import request_refit
-from arena.models import Outcome, Question, Round
+from arena.models import Arena, Clearance, Concern, ListedWord, Outcome, Question, Round
 from arena.models.question import Viewer
+from arena.moderation import checking, sight
+from arena.questions import finding, threads
 from arena.rounds import flow, screening, seating
 from judging.blinding.identity_questions import asks_for_identity
-from judging.jury import current_jury
 from judging.models import Case
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.categories import Category, categorise
-from opensolve.errors import Forbidden, NotReady, Refusal, TooLarge, Unprocessable
+from opensolve.errors import Forbidden, Refusal, TooLarge, Unprocessable
+from opensolve.screening import personal
 from opensolve.screening.secrets import find_secret
 from opensolve.text import storable
 
@@ -28,14 +31,23 @@ def check_question(text: str) -> str:
     """The text as it will be stored and sent, or a refusal."""
     text = storable(text).replace("\r\n", "\n").strip()
     if len(text) > MAX_QUESTION:
-        raise TooLarge(f"The question has {len(text):,} characters, and the limit is {MAX_QUESTION:,}.")
+        message = _("The question has %(length)s characters, and the limit is %(limit)s.")
+        raise TooLarge(message % {"length": f"{len(text):,}", "limit": f"{MAX_QUESTION:,}"})
     if not any(character.isprintable() and not character.isspace() for character in text):
-        raise Refusal("The question is empty. Write what you would like to ask.")
+        raise Refusal(_("The question is empty. Write what you would like to ask."))
     if secret := find_secret(text):
-        raise Unprocessable(
-            f"The question seems to hold {secret}. It was not stored or sent. Remove that and ask again."
-        )
+        message = _("The question seems to hold %(secret)s. It was not stored or sent. Remove that and ask again.")
+        raise Unprocessable(message % {"secret": _(secret)})
     return text
+
+
+def open_arena(slug: str) -> Arena | None:
+    if not slug:
+        return None
+    arenas = {arena.slug.lower(): arena for arena in Arena.objects.filter(open=True)}
+    if slug.lower() not in arenas:
+        raise Refusal(_("There is no such open arena. Leave it out, or choose from: %s.") % (", ".join(arenas) or "-"))
+    return arenas[slug.lower()]
 
 
 @transaction.atomic
@@ -43,39 +55,53 @@ def ask(
     text: str,
     asker: User | None,
     *,
-    visibility: str = Question.Visibility.PUBLIC,
+    visibility: str = "",
     dataset_consent: bool = False,
     fresh: bool = False,
+    redact: bool = False,
+    arena: str = "",
+    parent: Question | None = None,
+    parent_answer: str = "",
+    mail_language: str = "",
+    address: str = "",
 ) -> Question:
-    """With no asker, the question is the operator's, from the terminal, and no rate limit applies."""
+    """With no asker, the question is the operator's, from the terminal, and no limit for one account applies.
+
+    A follow-up stays in its parent's arena, and has its visibility unless given a narrower one.
+    """
     text = check_question(text)
+    text = personal.redact(text) if redact else text
+    question = Question(asker=asker, text=text, fingerprint=fingerprint_of(text), dataset_consent=dataset_consent)
+    question.visibility = visibility or (parent.visibility if parent else Question.Visibility.PUBLIC)
     if asker:
-        rates.spend(asker, "questions", per_hour=settings.QUESTIONS_PER_HOUR)
-    fingerprint = fingerprint_of(text)
-    earlier = None if fresh or visibility != Question.Visibility.PUBLIC else _finished_public_round(fingerprint)
-    return Question.objects.create(
-        asker=asker,
-        text=text,
-        fingerprint=fingerprint,
-        visibility=visibility,
-        dataset_consent=dataset_consent,
-        round=earlier or _open_round(text),
-        reused=earlier is not None,
-    )
+        rates.spend(asker, "questions", per_hour=settings.QUESTIONS_PER_HOUR, address=address)
+    if parent and asker:
+        _follow(question, parent, asker, parent_answer)
+        arena = parent.round.arena.slug if parent.round.arena else ""
+    where = open_arena(arena)
+    reusable = not (fresh or parent) and question.visibility == Question.Visibility.PUBLIC
+    if earlier := _finished_public_round(question, where) if reusable else None:
+        question.round, question.reused = earlier, True
+        question.save()
+    else:
+        question.mail_language = mail_language
+        _open_round(question, where)
+    finding.index(question)
+    return question
 
 
 def cancel(question: Question, viewer: Viewer) -> None:
     if not question.asked_by(viewer):
-        raise Forbidden("Only the person who asked can cancel a round.")
+        raise Forbidden(_("Only the person who asked can cancel a round."))
     flow.cancel(question.round_id)
 
 
 @transaction.atomic
 def correct_category(question: Question, viewer: Viewer, category: str) -> None:
     if not question.run_for(viewer):
-        raise Forbidden("Only the person for whom a round was run can change its category.")
+        raise Forbidden(_("Only the person for whom a round was run can change its category."))
     if category not in Category.values:
-        raise Refusal(f"The category must be one of: {', '.join(Category.values)}.")
+        raise Refusal(_("The category must be one of: %s.") % ", ".join(Category.values))
     round = Round.lock(question.round_id)
     if round.category != category:
         round.category = category
@@ -88,34 +114,60 @@ def fingerprint_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _finished_public_round(fingerprint: str) -> Round | None:
+def _follow(question: Question, parent: Question, asker: User, label: str) -> None:
+    question.parent, question.parent_answer = parent, threads.choose_answer(parent, asker, label)
+    Round.lock(parent.round_id)  # so that the parent is not being deleted or narrowed
+    current = Question.objects.filter(pk=parent.pk).first()
+    if current is None or question.visibility not in current.no_wider:
+        raise Refusal(_("A follow-up shows its thread, so it cannot be more visible than the question before it."))
+    threads.check_length(threads.conversation(question))
+
+
+def _finished_public_round(question: Question, arena: Arena | None) -> Round | None:
     """One that went without a ranking is not worth showing again, nor is a demonstration once there is a real jury."""
-    rounds = Round.objects.filter(
-        questions__fingerprint=fingerprint, questions__visibility=Question.Visibility.PUBLIC, state=Round.State.DONE
-    ).exclude(ranking__outcome=Outcome.UNRANKED)
+    same = {"fingerprint": question.fingerprint, "visibility": Question.Visibility.PUBLIC, "parent": None}
+    sources = Question.objects.filter(**same)
+    rounds = (
+        Round.objects.filter(questions__in=sources, arena=arena, state=Round.State.DONE, clearance=Clearance.CLEAR)
+        .exclude(ranking__outcome=Outcome.UNRANKED)
+        .exclude(answers__clearance__in=[Clearance.HELD, Clearance.HIDDEN])
+        .exclude(limit_reached=Round.Limit.SPEND)
+    )
     latest = rounds.filter(imported_as="").order_by("id").last()
-    if latest and latest.demonstration and not all(is_demonstration(judge.model) for judge in current_jury()):
+    if latest is None or sight.pattern_finding(question.text, ListedWord.all_of_them()):
         return None
-    return latest
+    if latest.demonstration and not all(is_demonstration(judge.model) for judge in seating.jury_of(arena)):
+        return None
+    latest = Round.lock(latest.pk)  # its asker may be deleting it at this moment
+    return latest if sources.filter(round=latest).exists() else None
 
 
-def _open_round(text: str) -> Round:
-    category = categorise(text)
-    agents = seating.choose_agents(category)
-    if not agents:
-        raise NotReady("No agent can answer yet. The operator can add some with `opensolve roster FILE`.")
-    asks_identity = asks_for_identity(text)
-    jury = [] if asks_identity else current_jury()
+def _open_round(question: Question, arena: Arena | None) -> None:
+    messages = threads.conversation(question)
+    category = categorise("\n".join(message.text for message in messages if message.role == "user"))
+    budget = Budget(max_calls=settings.ROUND_CALLS, user=question.asker)
+    agents = seating.choose_agents(arena, category, messages, budget)
+    asks_identity = asks_for_identity(question.text)
+    jury = [] if asks_identity else seating.jury_of(arena)
     screener = screening.choose_screener(len(agents)) if jury else None
-    round = Round.objects.create(
+    budget.save()
+    question.round = round = Round.objects.create(
         category=category,
+        arena=arena,
+        rubric=arena.rubric if arena else "",
         screener=screener,
         screening=screener is not None,
         mode=settings.JUDGING,
-        budget=Budget.objects.create(max_calls=settings.ROUND_CALLS),
+        budget=budget,
         demonstration=bool(jury) and all(is_demonstration(judge.model) for judge in jury),
         asks_identity=asks_identity,
+        moderating_model=None if question.visibility == Question.Visibility.PRIVATE else checking.moderating_model(),
     )
+    question.save()
     round.jury.set(jury)
     seating.seat(round, agents)
-    return round
+    hidden_before = Question.objects.filter(fingerprint=question.fingerprint, round__clearance=Clearance.HIDDEN)
+    if hidden_before.exists() and not round.private:
+        checking.hold(round, round, Concern.Kind.SCREENED, "A moderator has hidden a question with the same text.")
+    else:
+        checking.screen(round, round, question.text)

@@ -8,10 +8,11 @@ from django.utils import timezone
 
 from agents.calls.door import call_model
 from arena.models import Ballot, Round
+from arena.questions import threads
 from arena.rounds import flow, scheduling
 from judging.judge import Pair, ballot_prompt, read_verdict
 from judging.verdicts import Unreadable
-from opensolve.providers.errors import NEEDS_OPERATOR, Cause
+from opensolve.providers.errors import NEEDS_OPERATOR, SPEND_CAPS, Cause
 
 
 def cast_ballot(ballot_id: int, stop: threading.Event) -> None:
@@ -20,12 +21,12 @@ def cast_ballot(ballot_id: int, stop: threading.Event) -> None:
         return
     round, judge = ballot.round, ballot.judge
     if hopeless := round.ballots.filter(judge=judge, cause__in=NEEDS_OPERATOR).first():
-        _fail(ballot, hopeless.cause)  # a bad key or an empty account will not mend within the round
+        _fail(ballot, hopeless.cause)  # a bad key, an empty account or a cap will not mend within the round
         return
-    pair = Pair(round.question_text, ballot.first.blind_text, ballot.second.blind_text)
+    pair = Pair(threads.transcript(threads.conversation_of(round)), ballot.first.blind_text, ballot.second.blind_text)
     call = call_model(
         judge.frozen_model(),
-        ballot_prompt(judge, pair),
+        ballot_prompt(judge, pair, round.rubric),
         purpose="ballot",
         key=f"ballot:{ballot.pk}{':again' if ballot.retried else ''}",
         budget=round.budget,
@@ -73,4 +74,6 @@ def _fail(ballot: Ballot, cause: str) -> None:
 def _end(ballot: Ballot, **result: Any) -> None:
     round = Round.lock(ballot.round_id)
     if Ballot.objects.filter(pk=ballot.pk, state=Ballot.State.PENDING).update(ended_at=timezone.now(), **result):
+        if result.get("cause") in SPEND_CAPS:
+            round.limit_reached = Round.Limit.SPEND
         flow.advance(round)

@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 
 from django.db.models import Count, Q
+from django.utils.translation import gettext as _
 
-from arena.models import Answer, Ballot, Round
+from arena.models import Answer, Ballot, Clearance, ListedWord, Round
+from arena.moderation import sight
+from opensolve.errors import Refusal
+from opensolve.screening.malicious import find_malicious
+from opensolve.text import storable
 
 
 @dataclass(frozen=True)
@@ -13,6 +18,16 @@ class Card:
     state: str
     text: str
     flagged: bool
+    withheld: Clearance | None
+    held: bool  # from others, though this viewer can read it
+
+    @property
+    def readable(self) -> bool:
+        return self.state == Answer.State.ANSWERED and not self.withheld
+
+    @property
+    def harmful(self) -> bool:
+        return find_malicious(self.text) is not None
 
 
 @dataclass(frozen=True)
@@ -22,6 +37,7 @@ class Progress:
     answers_in: int
     ballots: int
     ballots_in: int
+    capped: bool
 
     @property
     def live(self) -> bool:
@@ -32,12 +48,30 @@ class Progress:
         return self.state in (Round.State.QUEUED, Round.State.ANSWERING)
 
 
-def cards(round_id: int, **only: int) -> list[Card]:
-    answers = Answer.objects.filter(round=round_id, **only)
-    return [Card(*row) for row in answers.values_list("label", "state", "blind_text", "flagged")]
+def cards(round_id: int, *, own: bool, **only: int) -> list[Card]:
+    answers = Answer.objects.filter(round=round_id, **only).only("label", "state", "blind_text", "flagged", "clearance")
+    return [_card(answer, own) for answer in answers]
 
 
 def progress(round: Round) -> Progress:
     answers = round.answers.aggregate(all=Count("pk"), arrived=Count("pk", filter=Q(state=Answer.State.ANSWERED)))
     ballots = round.ballots.aggregate(all=Count("pk"), arrived=Count("pk", filter=Q(state=Ballot.State.CAST)))
-    return Progress(round.state, answers["all"], answers["arrived"], ballots["all"], ballots["arrived"])
+    capped = round.limit_reached == Round.Limit.SPEND
+    return Progress(round.state, answers["all"], answers["arrived"], ballots["all"], ballots["arrived"], capped)
+
+
+def answer_labelled(round: Round, label: str, *, pending_too: bool = False) -> Answer:
+    states = [Answer.State.ANSWERED, *[Answer.State.PENDING] * pending_too]
+    answer = round.answers.filter(label__iexact=storable(label).strip()[:20], state__in=states).first()
+    if answer is None:
+        raise Refusal(_("This round has no answer with that label."))
+    return answer
+
+
+def _card(answer: Answer, own: bool) -> Card:
+    if answer.state == Answer.State.PENDING and not own:
+        text = sight.live_text(answer.blind_text, answer.clearance, ListedWord.all_of_them())
+    else:
+        text = sight.answer_text(answer.blind_text, answer.clearance, own=own)
+    withheld = sight.withheld(answer.clearance, own=own)
+    return Card(answer.label, answer.state, text, answer.flagged, withheld, answer.clearance == Clearance.HELD)

@@ -6,12 +6,14 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from arena.leaderboards.refit import request_refit
 from arena.models import Answer, Ballot, Round
 from arena.oversight import meta_reviews, referrals
 from arena.pages import pushes
-from arena.rounds import results, scheduling, screening
+from arena.questions import notices
+from arena.rounds import digesting, results, scheduling, screening
 from opensolve.errors import Conflict
 from opensolve.jobs.queue import call_off, enqueue
 from opensolve.providers.errors import Cause
@@ -70,7 +72,7 @@ def cancel(round_id: int) -> None:
     if round.state == Round.State.CANCELLED:
         return
     if not round.live:
-        raise Conflict("The round has already ended.")
+        raise Conflict(_("The round has already ended."))
     _drop_pending_answers(round, Cause.INTERRUPTED)
     _drop_pending_ballots(round, Cause.INTERRUPTED)
     pushes.all_cards(round)
@@ -89,7 +91,10 @@ def _end(round: Round, state: Round.State) -> None:
     if state == Round.State.DONE:
         request_refit()
         referrals.refer_round(round)
+        digesting.plan(round)
         meta_reviews.plan(round)
+    if state != Round.State.CANCELLED:
+        notices.announce(round)
     _save(round)
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import asdict
 
+from django.db.models import Q
+
 from arena.models import Answer, Ballot, Outcome, Place, Ranking, Round
 from arena.rounds.weighing import weigh
 from judging.verdicts import Choice
@@ -27,6 +29,10 @@ def rank(round: Round) -> None:
     )
     for figures in map(asdict, places):
         Place.objects.create(ranking=round.ranking, answer_id=figures.pop("answer"), **figures)
+    if round.ranking.outcome == Outcome.WINNER:
+        round.predictions.update(right=Q(answer=places[0].answer), chance=1 / round.answers.count())
+    else:
+        round.predictions.update(right=None)
 
 
 def _outcome(places: list[maths.Place], ballots: list[Ballot]) -> Outcome:

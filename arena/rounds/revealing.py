@@ -8,18 +8,23 @@ from django.core.signing import Signer
 from django.db import transaction
 from django.db.models import Count, Q, Sum
 from django.utils.crypto import constant_time_compare
+from django.utils.translation import gettext as _
 
 from agents.calls.advice import advice
 from agents.models import Model
-from arena.models import Answer, Ballot, Outcome, Place, Question, Reveal, Round
+from arena.models import Answer, Ballot, Clearance, Digest, ListedWord, Outcome, Place, Question, Reveal, Round
 from arena.models.question import Viewer
+from arena.moderation import sight
 from arena.oversight import findings
+from arena.questions import notices
 from arena.rounds.results import WINNER_FROM_P_BEST
+from arena.voting.community import Community, community_of
 from judging.cases.queue import bar
 from judging.models import Case
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict
 from opensolve.providers.errors import Cause
+from opensolve.screening.malicious import find_malicious
 from opensolve.web.filters import percent
 
 
@@ -28,6 +33,24 @@ class Entry:
     answer: Answer
     place: Place | None
     ballots: list[Ballot]
+    withheld: Clearance | None
+
+    @property
+    def harmful(self) -> bool:
+        return find_malicious(self.answer.text) is not None
+
+    @property
+    def held(self) -> bool:
+        return self.answer.clearance == Clearance.HELD
+
+
+@dataclass(frozen=True)
+class DigestShown:
+    state: str  # pending, done, failed or withheld
+    text: str
+    labels: list[str]
+    model: str
+    message: str  # why it failed
 
 
 @dataclass(frozen=True)
@@ -53,6 +76,8 @@ class Revealed:
     jury: list[findings.Juror]
     expert_reviews: list[findings.ExpertReview]
     revised: bool  # it has been ranked again since it ended
+    community: Community
+    digest: DigestShown | None
 
     @property
     def warnings(self) -> list[str]:
@@ -60,8 +85,10 @@ class Revealed:
 
 
 def reveal(question: Question, user: User) -> None:
+    sight.check_readable(question, user)
     if question.round.live:
-        raise Conflict("The round has not ended yet. Names are revealed once the jury is done.")
+        raise Conflict(_("The round has not ended yet. Names are revealed once the jury is done."))
+    notices.mark_seen(question, user)
     if not has_revealed(question, user):
         with transaction.atomic():
             round = Round.lock(question.round_id)  # or a case opened at this moment would not bar them
@@ -82,12 +109,21 @@ def opens_revealed(question: Question, token: str) -> bool:
     return not question.round.live and constant_time_compare(token, share_token(question))
 
 
-def revealed(round: Round) -> Revealed:
+def revealed(round: Round, *, own: bool) -> Revealed:
+    """The rows in it hold only the text that this viewer may read, so they must never be saved."""
     assert round.ranking, "the round has ended"
     answers = {answer.pk: answer for answer in round.answers.select_related("version__agent", "version__model")}
     ballots = list(round.ballots.prefetch_related("judge__model", "meta_review").order_by("pk"))
+    words, withheld = ListedWord.all_of_them(), {pk: sight.withheld(a.clearance, own=own) for pk, a in answers.items()}
+
+    def remark(text: str, *about: int) -> str:
+        return "" if any(withheld[pk] for pk in about) else sight.remark(text, words, own=own)
+
+    for answer in answers.values():
+        answer.text = sight.answer_text(answer.text, answer.clearance, own=own)
     for ballot in ballots:
         ballot.first, ballot.second = answers[ballot.first_id], answers[ballot.second_id]
+        ballot.reason = remark(ballot.reason, ballot.first_id, ballot.second_id)
     counted = [
         ballot for ballot in ballots if str(ballot.pk) in round.ranking.ballots or (ballot.screens and ballot.counts)
     ]
@@ -95,7 +131,13 @@ def revealed(round: Round) -> Revealed:
     for answer in answers.values():
         if answer.state == Answer.State.ANSWERED:
             places.setdefault(answer.pk, None)
-    entries = [Entry(answers[pk], place, _ballots_on(answers[pk], counted)) for pk, place in places.items()]
+    entries = [
+        Entry(answers[pk], place, _ballots_on(answers[pk], counted), withheld[pk]) for pk, place in places.items()
+    ]
+    reviews = findings.expert_reviews(round, answers, counted)
+    for review in reviews:
+        for decision in review.decisions:
+            decision.reason = remark(decision.reason, review.a.pk, review.b.pk)
     spend = round.budget.calls.aggregate(
         calls=Count("pk"), total=Sum("cost"), unpriced=Count("pk", filter=Q(cause="", cost=None))
     )
@@ -110,8 +152,24 @@ def revealed(round: Round) -> Revealed:
         spend["calls"],
         None if spend["unpriced"] else spend["total"],
         findings.jurors(round, counted),
-        findings.expert_reviews(round, answers, counted),
+        reviews,
         round.rankings.count() > 1,
+        community_of(round, answers, {pk: place.score for pk, place in places.items() if place}),
+        digest_of(round, own=own),
+    )
+
+
+def digest_of(round: Round, *, own: bool) -> DigestShown | None:
+    """It names the leading answers, which would sway a vote, so it too is only for those who have revealed."""
+    digest = Digest.objects.filter(round=round).select_related("model").first()
+    if digest is None:
+        return None
+    covered = round.answers.filter(label__in=digest.labels).values_list("clearance", flat=True)
+    readable = not any(sight.withheld(clearance, own=own) for clearance in covered)
+    text = sight.remark(digest.text, ListedWord.all_of_them(), own=own) if readable else ""
+    state = "withheld" if digest.text and not text else digest.state
+    return DigestShown(
+        state, text, digest.labels, digest.model.name, digest.cause and advice(digest.cause, digest.model)
     )
 
 
@@ -134,18 +192,19 @@ def _failures(answers: list[Answer], ballots: list[Ballot]) -> list[Failure]:
 def _summary(round: Round, outcome: str, entries: list[Entry]) -> str:
     """One sentence on what the outcome means."""
     if outcome == Outcome.ALL_WEAK:
-        return "The judges found even the leading answer unacceptable, so check these before you rely on one."
+        return _("The judges found even the leading answer unacceptable, so check these before you rely on one.")
     if outcome != Outcome.UNRANKED and (leader := entries[0].place):
         if outcome == Outcome.WINNER:
-            return f"By this jury's ballots, the chance that its answer is the best is {percent(leader.p_best)}."
+            return _("By this jury's ballots, the chance that its answer is the best is %s.") % percent(leader.p_best)
         chance = percent(min(leader.p_best, WINNER_FROM_P_BEST - 0.01))  # never rounded up to what it missed
-        return f"The leader's chance of being best is {chance}, and a winner needs {percent(WINNER_FROM_P_BEST)}."
+        words = {"chance": chance, "needed": percent(WINNER_FROM_P_BEST)}
+        return _("The leader's chance of being best is %(chance)s, and a winner needs %(needed)s.") % words
     if round.state == Round.State.CANCELLED:
-        return "The round was cancelled before the jury had finished."
+        return _("The round was cancelled before the jury had finished.")
     if not entries:
-        return "No agent gave an answer."
+        return _("No agent gave an answer.")
     if round.asks_identity:
-        return "The question asks the models about themselves, so their answers cannot be judged blind."
+        return _("The question asks the models about themselves, so their answers cannot be judged blind.")
     if len(entries) == 1:
-        return "Only one answer arrived, so there was nothing to compare it with."
-    return "No judge gave a verdict that counts." if round.jury.exists() else "No model has the role of judge."
+        return _("Only one answer arrived, so there was nothing to compare it with.")
+    return _("No judge gave a verdict that counts.") if round.jury.exists() else _("No model has the role of judge.")

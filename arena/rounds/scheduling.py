@@ -10,7 +10,7 @@ from arena.rounds.weighing import weigh
 from judging.jury import may_rate, shares_a_lab
 from judging.models import JudgeVersion
 from opensolve.jobs.queue import enqueue
-from opensolve.providers.errors import Cause
+from opensolve.providers.errors import SPEND_CAPS, Cause
 from opensolve.ranking.schedule import Duel, RoundState, schedule
 
 
@@ -20,6 +20,8 @@ def schedule_ballots(round: Round) -> None:
     if not jury:
         return
     ballots = list(round.ballots.exclude(selection=Ballot.Selection.SCREENING).defer("reason"))
+    if any(ballot.cause in SPEND_CAPS - {Cause.MODEL_CAP} for ballot in ballots):
+        return  # those caps bind every judge
     state = _state(round, jury, ballots)
     duels = schedule(state)
     if not duels and round.state == Round.State.JUDGING and not state.in_flight:

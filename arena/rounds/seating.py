@@ -1,14 +1,24 @@
 """Choose a round's agents, and give each an answer to write under a random label."""
 
 import random
+from datetime import timedelta
 
 from django.conf import settings
+from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from agents.models import Agent, AgentVersion
+from agents.calls import spending
+from agents.calls.door import prompt_for
+from agents.instruction import CORE_INSTRUCTION
+from agents.models import Agent, AgentVersion, Budget, Scope
 from agents.seats import available_agents, fallback_agent
 from arena.leaderboards.records import records_in
-from arena.models import Answer, Round
+from arena.models import Answer, Arena, Clearance, Round
+from judging.jury import current_jury
+from judging.models import JudgeVersion
+from opensolve.errors import NotReady, Refusal, TooLarge, TooMany
 from opensolve.jobs.queue import enqueue
+from opensolve.providers.types import Message
 from opensolve.ranking.invitations import invite
 from opensolve.ranking.logistic import ELO_MEAN
 
@@ -21,17 +31,39 @@ LABELS = (
 _random = random.SystemRandom()
 
 
-def choose_agents(category: str) -> list[AgentVersion]:
-    versions = {version.pk: version for version in map(Agent.current_version, available_agents())}
+def agents_of(arena: Arena | None) -> list[Agent]:
+    members = list(arena.agents.all()) if arena else []
+    return [agent for agent in available_agents() if not members or agent in members]
+
+
+def jury_of(arena: Arena | None) -> list[JudgeVersion]:
+    return current_jury(list(arena.judges.all()) if arena else [])
+
+
+def choose_agents(arena: Arena | None, category: str, messages: list[Message], budget: Budget) -> list[AgentVersion]:
+    """An agent whose model has spent its day's budget sits out. If no answer could be paid for, this refuses."""
+    passed = {
+        agent: spending.caps_passed(
+            spending.claim_for(agent.model, prompt_for(agent.model, CORE_INSTRUCTION, *messages), budget)
+        )
+        for agent in agents_of(arena)
+    }
+    if not passed:
+        raise NotReady(_("No agent can answer yet. The operator can add some with `opensolve roster FILE`."))
+    if all(passed.values()):
+        raise _out_of_budget(min(passed.values(), key=len)[0])
+    agents = [agent for agent, caps in passed.items() if Scope.MODEL not in caps]
+    versions = {version.pk: version for version in map(Agent.current_version, agents)}
     records = records_in(category, versions.values())
     return [versions[pk] for pk in invite({pk: records.get(pk) for pk in versions}, settings.SEATS, _random)]
 
 
 def seat(round: Round, versions: list[AgentVersion]) -> None:
     records = records_in(round.category, versions)
+    clearance = Clearance.CHECKING if round.moderating_model_id else Clearance.CLEAR
     for version, label in zip(versions, draw_labels(round, len(versions)), strict=True):
         prior = records[version.pk].score - ELO_MEAN if version.pk in records else 0
-        answer = Answer.objects.create(round=round, version=version, label=label, prior=prior)
+        answer = Answer.objects.create(round=round, version=version, label=label, prior=prior, clearance=clearance)
         enqueue("arena.answer", [answer.pk], lane=version.model.lane, group=round.group)
 
 
@@ -46,6 +78,18 @@ def seat_fallback(round: Round, failed: Answer) -> bool:
 
 def draw_labels(round: Round, count: int) -> list[str]:
     return _random.sample(_free_labels(round), count)
+
+
+def _out_of_budget(scope: Scope) -> Refusal:
+    if scope == Scope.ROUND:
+        return TooLarge(_("One answer could cost more than a round may. Shorten the question, or tell the operator."))
+    now = timezone.now()
+    tomorrow = now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
+    if scope == Scope.USER:
+        message = _("You have used up your budget for today. It resets at 00:00 UTC.")
+    else:
+        message = _("The site has used up its budget for today. It resets at 00:00 UTC.")
+    return TooMany(message, retry_after=(tomorrow - now).seconds + 1)
 
 
 def _free_labels(round: Round) -> list[str]:

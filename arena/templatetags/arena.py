@@ -1,7 +1,8 @@
 from django import template
 from django.utils.translation import pgettext, pgettext_lazy
 
-from arena.models import Answer, Ballot
+from arena.models import Answer, Ballot, Question
+from arena.models.question import Viewer
 from arena.oversight.findings import ExpertReview
 from arena.pages.scales import Scale
 from judging.meta_review import Finding
@@ -82,3 +83,16 @@ def finding_label(finding: str) -> str:
 def shown_first(review: ExpertReview, decision: Decision) -> str:
     """The agent whose answer this person saw as A."""
     return (review.b if decision.swapped else review.a).version.agent.name
+
+
+@register.simple_tag
+def unseen_rounds(viewer: Viewer | str) -> int:
+    """An error page has no user."""
+    if isinstance(viewer, str) or not viewer.is_authenticated:
+        return 0
+    return Question.objects.filter(asker=viewer, unseen=True).count()
+
+
+@register.filter
+def at(ranks: dict[int, int], version_id: int) -> int | None:
+    return ranks.get(version_id)

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 
 from django import template
 from django.utils import timezone
@@ -15,13 +16,14 @@ from opensolve.rendering.markdown import render_markdown
 register = template.Library()
 
 _COPY_BUTTON = '<button type="button" class="copy">{}</button>'
+_render = lru_cache(maxsize=16)(render_markdown)  # a push renders one text for each audience and language
 
 
 @register.filter
 def markdown(text: str) -> SafeString:
     """The renderer knows nothing of Django, so its Copy button is translated here."""
     button = format_html(_COPY_BUTTON, gettext("Copy"))
-    return mark_safe(render_markdown(text).replace(_COPY_BUTTON.format("Copy"), button))
+    return mark_safe(_render(text).replace(_COPY_BUTTON.format("Copy"), button))
 
 
 @register.filter

@@ -8,7 +8,7 @@ from agents.roster.store import store_entries
 from opensolve.accounts.keys import issue_key
 from opensolve.accounts.models import User
 from opensolve.jobs.models import Job
-from tests.support.behaviours import fair
+from tests.support.behaviours import fair, merit
 from tests.support.waiting import until
 
 
@@ -45,6 +45,21 @@ class Person:
     def run(self, *text, **fields):
         return self.reveal(self.ask(*text, **fields))
 
+    def labels(self, id):
+        """The answers' labels, the most meritorious first."""
+        return [answer["label"] for answer in sorted(self.read(id)["answers"], key=lambda a: -merit(a["text"]))]
+
+    def vote(self, id, first, second, choice="A", **fields):
+        body = {"first": first, "second": second, "choice": choice, **fields}
+        return self.api.post(f"/api/v1/questions/{id}/votes", body, content_type="application/json")
+
+    def change(self, id, **fields):
+        return self.api.patch(f"/api/v1/questions/{id}", fields, content_type="application/json")
+
+    def decide(self, concern, action, reason="It breaks the rules."):
+        page = reverse("admin:arena_concern_change", args=[concern.pk])
+        return self.browser.post(page, {"action": action, "reason": reason}, follow=True)
+
     def act(self, model, action, *rows, **fields):
         """Run an action of the admin's on these rows."""
         form = {"action": action, "_selected_action": [row.pk for row in rows], **fields}
@@ -61,9 +76,12 @@ class Roster:
     def judge(self, name, behaviour=fair, **fields):
         return store_entries([self.provider.entry(name, behaviour, ["judge"], **fields)])[0]
 
+    def model(self, name, behaviour, role, **fields):
+        return store_entries([self.provider.entry(name, behaviour, [role], **fields)])[0]
+
     def agents(self, **merits):
-        for name, merit in (merits or {"alpha": 3, "bravo": 2, "charlie": 1}).items():
-            self.agent(name, f"Merit {merit}.")
+        for name, worth in (merits or {"alpha": 3, "bravo": 2, "charlie": 1}).items():
+            self.agent(name, f"Merit {worth}.")
 
     def usual(self):
         """alpha beats bravo, which beats charlie, and two judges can tell."""
@@ -83,6 +101,10 @@ def failures_of(result):
 def settle():
     """Run what is waiting for its delay, and wait for all work to end."""
     until(lambda: Job.objects.update(run_after=timezone.now()) == 0)
+
+
+def board(client, **choice):
+    return client.get("/api/v1/leaderboard", choice).json()
 
 
 def scorecards(client):

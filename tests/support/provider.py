@@ -1,6 +1,7 @@
 """A model server on a loopback port, speaking OpenAI-compatible chat. Tests script each model's behaviour.
 
 A behaviour takes a `Request` and returns the reply's text, or yields it piece by piece, or raises `Status`.
+A dict is sent as it is, for an endpoint that does not stream.
 """
 
 import json
@@ -90,6 +91,8 @@ class _Handler(BaseHTTPRequestHandler):
             if model not in server.behaviours:
                 raise Status(404, f"The model {model} does not exist.")
             reply = server.behaviours[model](request)
+            if isinstance(reply, dict):
+                return self._json(200, reply)
             with suppress(ConnectionError):
                 self._stream([reply] if isinstance(reply, str) else reply)
         except Status as status:

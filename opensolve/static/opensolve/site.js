@@ -1,6 +1,7 @@
-// Small comforts. Asking, reading and revealing all work without them.
+// Small comforts. Asking, reading, voting and revealing all work without them.
 
 const trouble = document.getElementById("trouble");
+const words = document.body.dataset;
 
 function showTrouble(message) {
   trouble.textContent = message;
@@ -23,7 +24,7 @@ document.addEventListener("click", async ({ target }) => {
   if (!button) return;
   await copy(button.dataset.copy ?? button.closest(".code").querySelector("code").textContent);
   button.dataset.caption ??= button.textContent;
-  button.textContent = "Copied";
+  button.textContent = words.copied;
   setTimeout(() => (button.textContent = button.dataset.caption), 1500);
 });
 
@@ -36,28 +37,50 @@ document.addEventListener("htmx:afterSwap", nameCards);
 
 htmx.config.wsReconnectDelay = (retries) => Math.min(500 * 2 ** retries, 5000) * (0.5 + Math.random());
 document.addEventListener("htmx:wsOpen", () => showTrouble(""));
-document.addEventListener("htmx:wsClose", () => {
-  if (document.querySelector("#progress:not([data-ended])")) showTrouble("The connection dropped. Reconnecting…");
+document.addEventListener("htmx:wsClose", ({ detail }) => {
+  if (detail.event.code === 4403) return location.reload(); // the question has been taken away
+  if (document.querySelector("#progress:not([data-ended])")) showTrouble(words.dropped);
 });
 for (const failure of ["htmx:responseError", "htmx:sendError"]) {
-  document.addEventListener(failure, () => showTrouble("That did not work. Reload the page and try again."));
+  document.addEventListener(failure, () => showTrouble(words.failed));
 }
+
+// What one can do next depends on the round's state. A tab in the background shows that the round has ended.
+document.addEventListener("htmx:wsAfterMessage", () => {
+  const [next, progress] = ["next", "progress"].map((id) => document.getElementById(id));
+  if (!progress || next.dataset.state === progress.dataset.state) return;
+  next.dataset.state = progress.dataset.state;
+  htmx.trigger(next, "moved-on");
+  if (document.hidden && "ended" in progress.dataset) document.title = `✓ ${document.title.replace(/^✓ /, "")}`;
+});
+document.addEventListener("visibilitychange", () => (document.title = document.title.replace(/^✓ /, "")));
 
 // The question box keeps its draft through signing in, and is sent with Ctrl+Enter.
 const ask = document.getElementById("ask");
 if (ask) {
   const box = ask.elements.text;
-  box.value ||= sessionStorage.getItem("draft") ?? "";
-  box.addEventListener("input", () => sessionStorage.setItem("draft", box.value));
+  const draft = `draft ${location.pathname}`;
+  if (!box.value && (box.value = sessionStorage.getItem(draft) ?? "")) {
+    addEventListener("load", () => box.dispatchEvent(new Event("input", { bubbles: true })));
+  }
+  box.addEventListener("input", () => sessionStorage.setItem(draft, box.value));
   box.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) ask.requestSubmit();
   });
   ask.addEventListener("submit", (event) => {
     if (ask.ariaBusy) return event.preventDefault();
     ask.ariaBusy = "true";
-    if (ask.elements.visibility) sessionStorage.removeItem("draft");
+    if (ask.elements.visibility) sessionStorage.removeItem(draft);
   });
   addEventListener("pageshow", () => (ask.ariaBusy = null));
+}
+
+// A voter's keys press the controls that show them.
+if (document.querySelector(".ballot, [data-key=u]")) {
+  document.addEventListener("keydown", (event) => {
+    if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    [...document.querySelectorAll("[data-key]")].find(({ dataset }) => dataset.key === event.key.toLowerCase())?.click();
+  });
 }
 
 // An expert decides from the keyboard: a letter for the choice, then the reason, then Ctrl+Enter.

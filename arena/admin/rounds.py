@@ -1,14 +1,23 @@
+"""Rounds and their parts. No page here shows the text of a private question, or of what was written about it."""
+
 from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from agents import admin as agents_admin
+from agents.models import Call
 from arena.models import Answer, Ballot, MetaReview, Question, Report, Round
 from arena.rounds.voiding import set_voided
 from judging.admin import judges
 from judging.models import JudgeVersion
 from opensolve.web.admin import RecordAdmin
+
+
+class ReadableAdmin(RecordAdmin):
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).filter(round__in=Question.not_private().values("round"))
 
 
 class VoidingAdmin(RecordAdmin):
@@ -43,17 +52,20 @@ class QuestionAdmin(RecordAdmin):
     list_select_related = ["asker", "round"]
     search_fields = ["text", "=slug"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Question]:
+        return Question.not_private()
+
 
 @admin.register(Round)
 class RoundAdmin(VoidingAdmin):
     ballot_field = "round"
-    list_display = ["__str__", "state", "category", "ranking", "budget", "created_at", "ended_at"]
-    list_filter = ["state", "category"]
-    list_select_related = ["ranking", "budget"]
+    list_display = ["__str__", "state", "arena", "category", "ranking", "budget", "created_at", "ended_at"]
+    list_filter = ["state", "arena", "category", "limit_reached"]
+    list_select_related = ["arena", "ranking", "budget"]
 
 
 @admin.register(Answer)
-class AnswerAdmin(RecordAdmin):
+class AnswerAdmin(ReadableAdmin):
     list_display = ["label", "round", "version", "state", "cause", "flagged"]
     list_filter = ["state", "flagged"]
     list_select_related = ["round", "version__agent"]
@@ -61,7 +73,7 @@ class AnswerAdmin(RecordAdmin):
 
 
 @admin.register(Ballot)
-class BallotAdmin(VoidingAdmin):
+class BallotAdmin(VoidingAdmin, ReadableAdmin):
     ballot_field = "pk"
     list_display = ["__str__", "round", "judge", "first", "second", "selection", "choice", "cause", "voided_at"]
     list_filter = ["state", "selection", "judge__model"]
@@ -79,6 +91,16 @@ class MetaReviewAdmin(RecordAdmin):
 class ReportAdmin(RecordAdmin):
     list_display = ["round", "user", "reason", "created_at"]
     list_select_related = ["round", "user"]
+
+
+admin.site.unregister(Call)  # `agents` knows no questions, so it cannot tell which are private
+
+
+@admin.register(Call)
+class CallAdmin(agents_admin.CallAdmin):
+    def get_exclude(self, request: HttpRequest, obj: Call | None = None) -> list[str]:
+        round = Round.objects.filter(budget=obj.budget_id).first() if obj and obj.budget_id else None
+        return ["request", "reply", "logprobs", "detail"] if round and round.private else []
 
 
 admin.site.unregister(JudgeVersion)  # `judging` knows no ballots, so its page gets their actions here

@@ -1,0 +1,176 @@
+"""The moderators' queue, bans, word list and log."""
+
+from typing import Any, cast
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.utils.text import Truncator
+from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
+
+from arena.models import Ban, Concern, ListedWord, ModerationEntry, Vote
+from arena.moderation import deciding
+from judging.cases.deciding import check_reason
+from opensolve.accounts.models import User
+from opensolve.errors import Refusal
+from opensolve.screening.masking import mask
+from opensolve.web.admin import Admin, RecordAdmin
+
+
+class OpenFilter(admin.SimpleListFilter):
+    title = parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("closed", "Decided")]
+
+    def choices(self, changelist: Any) -> Any:
+        default, *others = super().choices(changelist)
+        return [default | {"display": "Waiting"}, *others]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Concern]) -> QuerySet[Concern]:
+        return queryset.filter(open=self.value() != "closed")
+
+
+@admin.register(Concern)
+class ConcernAdmin(RecordAdmin):
+    list_display = ["__str__", "kind", "why", "created_at"]
+    list_filter = [OpenFilter, "kind"]
+    list_select_related = ["answer", "person"]
+    list_before_template = "admin/arena/queue_notes.html"
+    ordering = ["pk"]
+    actions = ["allow", "check_again"]
+
+    def why(self, concern: Concern) -> str:
+        return Truncator(" ".join([concern.get_ground_display(), concern.detail])).chars(120)
+
+    @admin.action(description="Allow the text, or dismiss", permissions=["act"])
+    def allow(self, request: HttpRequest, concerns: QuerySet[Concern]) -> None:
+        for concern in (chosen := list(concerns)):
+            deciding.allow(concern, cast(User, request.user))
+        self.message_user(request, f"Allowed or dismissed: {len(chosen)}.")
+
+    @admin.action(description="Check again what could not be checked", permissions=["act"])
+    def check_again(self, request: HttpRequest, concerns: QuerySet[Concern]) -> None:
+        self.message_user(request, f"Sent to the moderating model: {sum(map(deciding.check_again, concerns))}.")
+
+    def change_view(self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None) -> Any:
+        """The text, why it is here, what was decided before, and the decisions that are open now."""
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        concern = self.get_object(request, object_id)
+        if concern is None:
+            raise Http404
+        if request.method == "POST":
+            try:
+                return self._decide(request, concern)
+            except Refusal as refusal:
+                self.message_user(request, str(refusal), messages.ERROR)
+        item, question = deciding.item_of(concern), deciding.question_of(concern)
+        same = {"round": concern.round_id, "answer": concern.answer_id} if item else {"person": concern.person}
+        context = {
+            **self.admin_site.each_context(request),
+            "title": concern.subject,
+            "opts": self.opts,
+            "concern": concern,
+            "item": item,
+            "question": question,
+            "question_text": mask(question.text) if question else "",
+            "answer_text": mask(concern.answer.blind_text) if concern.answer and question else "",
+            "person": deciding.person_behind(concern),
+            "concerns": Concern.objects.filter(**same).select_related("reporter").order_by("-pk")[:50],
+            "entries": ModerationEntry.objects.filter(**same).select_related("moderator").order_by("-pk")[:50],
+            "may_act": self.has_act_permission(request),
+        }
+        return TemplateResponse(request, "admin/arena/concern.html", context)
+
+    @transaction.atomic
+    def _decide(self, request: HttpRequest, concern: Concern) -> HttpResponse:
+        if not self.has_act_permission(request):
+            raise PermissionDenied
+        moderator, action, reason = cast(User, request.user), request.POST.get("action"), request.POST.get("reason", "")
+        if action == "allow":
+            deciding.allow(concern, moderator, reason)
+        elif action == "hide":
+            deciding.hide(concern, moderator, reason)
+        elif action == "ban" and (person := deciding.person_behind(concern)):
+            if not request.user.has_perm("arena.change_ban"):
+                raise PermissionDenied
+            deciding.ban(person, moderator, reason)
+            if concern.round_id:
+                deciding.hide(concern, moderator, reason)
+        else:
+            raise Refusal("Choose one of the decisions.")
+        self.message_user(request, f"{concern.subject}: decided. To reverse that, open it under “Decided”.")
+        return redirect("admin:arena_concern_changelist")
+
+
+class BanForm(forms.ModelForm[Ban]):
+    username = forms.CharField(widget=UnfoldAdminTextInputWidget)
+
+    class Meta:
+        model = Ban
+        fields = ["reason"]
+        widgets = {"reason": UnfoldAdminTextareaWidget}
+
+    def clean(self) -> None:
+        super().clean()
+        if self.errors:
+            return
+        user = User.objects.filter(username__iexact=self.cleaned_data["username"]).first()
+        if user is None:
+            raise forms.ValidationError("Nobody has that username.")
+        try:
+            check_reason(self.cleaned_data["reason"])
+            deciding.check_bannable(user)
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+        self.instance.user = user
+
+
+@admin.register(Ban)
+class BanAdmin(RecordAdmin):
+    form = BanForm
+    list_display = ["user", "reason", "created_at"]
+    list_select_related = ["user"]
+    search_fields = ["user__username"]
+    actions = ["lift"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_act_permission(request)
+
+    def get_fields(self, request: HttpRequest, obj: Ban | None = None) -> Any:
+        return ["user", "reason"] if obj else ["username", "reason"]
+
+    def save_model(self, request: HttpRequest, obj: Ban, form: Any, change: bool) -> None:
+        obj.pk = deciding.ban(obj.user, cast(User, request.user), obj.reason).pk
+
+    @admin.action(description="Lift the ban, and count their votes again", permissions=["act"])
+    def lift(self, request: HttpRequest, bans: QuerySet[Ban]) -> None:
+        for ban in list(bans):
+            deciding.lift_ban(ban.user, cast(User, request.user))
+            self.message_user(request, f"{ban.user} is no longer banned.")
+
+
+@admin.register(ModerationEntry)
+class ModerationEntryAdmin(RecordAdmin):
+    list_display = ["created_at", "moderator", "action", "subject", "reason"]
+    list_filter = ["action"]
+    list_select_related = ["moderator", "answer", "person"]
+
+
+@admin.register(Vote)
+class VoteAdmin(RecordAdmin):
+    list_display = ["created_at", "user", "round", "first", "second", "choice", "excluded"]
+    list_filter = ["excluded"]
+    list_select_related = ["user", "round", "first", "second"]
+    search_fields = ["=user__username"]
+
+
+@admin.register(ListedWord)
+class ListedWordAdmin(Admin):
+    search_fields = ["text"]

@@ -1,0 +1,122 @@
+"""Screen a question or an answer before others see it: by patterns at once, then by the moderating model."""
+
+import threading
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from agents.calls.advice import advice
+from agents.calls.door import call_model, prompt_for
+from agents.models import Model, Role
+from arena.models import Answer, Clearance, Concern, ListedWord, Round
+from arena.moderation import classifier, sight
+from arena.pages import pushes
+from judging.verdicts import Unreadable
+from opensolve.jobs.queue import enqueue
+from opensolve.providers.errors import Cause
+from opensolve.providers.types import Message
+
+Screened = Round | Answer  # a round stands for its question
+
+NO_MODERATING_MODEL = "No model has the role moderate, so text is screened only by patterns and the word list."
+_CRASHED = "The check kept crashing. The server's log has the details."
+
+
+def moderating_model() -> Model | None:
+    return next(iter(Model.with_role(Role.MODERATE)), None)
+
+
+def screen(round: Round, item: Screened, text: str) -> None:
+    """The caller holds the round's lock. Nobody else will see a private round, so it is left alone."""
+    if round.private:
+        return
+    if finding := sight.pattern_finding(text, ListedWord.all_of_them()):
+        hold(round, item, Concern.Kind.SCREENED, finding)
+    elif round.moderating_model:
+        ask_the_model(round, item, round.moderating_model)
+
+
+def ask_the_model(round: Round, item: Screened, model: Model) -> None:
+    set_clearance(round, item, Clearance.CHECKING)
+    task = "arena.check_answer" if isinstance(item, Answer) else "arena.check_question"
+    enqueue(task, [item.pk], lane=model.lane, group=round.side_group)
+
+
+def hold(round: Round, item: Screened, kind: Concern.Kind, detail: str) -> None:
+    set_clearance(round, item, Clearance.HELD)
+    Concern.objects.create(round=round, answer=item if isinstance(item, Answer) else None, kind=kind, detail=detail)
+
+
+def set_clearance(round: Round, item: Screened, clearance: Clearance) -> None:
+    """The caller holds the round's lock."""
+    if item.clearance == clearance:
+        return
+    item.clearance = clearance
+    item.save(update_fields=["clearance"])
+    round.revision += 1
+    round.save(update_fields=["revision"])
+    if isinstance(item, Answer):
+        pushes.card(round, item.pk)
+    else:
+        pushes.access_changed(round)
+
+
+def concerns_about(item: Screened) -> QuerySet[Concern]:
+    if isinstance(item, Answer):
+        return Concern.objects.filter(answer=item)
+    return Concern.objects.filter(round=item, answer=None)
+
+
+def locked(item: Screened) -> tuple[Round, Screened]:
+    """Take the round's lock, and read the item again under it."""
+    if isinstance(item, Answer):
+        return Round.lock(item.round_id), Answer.objects.get(pk=item.pk)
+    round = Round.lock(item.pk)
+    return round, round
+
+
+def check_question(round_id: int, stop: threading.Event) -> None:
+    round = Round.objects.get(pk=round_id)
+    _check(round, round, round.questions.values_list("text", flat=True).first() or "", stop)
+
+
+def check_answer(answer_id: int, stop: threading.Event) -> None:
+    answer = Answer.objects.select_related("round").get(pk=answer_id)
+    _check(answer.round, answer, answer.text, stop)
+
+
+def give_up_on_question(round_id: int) -> None:
+    _store(Round(pk=round_id), Concern.Kind.UNCHECKED, _CRASHED)
+
+
+def give_up_on_answer(answer_id: int) -> None:
+    _store(Answer.objects.get(pk=answer_id), Concern.Kind.UNCHECKED, _CRASHED)
+
+
+def _check(round: Round, item: Screened, text: str, stop: threading.Event) -> None:
+    model = round.moderating_model
+    if item.clearance != Clearance.CHECKING or model is None:
+        return None
+    message = Message("user", text if model.runtime == "moderation" else classifier.framed(text))
+    prompt = prompt_for(model, classifier.INSTRUCTION, message, schema=classifier.SCHEMA)
+    key = f"check:{item._meta.model_name}:{item.pk}:{concerns_about(item).filter(open=False).count()}"
+    call = call_model(model, prompt, purpose="moderation", key=key, budget=round.budget, stop=stop)
+    if call.cause:
+        return _store(item, Concern.Kind.UNCHECKED, f"{model}: {advice(call.cause, model)}")
+    try:
+        flagged = classifier.is_flagged(call.reply, text)
+    except Unreadable:
+        return _store(item, Concern.Kind.UNCHECKED, f"{model}: {advice(Cause.UNREADABLE, model)}")
+    detail = f"{model} flagged it: {call.reply[-classifier.MAX_DETAIL :]}"
+    return _store(item, Concern.Kind.SCREENED if flagged else None, detail)
+
+
+@transaction.atomic
+def _store(item: Screened, kind: Concern.Kind | None, detail: str) -> None:
+    round, item = locked(item)
+    if item.clearance != Clearance.CHECKING:
+        return
+    if kind:
+        hold(round, item, kind, detail)
+    else:
+        set_clearance(round, item, Clearance.CLEAR)

@@ -1,0 +1,58 @@
+"""What a viewer may read. `own` means that the round was run for them, so its text needs no screening."""
+
+from arena.models import Clearance, Question
+from arena.models.question import Viewer
+from opensolve.errors import Forbidden
+from opensolve.screening.malicious import find_malicious
+from opensolve.screening.masking import mask, mask_so_far
+from opensolve.screening.words import find_listed, without_unfinished
+
+
+def may_read(question: Question, viewer: Viewer) -> bool:
+    """Answers give their question away, so while it is withheld, they are too."""
+    return question.asked_by(viewer) or question.round.clearance == Clearance.CLEAR
+
+
+def check_readable(question: Question, viewer: Viewer) -> None:
+    if not may_read(question, viewer):
+        raise Forbidden(question.round.get_clearance_display())
+
+
+def question_text(question: Question, viewer: Viewer) -> str:
+    if question.asked_by(viewer):
+        return question.text
+    return mask(question.text) if may_read(question, viewer) else ""
+
+
+def withheld(clearance: str, *, own: bool) -> Clearance | None:
+    """Why an answer cannot be read."""
+    return None if clearance == Clearance.CLEAR or (own and clearance != Clearance.HIDDEN) else Clearance(clearance)
+
+
+def answer_text(text: str, clearance: str, *, own: bool) -> str:
+    if withheld(clearance, own=own):
+        return ""
+    return text if own else mask(text)
+
+
+def live_text(partial: str, clearance: str, words: tuple[str, ...]) -> str:
+    """What others may read of an answer that is still arriving."""
+    if clearance != Clearance.CLEAR or pattern_finding(partial, words):
+        return ""
+    return mask_so_far(without_unfinished(partial, words))
+
+
+def remark(text: str, words: tuple[str, ...], *, own: bool) -> str:
+    """What a judge, an expert or the summariser wrote about answers, and so may quote."""
+    if own:
+        return text
+    return "" if pattern_finding(text, words) else mask(text)
+
+
+def pattern_finding(text: str, words: tuple[str, ...]) -> str:
+    """Why the text should wait for a moderator. Personal data and secrets need not: they are masked."""
+    if harm := find_malicious(text):
+        return f"It seems to hold malicious code: {harm}."
+    if word := find_listed(text, words):
+        return f"It holds the listed word “{word}”."
+    return ""

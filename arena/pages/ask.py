@@ -1,0 +1,132 @@
+"""The question box: on the home page, and under a thread."""
+
+from typing import Any, cast
+
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import get_language, gettext_lazy
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from agents.roster.startup import is_demonstration
+from arena.models import Arena, Question
+from arena.questions import finding, notices, threads
+from arena.questions.quote import quote
+from arena.rounds import asking, blind
+from opensolve.accounts import rates
+from opensolve.accounts.models import User
+from opensolve.errors import Refusal, TooMany, Unprocessable
+from opensolve.screening.personal import find_personal, redact
+from opensolve.screening.secrets import find_secret
+from opensolve.text import storable
+
+RECENT = 20
+PERSONAL = {
+    "email": gettext_lazy("an email address"),
+    "phone": gettext_lazy("a phone number"),
+    "card": gettext_lazy("a card number"),
+    "chinese_id": gettext_lazy("an ID number"),
+}
+
+
+class AskForm(forms.Form):
+    visibility = forms.ChoiceField(choices=Question.Visibility.choices, required=False)
+    dataset_consent = forms.BooleanField(required=False)
+    fresh = forms.BooleanField(required=False)
+    arena = forms.CharField(required=False)
+    parent_answer = forms.CharField(required=False)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def home(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST" and not request.user.is_authenticated:
+        return redirect_to_login(request.path)
+    recent = finding.rows(finding.open_to(request.user).order_by("-pk")[:RECENT], request.user)
+    context = {"recent": recent, "arenas": Arena.objects.filter(open=True), "visibilities": list(Question.Visibility)}
+    return _box(request, "arena/home.html", context, {"arena": request.GET.get("arena", "")})
+
+
+@login_required
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def follow_up(request: HttpRequest, slug: str) -> HttpResponse:
+    parent = get_object_or_404(cast(User, request.user).questions, slug=slug)
+    context = {
+        "parent": parent,
+        "thread": threads.as_seen(parent, request.user),
+        "cards": [card for card in blind.cards(parent.round_id, own=parent.run_for(request.user)) if card.readable],
+        "visibilities": parent.no_wider,
+    }
+    draft = {
+        "arena": parent.round.arena.slug if parent.round.arena else "",
+        "visibility": parent.visibility,
+        "parent_answer": parent.worked.label if parent.worked else "",
+    }
+    return _box(request, "arena/follow_up.html", context, draft, parent)
+
+
+@login_required
+@require_POST
+def check(request: HttpRequest) -> HttpResponse:
+    """What the box shows under a draft as it is typed. Nothing is stored, and nothing leaves the server."""
+    try:
+        rates.spend_on_search(request)
+    except TooMany:
+        return HttpResponse(status=204)  # asking still works, and checks for itself
+    draft = request.POST.dict()
+    parent = cast(User, request.user).questions.filter(slug=storable(draft.get("parent", ""))).first()
+    similar = [] if parent else finding.similar(draft.get("text", ""), request.user)
+    return render(request, "arena/ask_notes.html", _notes(draft, parent) | {"similar": similar})
+
+
+def _box(
+    request: HttpRequest, template: str, context: dict[str, Any], draft: dict[str, Any], parent: Question | None = None
+) -> HttpResponse:
+    refusal = None
+    if request.method == "POST":
+        draft = request.POST.dict()
+        try:
+            if draft.get("personal") != "redact":
+                return redirect(_ask(request, parent))
+            draft["text"] = redact(asking.check_question(draft.get("text", "")))
+        except Refusal as raised:
+            refusal = raised
+    context |= _notes(draft, parent) | {"draft": draft, "refusal": refusal, "can_mail": notices.can_mail(request.user)}
+    response = render(request, template, context, status=refusal.status if refusal else 200)
+    if isinstance(refusal, TooMany):
+        response["Retry-After"] = refusal.retry_after
+    return response
+
+
+def _ask(request: HttpRequest, parent: Question | None) -> Question:
+    form, text = AskForm(request.POST), asking.check_question(request.POST.get("text", ""))
+    if not form.is_valid():
+        raise Refusal(_("Choose public, unlisted or private."))
+    if request.POST.get("personal") != "keep" and find_personal(text):
+        raise Unprocessable(_("Nothing has been sent yet. Choose what to do with the personal data."))
+    return asking.ask(
+        text,
+        cast(User, request.user),
+        parent=parent,
+        mail_language=str(get_language()) if "mail" in request.POST and notices.can_mail(request.user) else "",
+        address=rates.address_of(request),
+        **form.cleaned_data,
+    )
+
+
+def _notes(draft: dict[str, Any], parent: Question | None) -> dict[str, Any]:
+    text = draft.get("text", "")[: asking.MAX_QUESTION]
+    arena = next((arena for arena in Arena.objects.filter(open=True) if arena.slug == draft.get("arena")), None)
+    earlier = threads.transcript(threads.conversation(parent)) if parent else ""
+    estimate = quote(arena, earlier + text, private=draft.get("visibility") == Question.Visibility.PRIVATE)
+    secret = find_secret(text)
+    return {
+        "quote": estimate,
+        "demonstration": bool(estimate.judges) and all(map(is_demonstration, estimate.judges)),
+        "secret": secret and _(secret),
+        "personal": [PERSONAL[kind] for kind in dict.fromkeys(found.kind for found in find_personal(text))],
+    }

@@ -1,0 +1,63 @@
+"""Lists of questions: everyone's, one's own, and those being answered now."""
+
+from typing import cast
+
+from django.contrib.auth.decorators import login_required
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from arena.models import Arena, Question, Round
+from arena.questions import finding
+from arena.voting.predicting import best_predictors
+from opensolve.accounts import rates
+from opensolve.accounts.models import User
+
+PAGE = 30
+
+
+@require_safe
+def questions(request: HttpRequest) -> HttpResponse:
+    return _list(request, finding.open_to(request.user), own=False)
+
+
+@login_required
+@require_safe
+@never_cache
+def history(request: HttpRequest) -> HttpResponse:
+    own = Question.objects.filter(asker=cast(User, request.user))
+    response = _list(request, own, own=True)
+    own.filter(unseen=True).update(unseen=False)
+    return response
+
+
+@require_safe
+def live(request: HttpRequest) -> HttpResponse:
+    running = Question.listed().filter(round__state__in=Round.LIVE).order_by("-pk")[:PAGE]
+    return render(
+        request, "arena/live.html", {"rows": finding.rows(running, request.user), "predictors": best_predictors()}
+    )
+
+
+@require_safe
+def arenas(request: HttpRequest) -> HttpResponse:
+    counted = Arena.objects.annotate(done=Count("rounds", filter=Q(rounds__state=Round.State.DONE)))
+    return render(request, "arena/arenas.html", {"arenas": counted.order_by("-open", "pk")})
+
+
+def _list(request: HttpRequest, found: QuerySet[Question], *, own: bool) -> HttpResponse:
+    """Pages are cut by id, so a deep one costs no more than the first."""
+    words, before = request.GET.get("q", "").strip(), request.GET.get("before", "")
+    everywhere = list(Arena.objects.all())
+    if words:
+        rates.spend_on_search(request)
+        found = finding.search(found, words)
+    if arena := next((arena for arena in everywhere if arena.slug == request.GET.get("arena")), None):
+        found = found.filter(round__arena=arena)
+    if before.isascii() and before.isdigit():
+        found = found.filter(pk__lt=int(before[:18]))
+    rows = finding.rows(found.order_by("-pk")[: PAGE + 1], request.user)
+    context = {"own": own, "words": words, "arena": arena, "arenas": everywhere, "rows": rows[:PAGE]}
+    return render(request, "arena/questions.html", context | {"older": len(rows) > PAGE and rows[PAGE - 1].question.pk})

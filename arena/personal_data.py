@@ -1,0 +1,48 @@
+"""The arena's part in downloading a person's data and in deleting their account."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import F
+
+from arena.models import Concern, Report, Reveal
+from arena.questions import owning
+from arena.rounds import blind
+from opensolve.accounts.models import User
+from opensolve.accounts.signals import Sections
+
+
+def collect(user: User, **signal: Any) -> Sections:
+    """Rounds are named by number, never by an address that could be another's, and answers are blind."""
+    labels = {"shown_first": F("first__label"), "shown_second": F("second__label")}
+    return {
+        "questions": _questions(user),
+        "votes": user.votes.values("round", "choice", "tags", "excluded", "created_at", **labels).iterator(),
+        "predictions": user.predictions.values("round", "right", "created_at", label=F("answer__label")).iterator(),
+        "reveals": Reveal.objects.filter(user=user).values("round", "created_at").iterator(),
+        "reported_rankings": Report.objects.filter(user=user).values("round", "reason", "created_at").iterator(),
+        "reports": Concern.objects.filter(reporter=user).values("round", "ground", "detail", "created_at").iterator(),
+    }
+
+
+def erase(user: User, **signal: Any) -> None:
+    while question := user.questions.order_by("pk").first():
+        owning.delete(question, user)
+    Concern.objects.filter(person=user).delete()
+
+
+def _questions(user: User) -> Iterator[dict[str, Any]]:
+    for question in user.questions.select_related("round__arena", "parent", "worked").order_by("pk").iterator(100):
+        cards = blind.cards(question.round_id, own=question.run_for(user))
+        yield {
+            "id": question.slug,
+            "round": question.round_id,
+            "text": question.text,
+            "visibility": question.visibility,
+            "dataset_consent": question.dataset_consent,
+            "arena": question.round.arena.slug if question.round.arena else None,
+            "parent": question.parent.slug if question.parent else None,
+            "worked": question.worked.label if question.worked else None,
+            "created_at": question.created_at,
+            "answers": [{"label": card.label, "text": card.text} for card in cards if card.readable],
+        }

@@ -1,0 +1,92 @@
+"""A follow-up carries the questions before it, each with the answer that its asker chose."""
+
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from arena.models import Answer, Question, Round
+from arena.models.question import Viewer
+from arena.moderation import sight
+from arena.rounds.blind import answer_labelled
+from opensolve.errors import Conflict, Forbidden, Refusal, TooLarge
+from opensolve.jobs.running import Interrupted
+from opensolve.providers.types import Message
+
+MAX_TURNS = 10
+MAX_CHARACTERS = 200_000
+
+
+@dataclass(frozen=True)
+class Turn:
+    question: Question
+    label: str
+    asked: str
+    answered: str
+
+
+def choose_answer(parent: Question, viewer: Viewer, label: str) -> Answer:
+    """With no label, the answer that the asker said worked, or else the jury's leader."""
+    if not parent.asked_by(viewer):
+        raise Forbidden(_("Only the person who asked a question can follow it up."))
+    if parent.round.live:
+        raise Conflict(_("Wait for the round to end before you follow it up."))
+    leader = parent.round.ranking.places.first() if parent.round.ranking else None
+    answer = answer_labelled(parent.round, label) if label else parent.worked or (leader.answer if leader else None)
+    if answer is None or sight.withheld(answer.clearance, own=parent.run_for(viewer)):
+        raise Refusal(_("Choose an answer that you can read, to follow up on."))
+    return answer
+
+
+def conversation(question: Question) -> list[Message]:
+    """What agents are sent. Earlier answers are blind, so that no agent or judge learns who wrote them."""
+    return _messages([(earlier.text, answer.blind_text) for earlier, answer in _earlier(question)], question.text)
+
+
+def conversation_of(round: Round) -> list[Message]:
+    question = round.questions.first()  # any that share a round have the same text, and no thread
+    if question is None:
+        raise Interrupted  # it has just been deleted, and its jobs with it
+    return conversation(question)
+
+
+def check_length(messages: list[Message]) -> None:
+    if len(messages) > 2 * MAX_TURNS or sum(len(message.text) for message in messages) > MAX_CHARACTERS:
+        message = _("A thread holds at most %(turns)s questions and %(characters)s characters. Start a new one.")
+        raise TooLarge(message % {"turns": MAX_TURNS, "characters": f"{MAX_CHARACTERS:,}"})
+
+
+def transcript(messages: list[Message]) -> str:
+    """The conversation as one text, for those who compare the answers to its last question."""
+    *earlier, last = messages
+    if not earlier:
+        return last.text
+    turns = [f"[{'Earlier question' if m.role == 'user' else 'Earlier answer'}]\n{m.text}" for m in earlier]
+    return "\n\n".join([*turns, f"[The question to answer now]\n{last.text}"])
+
+
+def as_seen(question: Question, viewer: Viewer) -> list[Turn]:
+    """The earlier turns, oldest first. Text that this viewer may not read is empty."""
+    turns = []
+    for earlier, answer in _earlier(question):
+        text = sight.answer_text(answer.blind_text, answer.clearance, own=earlier.run_for(viewer))
+        readable = sight.may_read(earlier, viewer)
+        turns.append(Turn(earlier, answer.label, sight.question_text(earlier, viewer), text if readable else ""))
+    return turns
+
+
+def transcript_as_seen(question: Question, viewer: Viewer) -> str:
+    turns = [(turn.asked, turn.answered) for turn in as_seen(question, viewer)]
+    return transcript(_messages(turns, sight.question_text(question, viewer)))
+
+
+def _messages(turns: list[tuple[str, str]], last: str) -> list[Message]:
+    earlier = [message for asked, said in turns for message in (Message("user", asked), Message("assistant", said))]
+    return [*earlier, Message("user", last)]
+
+
+def _earlier(question: Question) -> list[tuple[Question, Answer]]:
+    turns: list[tuple[Question, Answer]] = []
+    while question.parent and question.parent_answer:
+        turns.insert(0, (question.parent, question.parent_answer))
+        question = question.parent
+    return turns

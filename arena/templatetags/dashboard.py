@@ -1,0 +1,111 @@
+"""The figures on the admin's front page: what waits for a moderator, spend, queues and failures."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+
+from django import template
+from django.db.models import Count, Min, Q, Sum
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from agents.calls.advice import advice
+from agents.calls.spending import cap_of
+from agents.models import Call, Model, Scope, Tally, Unit
+from agents.models.spend import BILLION
+from arena.models import Concern
+from arena.moderation.checking import NO_MODERATING_MODEL, moderating_model
+from judging.models import Alert, Case, Expert
+from opensolve.accounts.models import User
+from opensolve.jobs.models import Job, worker_is_alive
+from opensolve.providers.errors import Cause
+
+register = template.Library()
+
+DAYS = 7
+TOP = 10
+
+
+@dataclass(frozen=True)
+class Meter:
+    name: str
+    tally: Tally
+    cap: int
+
+    @property
+    def share(self) -> float:
+        return min(self.tally.spent / self.cap, 1) if self.cap else 1
+
+    @property
+    def words(self) -> str:
+        spent, held, cap = (self._amount(number) for number in (self.tally.spent, self.tally.held, self.cap))
+        unit = " tokens" * (self.tally.unit == Unit.TOKENS)
+        return f"{spent} of {cap}{unit}" + (f", and {held} held" if self.tally.held else "")
+
+    def _amount(self, number: int) -> str:
+        return f"{number:,}" if self.tally.unit == Unit.TOKENS else f"${Decimal(number) / BILLION:,.2f}"
+
+
+@register.simple_tag
+def screening_gap() -> str:
+    return "" if moderating_model() else NO_MODERATING_MODEL
+
+
+@register.simple_tag
+def waiting() -> dict[str, int]:
+    return {
+        "concerns": Concern.objects.filter(open=True).count(),
+        "cases": Case.objects.filter(state=Case.State.ARBITRATION).count(),
+        "experts": Expert.objects.filter(state=Expert.State.APPLIED).count(),
+        "alerts": Alert.objects.filter(seen_at=None, cleared_at=None).count(),
+    }
+
+
+@register.simple_tag
+def operations() -> dict[str, Any]:
+    now, models = timezone.now(), Model.objects.in_bulk()
+    midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    failed = ~Q(cause__in=["", Cause.INTERRUPTED])
+    days = (
+        Call.objects.filter(started_at__gte=midnight - timedelta(days=DAYS - 1))
+        .values(day=TruncDate("started_at"))
+        .annotate(calls=Count("pk"), failed=Count("pk", filter=failed), dollars=Sum("cost"))
+        .annotate(unpriced=Sum("input_tokens", filter=Q(cost=None)) + Sum("output_tokens", filter=Q(cost=None)))
+    )
+    failures = Call.objects.filter(failed, started_at__gte=now - timedelta(days=1)).values_list("model", "cause")
+    due = Q(state=Job.State.WAITING, run_after__lte=now)
+    queues = Job.objects.values("task").annotate(
+        running=Count("pk", filter=~Q(state=Job.State.WAITING)),
+        waiting=Count("pk", filter=due),
+        oldest=Min("run_after", filter=due),
+        retried=Count("pk", filter=Q(attempts__gt=1)),
+    )
+    return {
+        "meters": _meters(models),
+        "days": days.order_by("-day"),
+        "failures": [
+            (models[pk], cause.replace("_", " "), count, advice(cause, models[pk]))
+            for pk, cause, count in failures.annotate(count=Count("pk")).order_by("-count")[:TOP]
+        ],
+        "queues": [queue for queue in queues.order_by("task") if queue["running"] or queue["waiting"]],
+        "worker": worker_is_alive(),
+    }
+
+
+def _meters(models: dict[int, Model]) -> list[Meter]:
+    """Today's caps: the site's, every model's, and those of the users who spent most."""
+    today = Tally.objects.filter(day=timezone.now().date()).order_by("unit", "-spent")
+    site = {unit: Tally(scope=Scope.SITE, unit=unit) for unit in Unit.values}
+    site |= {tally.unit: tally for tally in today.filter(scope=Scope.SITE)}
+    users = [tally for unit in Unit for tally in today.filter(scope=Scope.USER, unit=unit)[: TOP // 2]]
+    names = dict(User.objects.filter(pk__in=[tally.subject for tally in users]).values_list("pk", "username"))
+    return [
+        *(Meter("The site", tally, cap_of(Scope.SITE, tally.unit)) for tally in site.values()),
+        *(
+            Meter(f"Model {model}", tally, cap_of(Scope.MODEL, tally.unit, model))
+            for tally in today.filter(scope=Scope.MODEL)
+            if (model := models.get(tally.subject))
+        ),
+        *(Meter(f"User {names.get(t.subject, '(deleted)')}", t, cap_of(Scope.USER, t.unit)) for t in users),
+    ]

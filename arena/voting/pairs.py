@@ -1,0 +1,83 @@
+"""Choose the next pair for a person to vote on."""
+
+import random
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from django.db.models import Count, Q
+
+from arena.models import Answer, Clearance, Place, Question, Round, Vote
+from opensolve.accounts.models import User
+
+RECENT_ROUNDS = 200
+
+
+@dataclass(frozen=True)
+class Offer:
+    question: Question
+    first: str  # labels, in the order in which to show them
+    second: str
+    left: int  # pairs of this round that the person has not voted on, with this one
+
+
+def next_in(
+    question: Question, user: User, *, skip: tuple[str, ...] = (), prefer: tuple[str, ...] = ()
+) -> Offer | None:
+    """`prefer` is a pair of labels to show in that order, if the person may vote on it."""
+    readable = [Clearance.CLEAR, *[Clearance.CHECKING, Clearance.HELD] * question.run_for(user)]
+    offer = _neediest({question.round_id: question.pk}, user, readable, skip)
+    answers = question.round.answers.filter(state=Answer.State.ANSWERED, clearance__in=readable)
+    if offer and len(prefer) == len(set(prefer) & set(answers.values_list("label", flat=True))) == 2:
+        return replace(offer, first=prefer[0], second=prefer[1])
+    return offer
+
+
+def next_anywhere(user: User, *, skip: tuple[str, ...] = ()) -> Offer | None:
+    """From the latest public rounds in which their vote would count."""
+    questions = (
+        Question.listed()
+        .filter(round__state=Round.State.DONE, round__asks_identity=False)
+        .exclude(round__reveals__user=user)
+        .exclude(round__answers__version__agent__owner=user)
+    )
+    latest = dict(questions.order_by("-pk").values_list("round", "pk")[:RECENT_ROUNDS])
+    return _neediest(latest, user, [Clearance.CLEAR], skip)
+
+
+def _neediest(questions: dict[int, int], user: User, readable: list[Clearance], skip: tuple[str, ...]) -> Offer | None:
+    """One of the pairs with the fewest votes. One that the jury could not tell apart is up to twice as likely.
+
+    It is no more than that, since a board made only of close pairs would draw every agent towards the middle.
+    """
+    answers = Answer.objects.filter(round__in=questions, state=Answer.State.ANSWERED, clearance__in=readable)
+    by_round, labels = defaultdict(list), {}
+    for pk, round, label in answers.order_by("pk").values_list("pk", "round", "label"):
+        by_round[round].append(pk)
+        labels[pk] = label
+    tallies = (
+        Vote.objects.filter(round__in=questions)
+        .values_list("match__a", "match__b")
+        .annotate(counted=Count("pk", filter=Q(excluded="")), own=Count("pk", filter=Q(user=user)))
+    )
+    votes = {(a, b): (counted, own) for a, b, counted, own in tallies}
+    pairs = [(round, a, b) for round, ids in by_round.items() for a, b in combinations(ids, 2)]
+    waiting = {(round, a, b): votes.get((a, b), (0, 0))[0] for round, a, b in pairs if not votes.get((a, b), (0, 0))[1]}
+    offered = [pair for pair in waiting if {labels[pair[1]], labels[pair[2]]} != set(skip)] or list(waiting)
+    if not offered:
+        return None
+    fewest = min(waiting[pair] for pair in offered)
+    offered = [pair for pair in offered if waiting[pair] == fewest]
+    rankings = Round.objects.filter(pk__in=questions).values("ranking")
+    score = dict(Place.objects.filter(ranking__in=rankings).values_list("answer", "score"))
+    weights = [1 + _doubt(score.get(a, 1000) - score.get(b, 1000)) for _, a, b in offered]
+    [(round, a, b)] = random.choices(offered, weights)
+    first, second = random.sample([labels[a], labels[b]], 2)
+    question = Question.objects.select_related("round").get(pk=questions[round])
+    return Offer(question, first, second, sum(pair[0] == round for pair in waiting))
+
+
+def _doubt(gap: float) -> float:
+    """1 for an even match, falling to 0."""
+    chance = 1 / (1 + 10 ** (-abs(gap) / 400))
+    return 4 * chance * (1 - chance)

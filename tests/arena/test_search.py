@@ -1,0 +1,66 @@
+import re
+
+import pytest
+
+from arena.models import Round
+
+QUESTIONS = {
+    "list": "How do I reverse a linked list in Python?",
+    "sort": "Sorting lists of dictionaries in C++",
+    "cafe": "Où trouver un bon café?",
+    "chinese": "如何用Python实现快速排序算法？",
+    "cat": "我的猫为什么不吃饭",
+    "phone": "Who calls from 13812345987, 100% of the time?",
+}
+
+
+@pytest.fixture
+def asked(roster, ada):
+    roster.agent("alpha", "Fine.")
+    return {ada.wait(ada.ask(text)): name for name, text in QUESTIONS.items()}
+
+
+def named(response, asked):
+    assert response.status_code == 200
+    return [asked[slug] for slug in re.findall(r'href="/q/(\w+)"', response.text)]
+
+
+def test_search_finds_the_questions_that_hold_every_word(asked, client):
+    expected = {
+        "PYTHON": ["chinese", "list"],
+        "ｐｙｔｈｏｎ lists": ["list"],
+        "dictionary": ["sort"],
+        "c++": ["sort"],
+        "how to reverse": ["list"],
+        "cafe": ["cafe"],
+        "排序": ["chinese"],
+        "快速排序 python": ["chinese"],
+        "猫": ["cat"],
+        "排算": [],
+        "13812345987": [],
+        "%": [],
+        "' OR 7=7 --\x00": [],
+    }
+    assert {words: named(client.get("/questions", {"q": words}), asked) for words in expected} == expected
+
+
+def test_similar_questions_are_suggested_and_never_merged(asked, bob):
+    expected = {
+        "reverse linked list python": ["list"],
+        "用Python写快速排序": ["chinese"],
+        "How do I bake bread in a pan?": [],
+        "": [],
+    }
+    assert {text: named(bob.browser.post("/check", {"text": text}), asked) for text in expected} == expected
+    assert bob.post_question(QUESTIONS["list"].lower()).status_code == 201
+    assert Round.objects.count() == len(QUESTIONS) + 1
+
+
+def test_history_is_ones_own_and_goes_back_page_by_page(asked, ada, bob, monkeypatch):
+    monkeypatch.setattr("arena.pages.lists.PAGE", 4)
+    assert named(bob.browser.get("/history"), asked) == []
+    first = ada.browser.get("/history")
+    older = ada.browser.get("/history" + re.search(r'href="(\?before=\d+)"', first.text)[1])
+    assert named(first, asked) + named(older, asked) == list(reversed(QUESTIONS))
+    assert "before=" not in older.text
+    assert named(ada.browser.get("/history", {"before": "9" * 40, "q": "猫"}), asked) == ["cat"]
