@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+CATALOGUE := opensolve/locale/zh_Hans/LC_MESSAGES/django
 
-.PHONY: run test install check constraints
+.PHONY: run test install check constraints messages
 
 run: .venv/runs
 	@$(BIN)/opensolve migrate
@@ -23,6 +24,12 @@ check: install
 constraints: install
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
 		--output-file constraints.txt pyproject.toml
+
+# Needs GNU gettext. The compiled catalogue is committed, so that running the site does not.
+messages: install
+	$(BIN)/python manage.py makemessages --settings tests.settings --locale zh_Hans --extension html,txt,py \
+		--ignore .venv --ignore tests --ignore benchmarks --add-location file --no-obsolete --no-wrap
+	msgfmt --check --output-file $(CATALOGUE).mo $(CATALOGUE).po
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "OpenSolve needs Python 3.11 or later.")'
