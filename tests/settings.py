@@ -28,3 +28,4 @@ if EMBEDDED:
 META_REVIEWS = AUDIT_PERCENT = 0  # these are random, so the tests that want them turn them on
 REFIT_SECONDS = 3600  # tests refit when they choose to
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+SERVESTATIC_USE_FINDERS = False  # or every new test client would first scan all the static files

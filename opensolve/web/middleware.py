@@ -3,7 +3,9 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+from django.middleware.locale import LocaleMiddleware
 from django.shortcuts import render
+from django.utils import translation
 from django.utils.deprecation import MiddlewareMixin
 
 from opensolve.accounts.throttles import Throttled
@@ -21,6 +23,15 @@ class ContentSecurityPolicy(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         response["Content-Security-Policy"] = _policy(request.path)
         return response
+
+
+class Language(LocaleMiddleware):
+    """The admin's own pages have no translation, so the parts that Django supplies stay in English too."""
+
+    def process_request(self, request: HttpRequest) -> None:
+        super().process_request(request)
+        if request.path.startswith("/admin/"):
+            translation.activate(settings.LANGUAGE_CODE)
 
 
 class RefusalPage(MiddlewareMixin):

@@ -113,7 +113,7 @@ def endpoint(request):
     reply = {
         "id": "modr-1",
         "model": "m",
-        "results": [result | {"category_applied_input_types": dict.fromkeys(names, ["text"])}],
+        "results": [result | {"category_applied_input_types": {name: ["text"] for name in names}}],
     }
     ModerationCreateResponse.model_validate(reply)
     return reply

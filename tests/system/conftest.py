@@ -24,6 +24,17 @@ def browser():
 
 
 @pytest.fixture
+def page(browser):
+    page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
+    page.faults, page.fetched = [], []
+    page.on("pageerror", lambda error: page.faults.append(error))
+    page.on("console", lambda message: "Content Security" in message.text and page.faults.append(message.text))
+    page.on("request", lambda request: page.fetched.append(request.url))
+    yield page
+    assert page.faults == []
+
+
+@pytest.fixture
 def production(tmp_path):
     """An install on a new PostgreSQL database and on Redis."""
     server = need(os.environ.get("TEST_POSTGRES_URL"), "needs TEST_POSTGRES_URL and TEST_REDIS_URL")

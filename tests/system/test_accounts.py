@@ -6,10 +6,10 @@ import socket
 
 import httpx
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.identity import IdentityProvider
+from tests.support.looks import audit
 from tests.support.mail import MailServer
 from tests.support.processes import Install
 from tests.support.visitors import PASSWORD
@@ -36,11 +36,7 @@ def page(site, browser, provider):
 def check(page, heading):
     """The page is the one expected, has no serious fault of accessibility, and fits a phone."""
     expect(page.get_by_role("heading", level=1)).to_have_text(heading)
-    faults = Axe().run(page).response["violations"]
-    assert [fault["id"] for fault in faults if fault["impact"] in ("serious", "critical")] == []
-    for width in (375, 1280):
-        page.set_viewport_size({"width": width, "height": 720})
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    audit(page)
 
 
 def press(page, name, **fields):

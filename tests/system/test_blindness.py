@@ -6,13 +6,13 @@ import threading
 
 import httpx
 import pytest
-from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from arena.rounds.seating import LABELS
 from tests.support.behaviours import fails, fair, held
 from tests.support.processes import revealed
+from tests.support.routes import every_route
 from tests.support.waiting import until
 
 IDENTITIES = re.compile(
@@ -22,19 +22,10 @@ RECORDS = re.compile(r"(/api/v1)?/(leaderboard|agents|judges)\b")
 OF_A_ROUND = re.compile(rf"/q/|Merit|Why\?|It is more accurate|\b(?:{'|'.join(LABELS)})\b")
 
 
-def every_route(patterns=None, prefix="/"):
-    for pattern in patterns or get_resolver().url_patterns:
-        if not isinstance(pattern, URLResolver):
-            yield prefix + str(pattern.pattern)
-        elif pattern.app_name == "admin":
-            yield from ("/admin/", "/admin/arena/answer/", "/admin/arena/answer/1/change/", "/admin/agents/call/")
-        elif pattern.url_patterns:
-            yield from every_route(pattern.url_patterns, prefix + str(pattern.pattern))
-
-
 def crawl(client, id):
     """Every route that exists, with this question's id in it, and every link that those lead to."""
     waiting, seen = {re.sub(r"<int:\w+>", "1", re.sub(r"<(?!int:).*?>", id, route)) for route in every_route()}, {}
+    waiting |= {"/admin/arena/answer/", "/admin/arena/answer/1/change/", "/admin/agents/call/"}
     while waiting:
         response = client.get(path := waiting.pop())
         assert response.status_code < 500, path

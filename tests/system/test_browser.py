@@ -1,13 +1,11 @@
-import re
 import threading
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.behaviours import fair, hangs, held, merit, prefers
+from tests.support.looks import set_up, sign_up
 from tests.support.waiting import until
 
-PASSWORD = "a long passphrase"
 RICH = """Merit 3. Solve \\[x^2\\] for $a_i$, at $5 or $10.
 
 ```python
@@ -19,23 +17,8 @@ import openai
 """
 
 
-@pytest.fixture
-def page(browser):
-    page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
-    page.faults, page.fetched = [], []
-    page.on("pageerror", lambda error: page.faults.append(error))
-    page.on("console", lambda message: "Content Security" in message.text and page.faults.append(message.text))
-    page.on("request", lambda request: page.fetched.append(request.url))
-    yield page
-    assert page.faults == []
-
-
 def set_up_and_ask(page, site):
-    page.goto(re.search(r"http\S+/setup/\S+", site.log())[0])
-    page.get_by_label("Username").fill("root")
-    page.get_by_label("Password", exact=True).fill(PASSWORD)
-    page.get_by_label("Password confirmation").fill(PASSWORD)
-    page.get_by_role("button", name="Create administrator").click()
+    set_up(page, site)
     page.get_by_label("Your question").fill("How do I solve it?")
     page.get_by_role("button", name="Ask").click()
 
@@ -106,12 +89,8 @@ def test_an_expert_decides_a_case_and_the_question_page_and_the_scorecard_change
         expect(page.locator(".reviews")).to_contain_text("Not decided yet")
         question = page.url
 
-        expert = browser.new_context(base_url=site.address).new_page()
-        expert.goto("/accounts/signup/?next=/experts")
-        expert.get_by_label("Username").fill("eve")
-        for field in expert.locator("[type=password]").all():
-            field.fill(PASSWORD)
-        expert.keyboard.press("Enter")
+        expert = sign_up(browser, site, "eve")
+        expert.goto("/experts")
         expert.get_by_label("Maths and logic").check()
         expert.get_by_label("Background").fill("I teach algebra.")
         expert.get_by_role("button", name="Apply").click()

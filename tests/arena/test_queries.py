@@ -1,0 +1,48 @@
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from arena.leaderboards.refit import refit
+from arena.models import Arena, Ban, Concern, ModerationEntry, Prediction, Question
+from tests.support.arena import Person, settle
+
+PAGES = """
+    / /questions /questions?q=sky /history /live /arenas /vote /leaderboard /leaderboard?community=true /judges
+    /api/v1/leaderboard /api/v1/arenas /admin/ /admin/arena/concern/ /admin/arena/moderationentry/ /admin/arena/ban/
+    /admin/arena/vote/ /admin/arena/question/ /admin/arena/round/ /admin/arena/answer/ /admin/arena/ballot/
+    /admin/agents/call/ /admin/accounts/user/
+""".split()
+
+
+def test_list_pages_make_the_same_number_of_queries_at_ten_times_the_data(roster, root):
+    roster.agents(alpha=2, bravo=1)
+    roster.judge("juliet")
+
+    def grow(numbers):
+        for number in numbers:
+            person, arena = Person(f"person{number}"), Arena.objects.create(name=number, slug=number)
+            id = root.wait(root.ask(f"Why is the sky blue, {number}?", arena=arena.slug))
+            person.wait(person.ask(f"Why is the sky red, {number}?"))
+            person.vote(id, *person.labels(id))
+            round = Question.objects.get(slug=id).round
+            about = {"round": round, "answer": round.answers.first()}
+            Prediction.objects.create(user=person.user, right=True, **about)
+            for subject in (about, {"person": person.user}):
+                Concern.objects.create(kind="reported", reporter=person.user, **subject)
+                ModerationEntry.objects.create(action="allow", moderator=person.user, **subject)
+            Ban.objects.create(user=person.user)
+        settle()
+        refit()
+
+    def queries():
+        counts = {}
+        for page in PAGES:
+            with CaptureQueriesContext(connection) as captured:
+                assert root.browser.get(page).status_code == 200
+            counts[page] = len(captured)
+        return counts
+
+    grow([0])
+    queries()  # fills Django's caches
+    few = queries()
+    grow(range(1, 10))
+    assert queries() == few

@@ -1,0 +1,202 @@
+"""Walk every route with every role. A new route fails here until it says who may use it."""
+
+import copy
+import re
+
+import pytest
+from django.contrib import admin
+from django.db import transaction
+from django.test import Client
+from django.urls import reverse
+
+from agents.models import Agent
+from arena.models import Concern, Question
+from arena.moderation import deciding
+from judging.models import Expert, JudgeVersion
+from opensolve.accounts.models import ApiKey
+from tests.support.arena import Person, settle
+from tests.support.behaviours import verdict
+from tests.support.routes import every_route
+
+STAFF = {"moderator", "administrator"}
+MEMBERS = {"member", "asker", "expert", *STAFF}
+ANYONE = {"visitor", "banned", *MEMBERS}
+KEYLESS = ANYONE - {"banned"}  # a key that no longer works is refused even where none is needed
+ASKER, NOBODY = {"asker"}, set()
+
+# Who gets past the door, by method. Any other method lets nobody in.
+ROUTES = {
+    "/": {"GET": ANYONE, "POST": MEMBERS},
+    "/check": {"POST": MEMBERS},
+    "/questions": {"GET": ANYONE},
+    "/history": {"GET": MEMBERS},
+    "/live": {"GET": ANYONE},
+    "/arenas": {"GET": ANYONE},
+    "/vote": {"GET": MEMBERS},
+    "/q/<slug:slug>": {"GET": ANYONE},
+    "/q/<slug:slug>/reveal": {"POST": MEMBERS},
+    "/q/<slug:slug>/cancel": {"POST": ASKER},
+    "/q/<slug:slug>/category": {"POST": ASKER},
+    "/q/<slug:slug>/report": {"POST": ASKER},  # the only one who has revealed
+    "/q/<slug:slug>/digest": {"GET": ASKER},
+    "/q/<slug:slug>/next": {"GET": ANYONE},
+    "/q/<slug:slug>/predict": {"POST": MEMBERS},
+    "/q/<slug:slug>/follow": {"GET": ASKER, "POST": ASKER},
+    "/q/<slug:slug>/vote": {"GET": MEMBERS, "POST": MEMBERS},
+    "/q/<slug:slug>/undo": {"POST": MEMBERS},
+    "/q/<slug:slug>/manage": {"GET": ASKER, "POST": ASKER},
+    "/q/<slug:slug>/worked": {"POST": ASKER},
+    "/q/<slug:slug>/delete": {"POST": ASKER},
+    "/q/<slug:slug>/flag": {"GET": ANYONE, "POST": ANYONE},
+    "/judges": {"GET": ANYONE},
+    "/judges/<int:id>": {"GET": ANYONE},
+    "/leaderboard": {"GET": ANYONE},
+    "/agents/<int:id>": {"GET": ANYONE},
+    "/api/v1/judges": {"GET": KEYLESS},
+    "/api/v1/leaderboard": {"GET": KEYLESS},
+    "/api/v1/arenas": {"GET": KEYLESS},
+    "/api/v1/agents/<int:id>": {"GET": KEYLESS},
+    "/api/v1/schema": {"GET": KEYLESS},
+    "/api/v1/questions": {"POST": MEMBERS},
+    "/api/v1/questions/<slug:id>": {"GET": KEYLESS, "PATCH": ASKER, "DELETE": ASKER},
+    "/api/v1/questions/<slug:id>/reveal": {"POST": MEMBERS},
+    "/api/v1/questions/<slug:id>/cancel": {"POST": ASKER},
+    "/api/v1/questions/<slug:id>/votes": {"POST": MEMBERS, "DELETE": MEMBERS},
+    "/api/v1/questions/<slug:id>/reports": {"POST": MEMBERS},
+    "/healthz": dict.fromkeys(("GET", "POST"), ANYONE),
+    "/experts": {"GET": MEMBERS, "POST": MEMBERS},
+    "/experts/next": {"POST": {"expert"}},
+    "/experts/cases/<int:id>": {},  # nobody holds it
+    "/accounts/login/": {"GET": ANYONE, "POST": ANYONE},
+    "/accounts/signup/": {"GET": ANYONE, "POST": ANYONE},
+    "/accounts/logout/": {"GET": ANYONE, "POST": ANYONE},
+    "/accounts/inactive/": {"GET": ANYONE},
+    "/accounts/reauthenticate/": {"GET": MEMBERS, "POST": MEMBERS},
+    "/accounts/password/change/": {"GET": MEMBERS, "POST": MEMBERS},
+    "/accounts/password/set/": {"GET": MEMBERS, "POST": MEMBERS},
+    "/accounts/again/": {"GET": MEMBERS},
+    "/account": {"GET": MEMBERS, "POST": MEMBERS},
+    "/account/keys/<int:id>/revoke": {"POST": ASKER},
+    "/account/data": {"POST": MEMBERS},
+    "/account/delete": {"GET": MEMBERS, "POST": MEMBERS},
+    "/invitation/<code>": {},
+    "/setup/<token>": {},
+    "/language": {"GET": ANYONE, "POST": ANYONE},
+    "/admin/": {"GET": STAFF, "POST": STAFF},
+}
+MODERATORS_SEE = {
+    *("concern", "moderationentry", "ban", "listedword", "vote", "round", "ballot", "invitation"),
+    *("case", "decision", "expert", "alert", "judgeversion"),
+}
+FORM = {"category": "maths", "first": "a", "second": "b", "choice": "A", "ground": "spam"}
+SECRET = "xylophobia"
+
+
+@pytest.fixture
+def people(roster, ada, bob, mod, root):
+    expert, banned = Person("eve"), Person("mallory")
+    Expert.objects.create(user=expert.user, categories=["general"], state="certified")
+    deciding.ban(banned.user, mod.user, "Spam.")
+    roles = {"asker": ada, "member": bob, "expert": expert, "moderator": mod, "administrator": root, "banned": banned}
+    return roles | {"visitor": None}
+
+
+def send(person, method, path, **query):
+    """Whatever it changes is rolled back, in the database and in the browser."""
+    is_api = path.startswith("/api/")
+    client = Client(headers={"Authorization": f"Bearer {person.key}"} if person and is_api else {})
+    client.cookies = copy.deepcopy(person.browser.cookies if person else client.cookies)
+    with transaction.atomic():
+        if method == "GET":
+            response = client.get(path, query)
+        else:
+            response = getattr(client, method.lower())(
+                path, FORM | query, **{"content_type": "application/json"} if is_api else {}
+            )
+        response.body = response.getvalue().decode()
+        transaction.set_rollback(True)
+    assert response.status_code < 500, (method, path)
+    return response
+
+
+def gets_in(response):
+    return response.status_code not in (401, 403, 404, 405) and "login/?next=" not in response.get("Location", "")
+
+
+def path_of(route, id):
+    """The asker's key, and the agent and judge, are each the first of their kind."""
+    model = ApiKey if "keys" in route else JudgeVersion if "judges" in route else Agent
+    return re.sub(r"<.*?>", id, re.sub(r"<int:\w+>", str(model.objects.order_by("pk").first().pk), route))
+
+
+def methods_of(route):
+    return ("GET", "POST", "PATCH", "DELETE") if route.startswith("/api/") else ("GET", "POST")
+
+
+def admin_pages():
+    for model in admin.site._registry:
+        name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
+        rows = [reverse(f"{name}_change", args=[pk]) for pk in model.objects.values_list("pk", flat=True)[:12]]
+        yield model._meta.model_name, reverse(f"{name}_changelist"), rows
+
+
+def test_every_route_lets_in_just_the_roles_that_it_should(roster, people, ada):
+    roster.usual()
+    id = ada.ask()
+    ada.reveal(id)
+    assert set(every_route()) == set(ROUTES)
+    wrong = {}
+    for route, allowed in ROUTES.items():
+        for method in methods_of(route):
+            admitted = {role for role, person in people.items() if gets_in(send(person, method, path_of(route, id)))}
+            if admitted != allowed.get(method, NOBODY):
+                wrong[method, route] = admitted
+    assert wrong == {}
+
+
+def test_every_admin_page_lets_in_just_the_roles_that_it_should(roster, people, ada, client):
+    roster.usual()
+    client.post(f"/q/{ada.wait(ada.ask())}/flag", {"ground": "spam"})
+    for name, changelist, rows in admin_pages():
+        for page in [changelist, *rows[:1]]:
+            admitted = {role for role, person in people.items() if send(person, "GET", page).status_code == 200}
+            assert admitted == (STAFF if name in MODERATORS_SEE else {"administrator"}), page
+    page = reverse("admin:arena_concern_change", args=[Concern.objects.get().pk])
+    decisions = {role: send(person, "POST", page, action="allow").get("Location") for role, person in people.items()}
+    assert {role for role, to in decisions.items() if to == "/admin/arena/concern/"} == STAFF
+
+
+@pytest.mark.parametrize("born", ["private", "public"])
+def test_a_private_question_appears_nowhere_for_anyone_else(roster, people, ada, bob, settings, born):
+    """Whether it was private from the start, or was made so after it had been reported and sent to the experts."""
+    settings.AUDIT_PERCENT, question = 100, f"How is {SECRET} treated?"
+    for name in ("alpha", "bravo"):
+        roster.agent(name, f"With {SECRET}, go slowly.")
+    roster.judge("juliet", verdict("A", f"It explains {SECRET}."))
+    roster.model("sierra", f"Both mention {SECRET}.", "summarise")
+    id = ada.wait(ada.ask(question, visibility=born, dataset_consent=True))
+    bob.browser.post(f"/q/{id}/flag", {"ground": "personal", "detail": f"It is about {SECRET}."})
+    bob.vote(id, *ada.labels(id))
+    ada.change(id, visibility="private")
+    settle()
+
+    def found_by(person):
+        replies = {
+            (method, route): send(person, method, path_of(route, id), q="treated", text="How is it treated, how?")
+            for route in ROUTES
+            for method in methods_of(route)
+        }
+        replies["similar"] = send(person, "POST", "/check", text=f"{SECRET} treated")
+        if person and person.user.is_staff:
+            replies |= {page: send(person, "GET", page) for _, first, rows in admin_pages() for page in [first, *rows]}
+        for where, response in replies.items():
+            if "<slug" in where[1] and person is not ada:
+                assert not gets_in(response), where
+        return {where for where, response in replies.items() if SECRET in response.body}
+
+    assert {("GET", "/questions"), ("POST", "/account/data"), "similar"} <= found_by(ada)
+    assert {role: found_by(person) for role, person in people.items() if person is not ada} == {
+        role: set() for role in people.keys() - ASKER
+    }
+    assert bob.post_question(question).status_code == 201
+    assert Question.objects.filter(reused=True).count() == 0
