@@ -19,7 +19,7 @@ os.environ["REDIS_URL"] = os.environ["TEST_REDIS_URL"] if _on_postgres else ""
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 
 from opensolve.settings import *  # noqa: E402, F403
-from opensolve.settings import DATABASES, EMBEDDED  # noqa: E402
+from opensolve.settings import DATABASES, EMBEDDED, MIDDLEWARE  # noqa: E402
 
 if EMBEDDED:
     # A file, as in the product: a database in memory does not lock in the same way between threads.
@@ -28,4 +28,4 @@ if EMBEDDED:
 META_REVIEWS = AUDIT_PERCENT = 0  # these are random, so the tests that want them turn them on
 REFIT_SECONDS = 3600  # tests refit when they choose to
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-SERVESTATIC_USE_FINDERS = False  # or every new test client would first scan all the static files
+MIDDLEWARE.remove("servestatic.middleware.ServeStaticMiddleware")  # it scans every file for each new test client

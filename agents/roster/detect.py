@@ -133,7 +133,7 @@ def _entry(runtime: str, model_id: str, **fields: str) -> Entry:
 
 def _with_roles(entries: list[Entry], judges: int) -> list[Entry]:
     return [
-        entry | {"roles": ["answer", "judge", "review"] if position < judges else ["answer"]}
+        entry | {"roles": ["answer", *["judge", "review"] * (position < judges), *["summarise"] * (position == 0)]}
         for position, entry in enumerate(entries)
     ]
 

@@ -63,7 +63,7 @@ def test_without_keys_ollamas_chat_models_are_used_and_the_largest_judges(start,
     monkeypatch.setenv("OLLAMA_HOST", provider.address.removeprefix("http://"))
     provider.listed = ["gemma3:270m", "qwen3:14b", "nomic-embed-text:latest", "gpt-oss:120b-cloud"]
     assert "using Ollama at 127.0.0.1" in start()
-    assert enabled() == {"gemma3:270m": ["answer"], "qwen3:14b": ["answer", "judge", "review"]}
+    assert enabled() == {"gemma3:270m": ["answer"], "qwen3:14b": ["answer", "judge", "review", "summarise"]}
     assert downloads == []
 
 

@@ -76,10 +76,10 @@ ROUTES = {
     "/accounts/password/set/": {"GET": MEMBERS, "POST": MEMBERS},
     "/accounts/again/": {"GET": MEMBERS},
     "/account": {"GET": MEMBERS, "POST": MEMBERS},
-    "/account/keys/<int:id>/revoke": {"POST": ASKER},
-    "/account/data": {"POST": MEMBERS},
+    "/account/keys/<int:id>/revoke": {"POST": MEMBERS},  # it looks only among their own keys
+    "/account/data": {"GET": MEMBERS, "POST": MEMBERS},
     "/account/delete": {"GET": MEMBERS, "POST": MEMBERS},
-    "/invitation/<code>": {},
+    "/invitation/<code>": {"GET": ANYONE},
     "/setup/<token>": {},
     "/language": {"GET": ANYONE, "POST": ANYONE},
     "/admin/": {"GET": STAFF, "POST": STAFF},
@@ -151,7 +151,7 @@ def test_every_route_lets_in_just_the_roles_that_it_should(roster, people, ada):
             admitted = {role for role, person in people.items() if gets_in(send(person, method, path_of(route, id)))}
             if admitted != allowed.get(method, NOBODY):
                 wrong[method, route] = admitted
-    assert wrong == {}
+    assert wrong == {}, str(wrong)
 
 
 def test_every_admin_page_lets_in_just_the_roles_that_it_should(roster, people, ada, client):
