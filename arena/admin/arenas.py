@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from agents.models import Agent, Model, Role
 from arena.models import Arena
@@ -12,11 +13,10 @@ class ArenaForm(forms.ModelForm[Arena]):
     class Meta:
         model = Arena
         fields = ["name", "slug", "description", "rubric", "open", "agents", "judges"]
+        widgets = dict.fromkeys(["agents", "judges"], UnfoldAdminCheckboxSelectMultipleWidget)
 
-    def clean_judges(self) -> Any:
-        if others := [model.name for model in self.cleaned_data["judges"] if Role.JUDGE not in model.roles]:
-            raise forms.ValidationError(f"These do not have the role judge: {', '.join(others)}.")
-        return self.cleaned_data["judges"]
+    def clean_slug(self) -> str:
+        return str(self.cleaned_data["slug"]).lower()
 
 
 @admin.register(Arena)
@@ -24,10 +24,8 @@ class ArenaAdmin(Admin):
     form = ArenaForm
     list_display = ["name", "slug", "open"]
     prepopulated_fields = {"slug": ["name"]}
-    filter_horizontal = ["agents", "judges"]
 
     def get_field_queryset(self, db: Any, db_field: Any, request: Any) -> Any:
-        """Imported agents and judges cannot be called."""
         if db_field.name == "agents":
             return Agent.objects.exclude(model__origin=Model.Origin.IMPORTED)
-        return Model.objects.exclude(origin=Model.Origin.IMPORTED)
+        return Model.objects.filter(pk__in=[model.pk for model in Model.objects.all() if Role.JUDGE in model.roles])

@@ -6,19 +6,20 @@ from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Left
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.text import Truncator
 from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
-from arena.models import Ban, Concern, ListedWord, ModerationEntry, Vote
+from arena.models import Ban, Clearance, Concern, ListedWord, ModerationEntry, Question, Vote
 from arena.moderation import deciding
+from arena.moderation.sight import masked
 from judging.cases.deciding import check_reason
 from opensolve.accounts.models import User
-from opensolve.errors import Refusal
-from opensolve.screening.masking import mask
+from opensolve.errors import Conflict, Refusal
 from opensolve.web.admin import Admin, RecordAdmin
 
 
@@ -38,20 +39,31 @@ class OpenFilter(admin.SimpleListFilter):
 
 @admin.register(Concern)
 class ConcernAdmin(RecordAdmin):
-    list_display = ["__str__", "kind", "why", "created_at"]
+    list_display = ["__str__", "text", "kind", "why", "created_at"]
     list_filter = [OpenFilter, "kind"]
     list_select_related = ["answer", "person"]
     list_before_template = "admin/arena/queue_notes.html"
     ordering = ["pk"]
     actions = ["allow", "check_again"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Concern]:
+        asked = Question.not_private().filter(round=OuterRef("round")).values("text")[:1]
+        return Concern.objects.annotate(asked=Left(Subquery(asked), 1000))
+
+    def text(self, concern: Concern) -> str:
+        asked = vars(concern)["asked"]
+        text = concern.answer.blind_text[:1000] if concern.answer and asked else asked
+        return Truncator(masked(text)).chars(70) if text else "-"
+
     def why(self, concern: Concern) -> str:
-        return Truncator(" ".join([concern.get_ground_display(), concern.detail])).chars(120)
+        return Truncator(" ".join([concern.get_ground_display(), concern.detail])).chars(70)
 
     @admin.action(description="Allow the text, or dismiss", permissions=["act"])
     def allow(self, request: HttpRequest, concerns: QuerySet[Concern]) -> None:
-        for concern in (chosen := list(concerns)):
-            deciding.allow(concern, cast(User, request.user))
+        for concern in (chosen := list(concerns.filter(open=True))):
+            item = deciding.item_of(concern)
+            waiting = item and item.clearance in (Clearance.HELD, Clearance.CHECKING)
+            (deciding.allow if waiting else deciding.dismiss)(concern, cast(User, request.user))
         self.message_user(request, f"Allowed or dismissed: {len(chosen)}.")
 
     @admin.action(description="Check again what could not be checked", permissions=["act"])
@@ -79,8 +91,8 @@ class ConcernAdmin(RecordAdmin):
             "concern": concern,
             "item": item,
             "question": question,
-            "question_text": mask(question.text) if question else "",
-            "answer_text": mask(concern.answer.blind_text) if concern.answer and question else "",
+            "question_text": masked(question.text) if question else "",
+            "answer_text": masked(concern.answer.blind_text) if concern.answer and question else "",
             "person": deciding.person_behind(concern),
             "concerns": Concern.objects.filter(**same).select_related("reporter").order_by("-pk")[:50],
             "entries": ModerationEntry.objects.filter(**same).select_related("moderator").order_by("-pk")[:50],
@@ -93,15 +105,20 @@ class ConcernAdmin(RecordAdmin):
         if not self.has_act_permission(request):
             raise PermissionDenied
         moderator, action, reason = cast(User, request.user), request.POST.get("action"), request.POST.get("reason", "")
+        item = deciding.item_of(concern)
+        if item and request.POST.get("seen", item.clearance) != item.clearance:
+            raise Conflict("Someone has decided this since you opened it. Look again before you decide.")
         if action == "allow":
             deciding.allow(concern, moderator, reason)
+        elif action == "dismiss":
+            deciding.dismiss(concern, moderator, reason)
         elif action == "hide":
             deciding.hide(concern, moderator, reason)
         elif action == "ban" and (person := deciding.person_behind(concern)):
             if not request.user.has_perm("arena.change_ban"):
                 raise PermissionDenied
             deciding.ban(person, moderator, reason)
-            if concern.round_id:
+            if deciding.question_of(concern):
                 deciding.hide(concern, moderator, reason)
         else:
             raise Refusal("Choose one of the decisions.")

@@ -57,9 +57,7 @@ class AskSerializer(CarefulSerializer):
     redact = s.BooleanField(default=False, help_text="Replace personal data before it is stored or sent.")
     arena = s.CharField(default="", allow_blank=True, help_text="An arena's slug.")
     follows = s.SlugField(required=False, help_text="The id of your own question that this one follows up.")
-    chosen = s.CharField(
-        default="", allow_blank=True, help_text="The label to carry. By default the one that worked, or the leader."
-    )
+    chosen = s.CharField(default="", allow_blank=True, help_text="The label to carry. By default, the one that worked.")
 
 
 class ChangeSerializer(CarefulSerializer):

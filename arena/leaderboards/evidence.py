@@ -81,12 +81,16 @@ def read_evidence() -> Evidence:
 
 
 def read_votes(evidence: Evidence) -> Table:
-    """Those that count, each with the jury's chance that its first answer is the better. A deleted voter is 0."""
+    """Those for the boards, each with the jury's chance that its first answer is the better. A deleted voter is 0."""
 
     def jury_score(side: str) -> Subquery:
         return Subquery(Place.objects.filter(ranking=OuterRef("round__ranking"), answer=OuterRef(side)).values("score"))
 
-    counted = Vote.objects.filter(excluded="").order_by("pk").annotate(gap=jury_score("first") - jury_score("second"))
+    counted = (
+        Vote.objects.filter(excluded="", public=True)
+        .order_by("pk")
+        .annotate(gap=jury_score("first") - jury_score("second"))
+    )
     shares = {choice.value: Verdict(choice).score for choice in Choice}
     rows = counted.values_list("first", "second", "user", "choice", "gap", "created_at").iterator(chunk_size=10_000)
     votes = np.fromiter(

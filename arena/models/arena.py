@@ -15,9 +15,7 @@ class Arena(models.Model):
         max_length=2000, blank=True, help_text="Added to the judges' instruction. A round keeps the one it began with."
     )
     agents = models.ManyToManyField(Agent, blank=True, related_name="+", help_text="Leave empty for every agent.")
-    judges = models.ManyToManyField(
-        Model, blank=True, related_name="+", help_text="Models with the role judge. Leave empty for all of them."
-    )
+    judges = models.ManyToManyField(Model, blank=True, related_name="+", help_text="Leave empty for every judge.")
     open = models.BooleanField(default=True, help_text="A closed arena takes no questions, and keeps its leaderboard.")
 
     class Meta:

@@ -59,6 +59,7 @@ class ModerationEntry(Subject):
 
     class Action(models.TextChoices):
         ALLOW = "allow", "Allowed"
+        DISMISS = "dismiss", "Dismissed"
         HIDE = "hide", "Hid"
         BAN = "ban", "Banned"
         UNBAN = "unban", "Lifted the ban"

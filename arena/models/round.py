@@ -34,6 +34,9 @@ class Round(models.Model):
     clearance = models.CharField(
         max_length=10, choices=Clearance, default=Clearance.CLEAR, help_text="Of its question, whoever asked that."
     )
+    hidden_text = models.CharField(
+        max_length=64, blank=True, db_index=True, help_text="A hidden question's fingerprint, which outlives it."
+    )
     moderating_model = models.ForeignKey(Model, models.PROTECT, null=True, related_name="+")
     mode = models.CharField(max_length=10, help_text="How its matches are scheduled.")
     jury = models.ManyToManyField(JudgeVersion, related_name="+")

@@ -31,6 +31,7 @@ class Vote(models.Model):
     second = models.ForeignKey(Answer, models.CASCADE, related_name="+", db_index=False)
     choice = models.CharField(max_length=10, choices=CHOICES, help_text="A is the answer shown first.")
     tags = models.JSONField(default=list)
+    public = models.BooleanField(help_text="Cast where anyone could vote too, so it counts on the leaderboards.")
     excluded = models.CharField(max_length=10, choices=Exclusion, blank=True, help_text="Empty if it counts.")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -19,6 +19,7 @@ from opensolve.providers.types import Message
 Screened = Round | Answer  # a round stands for its question
 
 NO_MODERATING_MODEL = "No model has the role moderate, so text is screened only by patterns and the word list."
+FOLLOWS_WITHHELD_TEXT = "It follows up text that is held or hidden, which its answers could repeat."
 _CRASHED = "The check kept crashing. The server's log has the details."
 
 

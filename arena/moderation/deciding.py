@@ -4,8 +4,9 @@ from django.db import transaction
 from django.db.models import Q
 
 from arena.leaderboards.refit import request_refit
-from arena.models import Answer, Ban, Clearance, Concern, ModerationEntry, Question, Round, Vote
+from arena.models import Ban, Clearance, Concern, ModerationEntry, Question, Round, Vote
 from arena.moderation import checking
+from arena.questions.threads import with_follow_ups
 from judging.cases.deciding import check_reason, withdraw
 from judging.models import Case
 from opensolve.accounts.models import User
@@ -16,31 +17,40 @@ Action = ModerationEntry.Action
 
 @transaction.atomic
 def allow(concern: Concern, moderator: User, reason: str = "") -> None:
-    """Show text that was held or hidden, or dismiss a report or a suspicion."""
-    if item := item_of(concern):
-        _set(item, Clearance.CLEAR)
-    else:
-        Concern.objects.filter(pk=concern.pk).update(open=False)
-    _log(concern, moderator, Action.ALLOW, check_reason(reason) if reason.strip() else "")
+    """Show text that was held or hidden."""
+    _set(concern, Clearance.CLEAR)
+    _log(concern, moderator, Action.ALLOW, reason)
+
+
+@transaction.atomic
+def dismiss(concern: Concern, moderator: User, reason: str = "") -> None:
+    """Close a report or a suspicion, and change nothing else."""
+    item = item_of(concern)
+    if item and checking.locked(item)[1].clearance in (Clearance.HELD, Clearance.CHECKING):
+        raise Conflict("This text is waiting for a decision. Show it or hide it.")
+    (checking.concerns_about(item) if item else Concern.objects.filter(pk=concern.pk)).update(open=False)
+    _log(concern, moderator, Action.DISMISS, reason)
 
 
 @transaction.atomic
 def hide(concern: Concern, moderator: User, reason: str) -> None:
-    reason = check_reason(reason)
-    item = item_of(concern)
-    if item is None:
-        raise Conflict("There is no text to hide.")
-    round = _set(item, Clearance.HIDDEN)
-    matches = round.matches.filter(Q(a=item) | Q(b=item)) if isinstance(item, Answer) else round.matches.all()
+    """Follow-ups that carry the text are held, since their answers could repeat it."""
+    _log(concern, moderator, Action.HIDE, check_reason(reason))
+    round, answer = _set(concern, Clearance.HIDDEN), concern.answer
+    matches = round.matches.filter(Q(a=answer) | Q(b=answer)) if answer else round.matches.all()
     withdraw(Case.objects.filter(pk__in=matches.values("case"), state__in=Case.UNDECIDED))
-    _log(concern, moderator, Action.HIDE, reason)
+    carrying = Question.objects.filter(Q(parent_answer=answer) if answer else Q(parent__round=round))
+    for follow_up in with_follow_ups(carrying):
+        later = Round.lock(follow_up.round_id)
+        if later.clearance in (Clearance.CLEAR, Clearance.CHECKING) and not later.private:
+            checking.hold(later, later, Concern.Kind.SCREENED, checking.FOLLOWS_WITHHELD_TEXT)
 
 
 @transaction.atomic
 def check_again(concern: Concern) -> bool:
     """Hand text that could not be checked back to the moderating model, as after an outage."""
     model, item = checking.moderating_model(), item_of(concern)
-    if not (model and item and concern.kind == Concern.Kind.UNCHECKED):
+    if not (model and item and concern.kind == Concern.Kind.UNCHECKED and question_of(concern)):
         return False
     round, item = checking.locked(item)
     if not Concern.objects.filter(pk=concern.pk, open=True).update(open=False):
@@ -99,13 +109,20 @@ def reason_for_hiding(round: Round) -> str:
     return entries.order_by("pk").values_list("reason", flat=True).last() or ""
 
 
-def _set(item: checking.Screened, clearance: Clearance) -> Round:
+def _set(concern: Concern, clearance: Clearance) -> Round:
+    item, question = item_of(concern), question_of(concern)
+    if item is None or question is None:
+        raise Conflict("There is no text to show or hide. Its asker may have deleted it, or made it private.")
     round, item = checking.locked(item)
     checking.set_clearance(round, item, clearance)
     checking.concerns_about(item).update(open=False)
+    if item is round:
+        round.hidden_text = question.fingerprint if clearance == Clearance.HIDDEN else ""
+        round.save(update_fields=["hidden_text"])
     return round
 
 
 def _log(concern: Concern, moderator: User, action: Action, reason: str) -> None:
     subject = {"round": concern.round, "answer": concern.answer, "person": concern.person}
+    reason = check_reason(reason) if reason.strip() else ""
     ModerationEntry.objects.create(moderator=moderator, action=action, reason=reason, **subject)

@@ -3,6 +3,7 @@
 from arena.models import Clearance, Question
 from arena.models.question import Viewer
 from opensolve.errors import Forbidden
+from opensolve.rendering.markdown import plain_text
 from opensolve.screening.malicious import find_malicious
 from opensolve.screening.masking import mask, mask_so_far
 from opensolve.screening.words import find_listed, without_unfinished
@@ -21,7 +22,7 @@ def check_readable(question: Question, viewer: Viewer) -> None:
 def question_text(question: Question, viewer: Viewer) -> str:
     if question.asked_by(viewer):
         return question.text
-    return mask(question.text) if may_read(question, viewer) else ""
+    return masked(question.text) if may_read(question, viewer) else ""
 
 
 def withheld(clearance: str, *, own: bool) -> Clearance | None:
@@ -32,27 +33,37 @@ def withheld(clearance: str, *, own: bool) -> Clearance | None:
 def answer_text(text: str, clearance: str, *, own: bool) -> str:
     if withheld(clearance, own=own):
         return ""
-    return text if own else mask(text)
+    return text if own else masked(text)
 
 
 def live_text(partial: str, clearance: str, words: tuple[str, ...]) -> str:
     """What others may read of an answer that is still arriving."""
     if clearance != Clearance.CLEAR or pattern_finding(partial, words):
         return ""
-    return mask_so_far(without_unfinished(partial, words))
+    return masked(mask_so_far(without_unfinished(partial, words)))
 
 
 def remark(text: str, words: tuple[str, ...], *, own: bool) -> str:
     """What a judge, an expert or the summariser wrote about answers, and so may quote."""
     if own:
         return text
-    return "" if pattern_finding(text, words) else mask(text)
+    return "" if pattern_finding(text, words) else masked(text)
+
+
+def masked(text: str) -> str:
+    """A line whose markup hides a value from the patterns, as in `ada\\_king@…`, loses that markup."""
+    text = mask(text)
+    if mask(plain := plain_text(text)) == plain:
+        return text
+    lines = [(line, plain_text(line)) for line in text.split("\n")]
+    return "\n".join(line if mask(plain) == plain else mask(plain) for line, plain in lines)
 
 
 def pattern_finding(text: str, words: tuple[str, ...]) -> str:
     """Why the text should wait for a moderator. Personal data and secrets need not: they are masked."""
-    if harm := find_malicious(text):
+    both = f"{text}\n\n{plain_text(text)}"
+    if harm := find_malicious(both):
         return f"It seems to hold malicious code: {harm}."
-    if word := find_listed(text, words):
+    if word := find_listed(both, words):
         return f"It holds the listed word “{word}”."
     return ""

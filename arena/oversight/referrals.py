@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from arena.models import Answer, Ballot, Clearance, Match, Outcome, Question, Report, Round
 from arena.models.question import Viewer
 from arena.moderation.reporting import REPORTS_PER_HOUR
+from arena.moderation.sight import masked
 from arena.questions import threads
 from arena.rounds.revealing import has_revealed
 from judging.cases import deciding, queue
@@ -17,7 +18,6 @@ from judging.models import Case
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Forbidden, Refusal
-from opensolve.screening.masking import mask
 
 
 def refer_round(round: Round) -> None:
@@ -92,7 +92,7 @@ def _case_for(round: Round, match: Match, kind: Case.Kind) -> int:
         owners |= set(round.jury.values_list("model__owner", flat=True))
         barred = [*round.reveals.values_list("user", flat=True), *filter(None, owners)]
         question = threads.transcript_as_seen(round.questions.all()[0], AnonymousUser())
-        a, b = mask(match.a.blind_text), mask(match.b.blind_text)
+        a, b = masked(match.a.blind_text), masked(match.b.blind_text)
         match.case = queue.open_case(kind, round.category, question, a, b, barred)
         match.save(update_fields=["case"])
     assert match.case_id

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from arena.models import Clearance, Concern, Digest, Question, Round
 from arena.models.question import Viewer
 from arena.pages import pushes
+from arena.questions.threads import with_follow_ups
 from arena.rounds import flow
 from arena.rounds.blind import answer_labelled
 from judging.cases.deciding import withdraw
@@ -44,12 +45,12 @@ def change(
 def delete(question: Question, viewer: Viewer) -> None:
     """Its follow-ups go too, since they carry its text. A round that another's question shares stays whole."""
     check_owner(question, viewer)
-    for each in reversed(_with_follow_ups(question)):
+    for each in reversed(with_follow_ups([question])):
         round = Round.lock(each.round_id)
         if round.live:
             flow.cancel(round.pk)
         each.delete()
-        _withdraw(Round.lock(round.pk))
+        _withdraw(Round.lock(round.pk), each)
         if not round.questions.exists():
             erase(round.pk)
             enqueue("arena.erase", [round.pk], run_after=timezone.now() + ERASE_AGAIN)
@@ -70,18 +71,17 @@ def erase(round_id: int, stop: threading.Event | None = None) -> None:
 
 def _narrow(question: Question, visibility: str) -> None:
     """Never wider, since text that was private has not been screened."""
-    Round.lock(question.round_id)
+    thread = with_follow_ups([question])
     question.refresh_from_db(fields=["visibility"])
     if visibility not in question.no_wider:
         raise Refusal(_("A question can be made less visible, but not more. Ask it again instead."))
-    for each in _with_follow_ups(question):
+    for each in thread:
         if visibility in each.no_wider[1:]:
-            round = Round.lock(each.round_id)
             Question.objects.filter(pk=each.pk).update(visibility=visibility)
-            _withdraw(round)
+            _withdraw(each.round, each)
 
 
-def _withdraw(round: Round) -> None:
+def _withdraw(round: Round, question: Question) -> None:
     """Take the round away from the experts, moderators and spectators who may no longer see it."""
     pushes.access_changed(round)
     if not round.questions.filter(visibility=Question.Visibility.PUBLIC).exists():
@@ -89,17 +89,11 @@ def _withdraw(round: Round) -> None:
         if cases.update(question="", a="", b=""):
             withdraw(cases.filter(state__in=Case.UNDECIDED))
     if round.private:
-        Concern.objects.filter(round=round).delete()
+        # Reports stay, without their words, so that the asker can still be banned.
+        Concern.objects.filter(round=round).update(detail="", person=question.asker_id)
         waiting = {"clearance__in": [Clearance.CHECKING, Clearance.HELD]}
         round.answers.filter(**waiting).update(clearance=Clearance.CLEAR)
         Round.objects.filter(pk=round.pk, **waiting).update(clearance=Clearance.CLEAR)
-
-
-def _with_follow_ups(question: Question) -> list[Question]:
-    thread = [question]
-    for each in thread:
-        thread.extend(each.follow_ups.all())
-    return thread
 
 
 def check_owner(question: Question, viewer: Viewer) -> None:

@@ -1,10 +1,11 @@
 """A follow-up carries the questions before it, each with the answer that its asker chose."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from arena.models import Answer, Question, Round
+from arena.models import Answer, Clearance, Question, Round
 from arena.models.question import Viewer
 from arena.moderation import sight
 from arena.rounds.blind import answer_labelled
@@ -25,13 +26,12 @@ class Turn:
 
 
 def choose_answer(parent: Question, viewer: Viewer, label: str) -> Answer:
-    """With no label, the answer that the asker said worked, or else the jury's leader."""
+    """With no label, the answer that the asker said worked. Never the jury's leader, which a thread would give away."""
     if not parent.asked_by(viewer):
         raise Forbidden(_("Only the person who asked a question can follow it up."))
     if parent.round.live:
         raise Conflict(_("Wait for the round to end before you follow it up."))
-    leader = parent.round.ranking.places.first() if parent.round.ranking else None
-    answer = answer_labelled(parent.round, label) if label else parent.worked or (leader.answer if leader else None)
+    answer = answer_labelled(parent.round, label) if label else parent.worked
     if answer is None or sight.withheld(answer.clearance, own=parent.run_for(viewer)):
         raise Refusal(_("Choose an answer that you can read, to follow up on."))
     return answer
@@ -47,6 +47,22 @@ def conversation_of(round: Round) -> list[Message]:
     if question is None:
         raise Interrupted  # it has just been deleted, and its jobs with it
     return conversation(question)
+
+
+def carries_withheld_text(question: Question) -> bool:
+    clearances = {
+        state for earlier, answer in _earlier(question) for state in (earlier.round.clearance, answer.clearance)
+    }
+    return bool(clearances & {Clearance.HELD, Clearance.HIDDEN})
+
+
+def with_follow_ups(questions: Iterable[Question]) -> list[Question]:
+    """Each comes before its follow-ups. Their rounds are locked, so that none gains another meanwhile."""
+    thread = list(questions)
+    for each in thread:
+        Round.lock(each.round_id)
+        thread.extend(each.follow_ups.all())
+    return thread
 
 
 def check_length(messages: list[Message]) -> None:

@@ -67,7 +67,7 @@ def ask(
 ) -> Question:
     """With no asker, the question is the operator's, from the terminal, and no limit for one account applies.
 
-    A follow-up stays in its parent's arena, and has its visibility unless given a narrower one.
+    A follow-up stays in its parent's arena while that is open, and has its visibility unless given a narrower one.
     """
     text = check_question(text)
     text = personal.redact(text) if redact else text
@@ -77,7 +77,7 @@ def ask(
         rates.spend(asker, "questions", per_hour=settings.QUESTIONS_PER_HOUR, address=address)
     if parent and asker:
         _follow(question, parent, asker, parent_answer)
-        arena = parent.round.arena.slug if parent.round.arena else ""
+        arena = parent.round.arena.slug if parent.round.arena and parent.round.arena.open else ""
     where = open_arena(arena)
     reusable = not (fresh or parent) and question.visibility == Question.Visibility.PUBLIC
     if earlier := _finished_public_round(question, where) if reusable else None:
@@ -146,9 +146,12 @@ def _open_round(question: Question, arena: Arena | None) -> None:
     messages = threads.conversation(question)
     category = categorise("\n".join(message.text for message in messages if message.role == "user"))
     budget = Budget(max_calls=settings.ROUND_CALLS, user=question.asker)
-    agents = seating.choose_agents(arena, category, messages, budget)
     asks_identity = asks_for_identity(question.text)
     jury = [] if asks_identity else seating.jury_of(arena)
+    moderating = None if question.visibility == Question.Visibility.PRIVATE else checking.moderating_model()
+    agents = seating.choose_agents(arena, category, messages, budget)
+    seating.check_affordable([judge.model for judge in jury], messages, budget)
+    seating.check_affordable([moderating] if moderating else [], messages, budget)
     screener = screening.choose_screener(len(agents)) if jury else None
     budget.save()
     question.round = round = Round.objects.create(
@@ -161,13 +164,16 @@ def _open_round(question: Question, arena: Arena | None) -> None:
         budget=budget,
         demonstration=bool(jury) and all(is_demonstration(judge.model) for judge in jury),
         asks_identity=asks_identity,
-        moderating_model=None if question.visibility == Question.Visibility.PRIVATE else checking.moderating_model(),
+        moderating_model=moderating,
     )
     question.save()
     round.jury.set(jury)
     seating.seat(round, agents)
-    hidden_before = Question.objects.filter(fingerprint=question.fingerprint, round__clearance=Clearance.HIDDEN)
-    if hidden_before.exists() and not round.private:
+    if round.private:
+        return
+    if Round.objects.filter(hidden_text=question.fingerprint).exists():
         checking.hold(round, round, Concern.Kind.SCREENED, "A moderator has hidden a question with the same text.")
+    elif threads.carries_withheld_text(question):
+        checking.hold(round, round, Concern.Kind.SCREENED, checking.FOLLOWS_WITHHELD_TEXT)
     else:
         checking.screen(round, round, question.text)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from agents.calls import spending
 from agents.calls.door import prompt_for
 from agents.instruction import CORE_INSTRUCTION
-from agents.models import Agent, AgentVersion, Budget, Scope
+from agents.models import Agent, AgentVersion, Budget, Model, Scope
 from agents.seats import available_agents, fallback_agent
 from arena.leaderboards.records import records_in
 from arena.models import Answer, Arena, Clearance, Round
@@ -42,12 +42,7 @@ def jury_of(arena: Arena | None) -> list[JudgeVersion]:
 
 def choose_agents(arena: Arena | None, category: str, messages: list[Message], budget: Budget) -> list[AgentVersion]:
     """An agent whose model has spent its day's budget sits out. If no answer could be paid for, this refuses."""
-    passed = {
-        agent: spending.caps_passed(
-            spending.claim_for(agent.model, prompt_for(agent.model, CORE_INSTRUCTION, *messages), budget)
-        )
-        for agent in agents_of(arena)
-    }
+    passed = {agent: _caps_passed(agent.model, messages, budget) for agent in agents_of(arena)}
     if not passed:
         raise NotReady(_("No agent can answer yet. The operator can add some with `opensolve roster FILE`."))
     if all(passed.values()):
@@ -56,6 +51,13 @@ def choose_agents(arena: Arena | None, category: str, messages: list[Message], b
     versions = {version.pk: version for version in map(Agent.current_version, agents)}
     records = records_in(category, versions.values())
     return [versions[pk] for pk in invite({pk: records.get(pk) for pk in versions}, settings.SEATS, _random)]
+
+
+def check_affordable(models: list[Model], messages: list[Message], budget: Budget) -> None:
+    """Refuse a round in which none of these could be called, rather than pay for answers that go unjudged or unseen."""
+    passed = [sorted({Scope.USER, Scope.SITE} & set(_caps_passed(model, messages, budget))) for model in models]
+    if passed and all(passed):
+        raise _out_of_budget(passed[0][0])
 
 
 def seat(round: Round, versions: list[AgentVersion]) -> None:
@@ -80,15 +82,19 @@ def draw_labels(round: Round, count: int) -> list[str]:
     return _random.sample(_free_labels(round), count)
 
 
+def _caps_passed(model: Model, messages: list[Message], budget: Budget) -> list[Scope]:
+    return spending.caps_passed(spending.claim_for(model, prompt_for(model, CORE_INSTRUCTION, *messages), budget))
+
+
 def _out_of_budget(scope: Scope) -> Refusal:
     if scope == Scope.ROUND:
         return TooLarge(_("One answer could cost more than a round may. Shorten the question, or tell the operator."))
     now = timezone.now()
     tomorrow = now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
     if scope == Scope.USER:
-        message = _("You have used up your budget for today. It resets at 00:00 UTC.")
+        message = _("Too little of your budget is left for another round today. It resets at 00:00 UTC.")
     else:
-        message = _("The site has used up its budget for today. It resets at 00:00 UTC.")
+        message = _("Too little of the site’s budget is left for another round today. It resets at 00:00 UTC.")
     return TooMany(message, retry_after=(tomorrow - now).seconds + 1)
 
 

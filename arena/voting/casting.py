@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from arena.leaderboards.refit import request_refit
-from arena.models import Match, Question, Round, Vote
+from arena.models import Answer, Ban, Match, Question, Round, Vote
 from arena.moderation import sight
 from arena.rounds.blind import answer_labelled
 from arena.rounds.revealing import has_revealed
@@ -26,8 +27,12 @@ def check_votable(round: Round) -> None:
         raise Conflict(_("The question asks the models about themselves, so their answers cannot be judged blind."))
 
 
+def answers_of(user: User) -> QuerySet[Answer]:
+    return Answer.objects.filter(Q(version__agent__owner=user) | Q(version__model__owner=user))
+
+
 def has_an_agent_in(round: Round, user: User) -> bool:
-    return round.answers.filter(version__agent__owner=user).exists()
+    return answers_of(user).filter(round=round).exists()
 
 
 def exclusion(question: Question, user: User) -> Vote.Exclusion | None:
@@ -50,8 +55,9 @@ def cast(
         raise Refusal(_("Choose A, B, a tie or both bad."))
     if not set(tags) <= set(Vote.Tag.values):
         raise Refusal(_("The tags must be among: %(tags)s.") % {"tags": ", ".join(Vote.Tag.values)})
-    if not User.objects.select_for_update(no_key=True).filter(pk=user.pk, is_active=True).exists():
-        raise Forbidden(_("This account is suspended."))  # as of this moment, so the ban has missed this vote
+    locked = User.objects.select_for_update(no_key=True).filter(pk=user.pk)  # so that a ban cannot miss this vote
+    if not locked.exists() or Ban.objects.filter(user=user).exists():
+        raise Forbidden(_("This account is suspended."))
     round = Round.lock(question.round_id)  # which a reveal also takes
     check_votable(round)
     a, b = answer_labelled(round, first), answer_labelled(round, second)
@@ -60,6 +66,7 @@ def cast(
     rates.spend(user, "votes", per_hour=settings.VOTES_PER_HOUR, address=address)
     vote = Vote(round=round, match=Match.between(round, a.pk, b.pk), user=user, first=a, second=b, choice=choice)
     vote.tags, vote.excluded = sorted(set(tags)), exclusion(question, user) or ""
+    vote.public = question.visibility == Question.Visibility.PUBLIC
     earlier = Vote.objects.filter(match=vote.match, user=user)
     if not (vote.excluded and earlier.filter(excluded="").exists()):
         earlier.delete()

@@ -8,6 +8,7 @@ from itertools import combinations
 from django.db.models import Count, Q
 
 from arena.models import Answer, Clearance, Place, Question, Round, Vote
+from arena.voting.casting import answers_of
 from opensolve.accounts.models import User
 
 RECENT_ROUNDS = 200
@@ -39,7 +40,7 @@ def next_anywhere(user: User, *, skip: tuple[str, ...] = ()) -> Offer | None:
         Question.listed()
         .filter(round__state=Round.State.DONE, round__asks_identity=False)
         .exclude(round__reveals__user=user)
-        .exclude(round__answers__version__agent__owner=user)
+        .exclude(round__in=answers_of(user).values("round"))
     )
     latest = dict(questions.order_by("-pk").values_list("round", "pk")[:RECENT_ROUNDS])
     return _neediest(latest, user, [Clearance.CLEAR], skip)

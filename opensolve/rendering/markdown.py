@@ -47,6 +47,14 @@ def render_markdown(text: str) -> str:
     return _sanitiser.clean(_parser.render(text, {"highlighted": 0}))
 
 
+def plain_text(text: str) -> str:
+    """What a reader sees: without emphasis, escapes and entities, any of which can split a word in the source."""
+    blocks = [token.children or [token] for token in _parser.parse(storable(text)) if token.content]
+    return "\n".join(
+        "".join("\n" if part.type.endswith("break") else part.content for part in block) for block in blocks
+    )
+
+
 def _code(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
     source = tokens[index].content
     language = (tokens[index].info.split() or [""])[0][:30]

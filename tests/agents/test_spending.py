@@ -179,3 +179,13 @@ def test_the_dashboard_shows_spend_queues_and_failures_to_administrators_only(ro
     page = root.browser.get("/admin/").text
     assert "of $100.00" in page and "User root" in page and "Model juliet" in page and "broken: bad key" in page
     assert "of $100.00" not in mod.browser.get("/admin/").text
+
+
+@pytest.mark.parametrize("role", ["judge", "moderate"])
+def test_a_round_that_could_not_be_judged_or_checked_within_the_budget_is_refused(
+    roster, provider, ada, settings, role
+):
+    settings.DOLLAR_CAPS = settings.DOLLAR_CAPS | {"user": Decimal("0.50")}
+    roster.agent("alpha", "Fine.", **EXACT)
+    roster.model("dear", "safe", role, **EXACT | {"max_tokens": 1000})
+    assert (ada.post_question().status_code, provider.requests) == (429, [])

@@ -90,24 +90,26 @@ def test_an_arena_has_its_own_agents_jury_rubric_and_leaderboard(poetry, provide
 
 def test_a_closed_or_unknown_arena_takes_no_question(poetry, ada):
     assert "poetry" in ada.post_question(arena="prose").json()["detail"]
+    id = ada.wait(ada.ask(arena="poetry"))
     Arena.objects.update(open=False)
+    assert ada.read(ada.follow(id))["arena"] is None
     assert ada.post_question(arena="poetry").status_code == 400
 
 
 def test_the_admin_takes_only_judges_for_an_arenas_jury(poetry, root):
     for name, added in (("alpha", False), ("juliet", True)):
-        form = {"name": "Law", "slug": "law", "judges": [Model.objects.get(name=name).pk]}
+        form = {"name": "Law", "slug": "LAW", "judges": [Model.objects.get(name=name).pk]}
         root.browser.post("/admin/arena/arena/add/", form)
         assert Arena.objects.filter(slug="law").exists() == added
 
 
 def test_a_round_is_reused_only_within_its_arena_and_outside_a_thread(poetry, ada, bob):
     first = ada.wait(ada.ask("Why?", arena="poetry"))
-    ada.wait(ada.ask("And then?", follows=first))
+    ada.follow(first)
     assert bob.post_question("Why?", arena="poetry").status_code == 200
     assert bob.post_question("Why?").status_code == 201
     assert bob.post_question("And then?", arena="poetry").status_code == 201
-    assert ada.post_question("Why?", follows=first).status_code == 201
+    assert ada.post_question("Why?", follows=first, chosen=ada.labels(first)[0]).status_code == 201
 
 
 def test_neither_consent_nor_deletion_passes_between_those_who_share_a_round(roster, ada, bob, client):
@@ -131,7 +133,7 @@ def test_a_follow_up_carries_the_thread_and_the_chosen_answer_blind(roster, prov
     roster.agent("bravo", "I'm Claude. Merit 2.")
     first = ada.wait(ada.ask("Why?"))
     second = ada.wait(ada.ask("And then?", follows=first, chosen=ada.labels(first)[1]))
-    third = ada.wait(ada.ask("Really?", follows=second))
+    third = ada.follow(second, "Really?")
     sent = [(m["role"], m["content"]) for m in provider.requests_to("alpha")[-1].body["messages"][1:]]
     assert sent == [
         *(("user", "Why?"), ("assistant", "I'm [hidden]. Merit 2.")),
@@ -155,7 +157,7 @@ def test_the_answer_that_worked_is_the_one_that_a_follow_up_offers(roster, provi
     ada.wait(ada.browser.post(f"/q/{id}/follow", {"text": "More?"}).url.removeprefix("/q/"))
     assert "Merit 1." in provider.requests_to("alpha")[-1].text
     ada.change(id, worked="")
-    assert Question.objects.get(slug=id).worked is None
+    assert ada.post_question(follows=id).status_code == 400  # the jury's leader is not given away
 
 
 def test_a_thread_is_its_askers_never_grows_more_visible_and_has_a_limit(roster, ada, bob):
@@ -165,7 +167,7 @@ def test_a_thread_is_its_askers_never_grows_more_visible_and_has_a_limit(roster,
     assert ada.post_question(follows=id, visibility="public", chosen=ada.labels(id)[0]).status_code == 400
     first = id
     for _ in range(9):
-        id = ada.wait(ada.ask(follows=id, chosen=ada.labels(id)[0]))
+        id = ada.follow(id)
     assert ada.post_question(follows=id, chosen=ada.labels(id)[0]).status_code == 413
     assert ada.read(id)["visibility"] == "unlisted"
     assert ada.change(first, visibility="public").status_code == 400

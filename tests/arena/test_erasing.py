@@ -27,7 +27,7 @@ def asked(roster, ada, bob, settings):
     roster.model("sierra", f"Both mention {SECRET}.", "summarise")
     roster.model("guard", "safe", "moderate")
     id = ada.wait(ada.ask(f"How is {SECRET} treated?"))
-    ada.wait(ada.ask("And then?", follows=id))
+    ada.follow(id)
     settle()
     ada.vote(id, *ada.labels(id), tags=["clear"])
     rival = ada.reveal(id)["ranking"][1]["label"]

@@ -235,3 +235,44 @@ def test_visitors_without_an_account_share_one_limit_on_reports(roster, ada, cli
     id = ada.wait(ada.ask())
     assert [client.post(f"/q/{id}/flag", {"ground": "spam"}).status_code for _ in range(11)] == [302] * 10 + [429]
     assert ada.browser.post(f"/q/{id}/flag", {"ground": "spam"}).status_code == 302
+
+
+def test_markup_gets_nothing_past_the_patterns(roster, ada, bob):
+    ListedWord.objects.create(text="zorblax")
+    roster.agent("alpha", "**Kept.**\n\nAsk grace\\_hopper\\@gmail.com\nor **138**12345987.")
+    id = ada.wait(ada.ask())
+    assert bob.read(id)["answers"][0]["text"] == "**Kept.**\n\nAsk [email 1]\nor [phone 1]."
+    for text in ("Who is zor**blax**?", "Who is &#122;orblax?", "Who is [zor](https://example.com)blax?"):
+        assert bob.read(ada.ask(text))["clearance"] == "held"
+
+
+def test_hidden_text_does_not_come_back_through_a_follow_up_or_by_deleting_it(roster, ada, bob, mod):
+    roster.agent("alpha", lambda request: request.body["messages"][1]["content"])
+    id = ada.wait(ada.ask())
+    before = ada.follow(ada.follow(id))
+    bob.browser.post(f"/q/{id}/flag", {"ground": "spam"})
+    mod.decide(Concern.objects.get(), "hide")
+    assert "capital" not in seen_by(bob, before) + seen_by(bob, ada.follow(id))
+    ada.api.delete(f"/api/v1/questions/{id}")
+    assert bob.read(ada.ask())["clearance"] == "held"
+
+
+def test_a_page_that_was_left_open_cannot_undo_another_moderators_decision(roster, ada, bob, mod, root):
+    roster.agent("alpha", "Paris.")
+    id = ada.wait(ada.ask())
+    bob.browser.post(f"/q/{id}/flag", {"ground": "spam"})
+    concern = Concern.objects.get()
+    root.decide(concern, "hide")
+    assert "since you opened it" in mod.decide(concern, "allow", seen="held").text
+    mod.decide(concern, "dismiss")
+    mod.act("arena_concern", "allow", concern)
+    assert bob.read(id)["clearance"] == "hidden"
+
+
+def test_an_asker_who_deletes_a_reported_question_can_still_be_banned(roster, ada, bob, mod):
+    roster.agent("alpha", "Paris.")
+    id = ada.wait(ada.ask())
+    bob.browser.post(f"/q/{id}/flag", {"ground": "spam"})
+    ada.api.delete(f"/api/v1/questions/{id}")
+    mod.decide(Concern.objects.get(open=True), "ban")
+    assert (ada.post_question().status_code, Concern.objects.get().open) == (401, False)

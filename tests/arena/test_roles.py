@@ -162,7 +162,7 @@ def test_every_admin_page_lets_in_just_the_roles_that_it_should(roster, people, 
             admitted = {role for role, person in people.items() if send(person, "GET", page).status_code == 200}
             assert admitted == (STAFF if name in MODERATORS_SEE else {"administrator"}), page
     page = reverse("admin:arena_concern_change", args=[Concern.objects.get().pk])
-    decisions = {role: send(person, "POST", page, action="allow").get("Location") for role, person in people.items()}
+    decisions = {role: send(person, "POST", page, action="dismiss").get("Location") for role, person in people.items()}
     assert {role for role, to in decisions.items() if to == "/admin/arena/concern/"} == STAFF
 
 

@@ -6,9 +6,10 @@ from itertools import combinations
 import pytest
 from django.db import connection
 
-from agents.models import Agent
+from agents.models import Agent, Model
 from arena.models import Ban, Concern, ModerationEntry, Question, Vote
 from opensolve.accounts.deletion import delete_account
+from opensolve.accounts.models import User
 from tests.support.arena import Person, agents_of, board, settle
 from tests.support.behaviours import hangs, held
 
@@ -65,9 +66,10 @@ def test_a_vote_after_revealing_does_not_count_and_cannot_alter_an_earlier_one(d
     assert "does not count" in bob.browser.get(f"/q/{id}/vote").text
 
 
-def test_a_vote_on_a_round_with_ones_own_agent_does_not_count(done, ada, bob):
+@pytest.mark.parametrize("owned", [Agent, Model])
+def test_a_vote_on_a_round_with_ones_own_agent_does_not_count(done, ada, bob, owned):
     id, best, middle, _ = done
-    Agent.objects.filter(name="charlie").update(owner=bob.user)
+    owned.objects.filter(name="charlie").update(owner=bob.user)
     assert bob.vote(id, best, middle).json() == {"counts": False, "excluded": "own_agent"}
     assert ada.reveal(id)["community"]["votes"] == 0
     assert offered(bob.browser.get("/vote")) is None
@@ -106,11 +108,21 @@ def test_a_ban_gives_the_refit_without_that_voter_and_can_be_lifted(done, ada, b
     assert ada.reveal(ids[0])["community"]["voters"] == 1
     assert bob.vote(*done[:3]).status_code == 401
     assert bob.browser.get("/history").status_code == 302
+    User.objects.update(is_active=True)  # as an administrator might, on his page
+    assert bob.vote(*done[:3]).status_code == 403
 
     mod.act("arena_ban", "lift", Ban.objects.get())
     assert scores(client, community="true") == with_him
     log = ModerationEntry.objects.order_by("pk").values_list("moderator__username", "action", "reason")
     assert list(log) == [("mod", "ban", "Brigading."), ("mod", "unban", "")]
+
+
+def test_votes_that_others_could_not_join_rank_their_round_but_stay_off_the_boards(roster, ada, client):
+    roster.usual()
+    for visibility in ("private", "unlisted"):
+        vote_on_all(ada, id := ada.wait(ada.ask(visibility=visibility)), "B")
+        assert ada.reveal(id)["community"]["votes"] == 3
+    assert scores(client, community="true") == []
 
 
 def test_a_moderator_cannot_ban_staff(root, mod):
@@ -169,7 +181,7 @@ def test_an_unusual_voter_is_surfaced_once_and_an_honest_one_is_not(roster, ada,
     concern = Concern.objects.get()
     assert (concern.person, concern.detail) == (bob.user, "Picks the answer shown first in 21 of 21 votes.")
     assert "21 of 21" in mod.browser.get("/admin/arena/concern/").text
-    mod.decide(concern, "allow")
+    mod.decide(concern, "dismiss")
     ada.vote(id, *ada.labels(id)[:2])
     settle()
     assert not Concern.objects.filter(open=True).exists()

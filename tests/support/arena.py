@@ -49,6 +49,10 @@ class Person:
         """The answers' labels, the most meritorious first."""
         return [answer["label"] for answer in sorted(self.read(id)["answers"], key=lambda a: -merit(a["text"]))]
 
+    def follow(self, id, text="And then?", **fields):
+        """Follow up on the best answer, and wait."""
+        return self.wait(self.ask(text, follows=id, chosen=self.labels(id)[0], **fields))
+
     def vote(self, id, first, second, choice="A", **fields):
         body = {"first": first, "second": second, "choice": choice, **fields}
         return self.api.post(f"/api/v1/questions/{id}/votes", body, content_type="application/json")
@@ -56,9 +60,9 @@ class Person:
     def change(self, id, **fields):
         return self.api.patch(f"/api/v1/questions/{id}", fields, content_type="application/json")
 
-    def decide(self, concern, action, reason="It breaks the rules."):
+    def decide(self, concern, action, reason="It breaks the rules.", **fields):
         page = reverse("admin:arena_concern_change", args=[concern.pk])
-        return self.browser.post(page, {"action": action, "reason": reason}, follow=True)
+        return self.browser.post(page, {"action": action, "reason": reason, **fields}, follow=True)
 
     def act(self, model, action, *rows, **fields):
         """Run an action of the admin's on these rows."""

@@ -127,6 +127,9 @@ def test_from_asking_to_moderating(install, provider, browser, page):
 
         fan.goto("/")
         fan.get_by_label("Your question").fill("python reverse list")
+        fan.get_by_label("Who can see it").select_option("private")
+        fan.goto("/")
+        expect(fan.get_by_label("Who can see it")).to_have_value("private")
         expect(fan.locator(".similar")).to_contain_text("How do I reverse a list")
         audit(fan)
         until(lambda: fan.goto("/leaderboard") and "Community’s rank" in fan.content())

@@ -55,15 +55,22 @@ document.addEventListener("htmx:wsAfterMessage", () => {
 });
 document.addEventListener("visibilitychange", () => (document.title = document.title.replace(/^✓ /, "")));
 
-// The question box keeps its draft through signing in, and is sent with Ctrl+Enter.
+document.getElementById("sign-out")?.addEventListener("submit", () => sessionStorage.clear());
+
+// The question box keeps its draft, with who may see it, through signing in, and is sent with Ctrl+Enter.
 const ask = document.getElementById("ask");
 if (ask) {
   const box = ask.elements.text;
   const draft = `draft ${location.pathname}`;
-  if (!box.value && (box.value = sessionStorage.getItem(draft) ?? "")) {
+  const fields = ["text", "visibility", "arena"].map((name) => ask.elements[name]).filter(Boolean);
+  const kept = JSON.parse(sessionStorage.getItem(draft) ?? "{}");
+  if (!box.value && kept.text) {
+    for (const field of fields) field.value = kept[field.name] ?? field.value;
     addEventListener("load", () => box.dispatchEvent(new Event("input", { bubbles: true })));
   }
-  box.addEventListener("input", () => sessionStorage.setItem(draft, box.value));
+  ask.addEventListener("input", () => {
+    sessionStorage.setItem(draft, JSON.stringify(Object.fromEntries(fields.map(({ name, value }) => [name, value]))));
+  });
   box.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) ask.requestSubmit();
   });
