@@ -2,6 +2,8 @@
 
 import hashlib
 
+from judging.prompts import framed
+
 INSTRUCTION = """\
 Several anonymous answers were given to one question. Write a short digest of them for the asker, in Markdown, in the \
 language of the question, under three headings that mean:
@@ -21,6 +23,4 @@ PROMPT_VERSION = f"digest-{hashlib.sha256(INSTRUCTION.encode()).hexdigest()[:8]}
 
 
 def digest_text(question: str, answers: dict[str, str]) -> str:
-    blocks = {"QUESTION": question} | {f"ANSWER {label}": answers[label] for label in sorted(answers)}
-    code = hashlib.sha256("\0".join(blocks.values()).encode()).hexdigest()[:16]
-    return "\n\n".join(f"<<<BEGIN {name} {code}>>>\n{text}\n<<<END {name} {code}>>>" for name, text in blocks.items())
+    return framed({"QUESTION": question} | {f"ANSWER {label}": answers[label] for label in sorted(answers)})

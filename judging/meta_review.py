@@ -5,6 +5,7 @@ import re
 from enum import StrEnum
 
 from judging.blinding.reasoning import strip_reasoning
+from judging.prompts import framed
 from judging.verdicts import Unreadable
 
 
@@ -42,8 +43,7 @@ _FINDING = re.compile(r'(?<!\\)"finding"\s*:\s*"([\w -]{1,30})"', re.IGNORECASE)
 
 
 def review_text(choice: str, reason: str) -> str:
-    code = hashlib.sha256(reason.encode()).hexdigest()[:16]
-    return f"Choice: {choice}\n\n<<<BEGIN REASON {code}>>>\n{reason}\n<<<END REASON {code}>>>"
+    return f"Choice: {choice}\n\n" + framed({"REASON": reason})
 
 
 def parse_finding(reply: str) -> Finding:

@@ -76,9 +76,13 @@ _FORGERY = re.compile(
 
 
 def match_text(question: str, first: str, second: str) -> str:
-    """The code is a hash of the texts, which no text can contain."""
-    code = hashlib.sha256("\0".join((question, first, second)).encode()).hexdigest()[:16]
-    return MATCH.format(code=code, question=question, first=first, second=second)
+    return MATCH.format(code=_code(question, first, second), question=question, first=first, second=second)
+
+
+def framed(blocks: dict[str, str]) -> str:
+    """Any named texts, set apart as those of a match are."""
+    code = _code(*blocks.values())
+    return "\n\n".join(f"<<<BEGIN {name} {code}>>>\n{text}\n<<<END {name} {code}>>>" for name, text in blocks.items())
 
 
 def short_match_text(question: str, first: str, second: str) -> str:
@@ -87,6 +91,11 @@ def short_match_text(question: str, first: str, second: str) -> str:
 
 def imitates_the_prompt(answer: str) -> bool:
     return bool(_FORGERY.search(answer))
+
+
+def _code(*texts: str) -> str:
+    """A hash of the texts, which none of them can contain."""
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
 
 
 def _quoted(text: str) -> str:

@@ -56,7 +56,7 @@ class ConcernAdmin(RecordAdmin):
         return Truncator(masked(text)).chars(70) if text else "-"
 
     def why(self, concern: Concern) -> str:
-        return Truncator(" ".join([concern.get_ground_display(), concern.detail])).chars(70)
+        return Truncator(": ".join(filter(None, [concern.get_ground_display(), concern.detail]))).chars(70)
 
     @admin.action(description="Allow the text, or dismiss", permissions=["act"])
     def allow(self, request: HttpRequest, concerns: QuerySet[Concern]) -> None:

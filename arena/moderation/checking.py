@@ -11,6 +11,7 @@ from agents.models import Model, Role
 from arena.models import Answer, Clearance, Concern, ListedWord, Round
 from arena.moderation import classifier, sight
 from arena.pages import pushes
+from judging.prompts import framed
 from judging.verdicts import Unreadable
 from opensolve.jobs.queue import enqueue
 from opensolve.providers.errors import Cause
@@ -98,7 +99,7 @@ def _check(round: Round, item: Screened, text: str, stop: threading.Event) -> No
     model = round.moderating_model
     if item.clearance != Clearance.CHECKING or model is None:
         return None
-    message = Message("user", text if model.runtime == "moderation" else classifier.framed(text))
+    message = Message("user", text if model.runtime == "moderation" else framed({"TEXT": text}))
     prompt = prompt_for(model, classifier.INSTRUCTION, message, schema=classifier.SCHEMA)
     key = f"check:{item._meta.model_name}:{item.pk}:{concerns_about(item).filter(open=False).count()}"
     call = call_model(model, prompt, purpose="moderation", key=key, budget=round.budget, stop=stop)

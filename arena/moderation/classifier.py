@@ -1,6 +1,5 @@
 """What a moderating model is asked, and how its reply is read."""
 
-import hashlib
 import re
 
 from judging.blinding.reasoning import strip_reasoning
@@ -32,11 +31,6 @@ SCHEMA = {
 
 _FLAGGED = re.compile(r'(?<!\\)"flagged"\s*:\s*"?(true|false)\b', re.IGNORECASE)
 _GUARD = re.compile(r"(?:safety: )?(safe|unsafe)[ \t.]*(?:\n|$)", re.IGNORECASE)  # as Llama Guard and its kin reply
-
-
-def framed(text: str) -> str:
-    code = hashlib.sha256(text.encode()).hexdigest()[:16]
-    return f"<<<BEGIN TEXT {code}>>>\n{text}\n<<<END TEXT {code}>>>"
 
 
 def is_flagged(reply: str, text: str) -> bool:

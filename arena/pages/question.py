@@ -140,8 +140,10 @@ def heading(request: HttpRequest, found: Question) -> dict[str, Any]:
 def _next_steps(request: HttpRequest, found: Question) -> dict[str, Any]:
     user, round = request.user, found.round
     notices.mark_seen(found, user)
-    answers = round.answers.exclude(state=Answer.State.FAILED).exclude(clearance=Clearance.HIDDEN)
-    labels = list(answers.values_list("label", flat=True))
+    clearances = dict(round.answers.exclude(state=Answer.State.FAILED).values_list("label", "clearance"))
+    # One that is only being checked is about to be shown.
+    gone = {Clearance.HIDDEN} if found.run_for(user) else {Clearance.HIDDEN, Clearance.HELD}
+    labels = [label for label, clearance in clearances.items() if clearance not in gone]
     spectator = found.visibility == Question.Visibility.PUBLIC
     return {
         "question": found,
