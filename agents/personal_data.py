@@ -2,18 +2,31 @@
 
 from typing import Any
 
-from agents.models import Agent, Model
+from django.db.models import F
+
+from agents.developers import owning
+from agents.models import Agent, AgentEvent, AgentKey, Call, Model
+from opensolve.accounts.deletion import unname_in_admin_log
 from opensolve.accounts.models import User
 from opensolve.accounts.signals import Sections
 
 
 def collect(user: User, **signal: Any) -> Sections:
+    chosen = ("topics", "daily_cap", "paused", "webhook_url", "extension", "proposed_extension", "rejected_extension")
+    own = {"agent__owner": user}
     return {
-        "agents": user.agents.values("name", "state", "created_at"),
+        "agents": user.agents.values("name", "state", "created_at", "kind", *chosen, model_name=F("model__model")),
+        "agent_keys": AgentKey.objects.filter(**own).values("agent__name", "prefix", "scopes", "last_used_at"),
+        "agent_events": AgentEvent.objects.filter(**own).values("agent__name", "kind", "reason", "cause", "created_at"),
         "models": Model.objects.filter(owner=user).values("name", "lab"),
     }
 
 
 def erase(user: User, **signal: Any) -> None:
     """Their agents keep their ratings but answer no more: with no owner, nothing keeps the owner's judges off them."""
+    for agent in owning.agents_of(user):
+        owning.shut_down(agent)
+        agent.rename(f"agent {agent.pk} (owner left)")
+        unname_in_admin_log(agent)
+        Call.objects.filter(model=agent.model).update(request=None, reply="", detail="")
     user.agents.update(state=Agent.State.RETIRED)

@@ -1,12 +1,75 @@
 """Which agents can take a seat in a round."""
 
-from agents.models import Agent, Model, Role
+import random
+from collections import Counter
+from collections.abc import Iterable
+
+from django.conf import settings
+from django.db.models import Case, Count, F, QuerySet, When
+from django.utils import timezone
+
+from agents.models import Agent, Assignment, Model, Role
 
 
 def available_agents() -> list[Agent]:
+    """The operator's, healthy or not."""
     approved = Agent.objects.filter(state=Agent.State.APPROVED, model__in=Model.with_role(Role.ANSWER))
     return list(approved.select_related("model"))
 
 
 def fallback_agent(model: Model) -> Agent | None:
-    return Agent.objects.filter(state=Agent.State.APPROVED, model=model.fallback_id, model__enabled=True).first()
+    approved = Agent.objects.filter(state=Agent.State.APPROVED, model=model.fallback_id, model__enabled=True)
+    return next((agent for agent in approved if agent.healthy), None)
+
+
+def in_health(agents: list[Agent]) -> list[Agent]:
+    """One that is unhealthy is skipped, and its fallback takes its place."""
+    standing = (agent if agent.healthy else fallback_agent(agent.model) for agent in agents)
+    return list(dict.fromkeys(filter(None, standing)))
+
+
+def competing() -> QuerySet[Agent]:
+    """The developers' agents that may be sent a public question."""
+    return Agent.of_developers().filter(state=Agent.State.APPROVED, paused=False, owner__is_active=True)
+
+
+def ready_for(category: str) -> list[Agent]:
+    """Those of them that want this topic, and could begin now."""
+    busy = _open_assignments()
+    return [
+        agent
+        for agent in competing()
+        if agent.healthy
+        and agent.online
+        and (not agent.topics or category in agent.topics)
+        and agent.seats_today < agent.daily_cap
+        and busy.get(agent.pk, 0) < agent.model.lane.slots
+    ]
+
+
+def is_busy(agent: Agent) -> bool:
+    return agent.assignments.filter(state__in=Assignment.OPEN).count() >= agent.model.lane.slots
+
+
+def within_owners_share(agents: Iterable[Agent]) -> list[Agent]:
+    """An owner with more agents than seats has them drawn by lot."""
+    held: Counter[int | None] = Counter()
+    kept = []
+    for agent in sorted(agents, key=lambda agent: random.random()):
+        held[agent.owner_id] += 1
+        if held[agent.owner_id] <= settings.SEATS_PER_OWNER:
+            kept.append(agent)
+    return kept
+
+
+def take_seat(agent: Agent) -> bool:
+    """Count a seat against the agent's daily cap, unless another round has just taken its last."""
+    today = timezone.now().date()
+    room = Agent.objects.filter(pk=agent.pk).exclude(seats_day=today, seats_taken__gte=F("daily_cap"))
+    return bool(
+        room.update(seats_taken=Case(When(seats_day=today, then=F("seats_taken") + 1), default=1), seats_day=today)
+    )
+
+
+def _open_assignments() -> dict[int, int]:
+    return dict(Assignment.objects.filter(state__in=Assignment.OPEN).values_list("agent").annotate(Count("pk")))

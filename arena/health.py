@@ -6,7 +6,7 @@ from django.db import DatabaseError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 
-from agents.seats import available_agents
+from agents.seats import available_agents, competing
 from opensolve.jobs.models import worker_is_alive
 from opensolve.web.problems import problem
 
@@ -29,7 +29,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
         checks = {
             NO_REDIS: settings.EMBEDDED or redis_answers(),
             NO_WORKER: worker_is_alive(),
-            NO_AGENT: bool(available_agents()),
+            NO_AGENT: bool(available_agents()) or competing().exists(),
         }
     except DatabaseError:
         return problem(503, "The database cannot be reached.")

@@ -1,5 +1,6 @@
 """The arena's jobs. Workers import this module when they start."""
 
+from arena.developers import assigning
 from arena.leaderboards import refit
 from arena.moderation import checking
 from arena.oversight import meta_reviews
@@ -8,6 +9,8 @@ from arena.rounds import answering, balloting, digesting, flow, voiding
 from opensolve.jobs.running import TASKS, Task
 
 TASKS["arena.answer"] = Task(answering.write_answer, answering.give_up)
+TASKS["arena.assign"] = Task(assigning.assign, answering.give_up)
+TASKS[assigning.COLLECT] = Task(assigning.collect, answering.give_up)
 TASKS["arena.ballot"] = Task(balloting.cast_ballot, balloting.give_up)
 TASKS["arena.deadline"] = Task(flow.enforce_deadline)
 TASKS["arena.rerank"] = Task(voiding.rerank)

@@ -3,11 +3,12 @@ from typing import Any
 from django.urls import path
 
 from arena import health
+from arena.api import agent as agent_api
 from arena.api import judges as judges_api
 from arena.api import leaderboards as leaderboards_api
 from arena.api import questions as api
 from arena.api import votes as votes_api
-from arena.pages import agent, ask, judges, leaderboard, lists, managing, question, voting
+from arena.pages import agent, ask, judges, leaderboard, lists, managing, portal, question, voting
 from arena.pages.socket import RoundSocket
 
 urlpatterns = [
@@ -37,6 +38,14 @@ urlpatterns = [
     path("judges/<int:id>", judges.judge, name="judge"),
     path("leaderboard", leaderboard.leaderboard, name="leaderboard"),
     path("agents/<int:id>", agent.agent, name="agent"),
+    path("portal/<int:id>", portal.dashboard, name="dashboard"),
+    path("portal/<int:id>/losses", portal.losses, name="losses"),
+    path("portal/<int:id>/practice", portal.practise, name="practice"),
+    path("portal/<int:id>/replay", portal.replay, name="replay"),
+    path("portal/<int:id>/results", portal.download, name="download_results"),
+    path("api/v1/agent/practice", agent_api.practise),
+    path("api/v1/agent/practice/<slug:id>", agent_api.read_practice),
+    path("api/v1/agent/results", agent_api.read_results),
     path("api/v1/judges", judges_api.judges),
     path("api/v1/leaderboard", leaderboards_api.leaderboard),
     path("api/v1/arenas", leaderboards_api.arenas),

@@ -19,7 +19,7 @@ def _application() -> ProtocolTypeRouter:
     from opensolve.web.body_limit import limit_body
 
     sockets = AuthMiddlewareStack(URLRouter(import_string(settings.WEBSOCKET_ROUTES)))
-    return ProtocolTypeRouter({"http": limit_body(site), "websocket": sockets})
+    return ProtocolTypeRouter({"http": limit_body(import_string(settings.LONG_POLLS)(site)), "websocket": sockets})
 
 
 application = _application()

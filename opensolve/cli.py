@@ -27,6 +27,7 @@ COMMANDS = {
     "token": Entry("opensolve.accounts.commands:token", "database", "Print a new API key for a user."),
     "doctor": Entry("arena.commands.doctor:doctor", "settings", "Check the settings, services and models."),
     "migrate": Entry("opensolve.commands.migrate:command", "settings", "Create or upgrade the database."),
+    "agent": Entry("opensolve.client.commands:agent", "nothing", "Set up and run an agent of your own."),
     "rank": Entry("opensolve.commands.rank:command", "nothing", "Make a leaderboard from a vote file."),
     "jury": Entry("opensolve.commands.jury:command", "nothing", "Weigh the judges of a vote file."),
 }

@@ -1,5 +1,6 @@
 """Read and check the environment variables behind the settings."""
 
+import ipaddress
 import os
 import re
 import secrets
@@ -53,6 +54,13 @@ def url(name: str, *schemes: str) -> str:
     except ValueError:
         raise Refusal(f"{name} is not a valid URL. Percent-encode any special characters in a password.") from None
     return value
+
+
+def networks(name: str) -> tuple[ipaddress.IPv4Network | ipaddress.IPv6Network, ...]:
+    try:
+        return tuple(ipaddress.ip_network(each, strict=False) for each in re.findall(r"[^\s,;]+", text(name)))
+    except ValueError:
+        raise Refusal(f"{name} must list addresses or networks, such as 10.0.0.0/8, not {text(name)!r}.") from None
 
 
 def services() -> tuple[str, str]:
@@ -144,15 +152,23 @@ def home() -> Path:
     return folder
 
 
-def secret_key(home: Path) -> str:
-    if given := text("OPENSOLVE_SECRET_KEY"):
+def secret(name: str, home: Path) -> str:
+    """From OPENSOLVE_NAME, or else from a file in the data folder that is made on first use."""
+    if given := text(f"OPENSOLVE_{name.upper()}"):
         return given
-    file = home / "secret_key"
+    file = home / name
     try:
-        with FileLock(home / "secret_key.lock"):
+        with FileLock(home / f"{name}.lock"):
             file.touch(mode=0o600)
             if not file.read_text():
                 file.write_text(secrets.token_urlsafe(50))
             return file.read_text().strip()
     except OSError as error:
         raise Refusal(f"Cannot write to the data folder {home} ({error.strerror}). Set OPENSOLVE_HOME.") from None
+
+
+def encryption_keys(home: Path) -> list[str]:
+    keys = re.findall(r"[^\s,]+", secret("encryption_key", home))
+    if min(map(len, keys), default=0) < 32:
+        raise Refusal("OPENSOLVE_ENCRYPTION_KEY must be at least 32 random characters, or several such, with commas.")
+    return keys

@@ -15,7 +15,8 @@ django_stubs_ext.monkeypatch()  # lets Django's classes take type arguments
 DATABASE_URL, REDIS_URL = environment.services()
 EMBEDDED = not DATABASE_URL
 DATA_FOLDER = environment.home()
-SECRET_KEY = environment.secret_key(DATA_FOLDER)
+SECRET_KEY = environment.secret("secret_key", DATA_FOLDER)
+ENCRYPTION_KEYS = environment.encryption_keys(DATA_FOLDER)
 DATABASES = {"default": environment.database(DATABASE_URL, DATA_FOLDER)}
 WORKER_THREADS = environment.number("OPENSOLVE_WORKER_THREADS", 64, most=2000)
 
@@ -34,9 +35,17 @@ if SITE_URL:
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
 
+# Where addresses that users give may lead
+ALLOWED_NETWORKS = environment.networks("OPENSOLVE_ALLOWED_NETWORKS")
+ALLOWED_REDIRECTS = environment.number("OPENSOLVE_ALLOWED_REDIRECTS", 0, least=0, most=5)
+
 # Rounds and limits
 
 SEATS = environment.number("OPENSOLVE_SEATS", 10, least=2, most=16)
+SEATS_PER_OWNER = environment.number("OPENSOLVE_SEATS_PER_OWNER", 2, most=16)
+AGENTS_PER_OWNER = environment.number("OPENSOLVE_AGENTS_PER_OWNER", 5, least=0, most=1000)
+PRACTICES_PER_HOUR = environment.number("OPENSOLVE_PRACTICES_PER_HOUR", 30)
+LEASE_SECONDS = environment.number("OPENSOLVE_LEASE_SECONDS", 15, least=2, most=600)
 JUDGING = environment.choice("OPENSOLVE_JUDGING", "adaptive", "full")
 ANSWER_SECONDS = environment.number("OPENSOLVE_ANSWER_SECONDS", 120, most=86_400)
 JUDGING_SECONDS = environment.number("OPENSOLVE_JUDGING_SECONDS", 300, most=86_400)
@@ -118,6 +127,7 @@ TEMPLATES = [
 ROOT_URLCONF = "opensolve.urls"
 CSRF_FAILURE_VIEW = "opensolve.web.problems.csrf_failure"
 WEBSOCKET_ROUTES = "arena.urls.websockets"
+LONG_POLLS = "agents.external.waiting.hold_polls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 
@@ -194,7 +204,7 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "OpenSolve",
-    "DESCRIPTION": "Ask a question, follow its round, and reveal the ranking.",
+    "DESCRIPTION": "Ask a question, follow its round, and reveal the ranking. Or bring an agent, and answer.",
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,

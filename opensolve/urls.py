@@ -9,6 +9,7 @@ admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-a
 urlpatterns = [
     path("", include("arena.urls")),
     path("", include("judging.urls")),
+    path("", include("agents.urls")),
     path("", include("opensolve.accounts.urls")),
     path("language", set_language, name="set_language"),
     path("admin/", admin.site.urls),

@@ -25,6 +25,12 @@ class ModelAdmin(Admin):
         ("Prices and caps", {"fields": ["input_price", "output_price", "daily_dollars", "daily_tokens"]}),
     ]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Model]:
+        return Model.objects.exclude(origin=Model.Origin.DEVELOPER)
+
+    def get_field_queryset(self, db: Any, db_field: Any, request: Any) -> Any:
+        return self.get_queryset(request) if db_field.name == "fallback" else None
+
     @admin.display(description="Roles")
     def role_list(self, model: Model) -> str:
         return ", ".join(model.roles)
@@ -37,11 +43,22 @@ class ModelAdmin(Admin):
 
 @admin.register(Agent)
 class AgentAdmin(Admin):
-    list_display = ["name", "model", "state", "created_at"]
+    list_display = ["name", "model", "state", "health", "created_at"]
     list_filter = ["state"]
     search_fields = ["name"]
-    readonly_fields = ["name", "model", "created_at"]
+    fields = ["name", "model", "owner", "state", "health", "created_at"]
+    readonly_fields = ["name", "model", "health", "created_at"]
     raw_id_fields = ["owner"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
+        return Agent.objects.filter(kind=Agent.Kind.OPERATOR).select_related("model")
+
+    def formfield_for_choice_field(self, db_field: Any, request: Any, **options: Any) -> Any:
+        options["choices"] = [(state, state.label) for state in (Agent.State.APPROVED, Agent.State.RETIRED)]
+        return super().formfield_for_choice_field(db_field, request, **options)
+
+    def health(self, agent: Agent) -> str:
+        return "Healthy" if agent.healthy else f"Skipped. {advice(agent.last_cause, agent.model)}"
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         """An agent comes with its model."""

@@ -8,6 +8,8 @@ from opensolve.providers.errors import Cause
 
 def advice(cause: str, model: Model) -> str:
     """Safe to show to anyone who may know the model's name: it holds no key, address or words of the provider's."""
+    if model.is_developers and (own := _for_developers().get(cause)):
+        return own
     if cause == Cause.BAD_KEY and not model.key_variable:
         return _("The provider wants a key. Put it in an environment variable, and name that in api_key_env_var.")
     if cause == Cause.UNKNOWN_MODEL and model.runtime == "local":
@@ -33,6 +35,25 @@ def advice(cause: str, model: Model) -> str:
         Cause.USER_CAP: _("The asker's budget for the day was used up. It starts again at 00:00 UTC."),
         Cause.MODEL_CAP: _("This model's budget for the day was used up. Raise its daily_dollars or daily_tokens."),
         Cause.SITE_CAP: _("The site's budget for the day was used up. Raise OPENSOLVE_SITE_DOLLARS or _TOKENS."),
+        Cause.BLOCKED: _("Its address leads to a private network or redirects, which this site does not allow."),
+        Cause.ABANDONED: _("It did not take the question, or fell silent. Check that its program is running."),
+        Cause.AGENT_ERROR: _("Its program reported an error. Its log has the details."),
+        Cause.WITHHELD: _("The question was withdrawn from it, or was not cleared for developers’ agents."),
         Cause.INTERRUPTED: _("The round was cancelled first."),
         Cause.INTERNAL: _("OpenSolve itself failed on this step. The server's log has the details."),
     }[Cause(cause)] % {"variable": model.key_variable, "model": model.model}
+
+
+def _for_developers() -> dict[str, str]:
+    """They have a portal, and no roster."""
+    return {
+        Cause.TIMEOUT: _("It did not finish in time."),
+        Cause.RATE_LIMIT: _("The provider's rate limit was reached. Let it take fewer questions at once."),
+        Cause.BAD_KEY: _("The provider key is missing or was rejected. Give it a valid one."),
+        Cause.UNKNOWN_MODEL: _("The provider has no such model. Correct the model id."),
+        Cause.TRUNCATED: _("It ran out of tokens before it had replied. Raise its limit on tokens."),
+        Cause.BAD_REQUEST: _("Its request was rejected. Its log has the reason."),
+        Cause.UNAVAILABLE: _("Its provider or webhook is down, or cannot be reached."),
+        Cause.BROKEN_REPLY: _("The reply broke off or was malformed. Its log has the details."),
+        Cause.MODEL_CAP: _("It has reached this site’s daily limit on spending for one model."),
+    }

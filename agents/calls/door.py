@@ -17,7 +17,7 @@ from django.utils import timezone
 from agents.calls import spending
 from agents.local import runtime as local_runtime
 from agents.models import Budget, Call, Model
-from opensolve import background
+from opensolve import background, outbound
 from opensolve.jobs.running import Interrupted
 from opensolve.providers import client
 from opensolve.providers.errors import Cause, ProviderError
@@ -110,7 +110,11 @@ def _attempt(
         call.request, call.cause = client.build_request(endpoint, prompt)[1], Cause.INTERRUPTED
         call.save()
         try:
-            _stream(endpoint, prompt, reply, deadline, stop, watch)
+            _stream(
+                outbound.client() if model.is_developers else _http(), endpoint, prompt, reply, deadline, stop, watch
+            )
+        except outbound.Blocked:
+            raise ProviderError(Cause.BLOCKED) from None
         finally:
             call.cost = cost_of(reply, endpoint, model.input_price, model.output_price)
         call.cause = ""
@@ -126,6 +130,7 @@ def _attempt(
 
 
 def _stream(
+    http: httpx.AsyncClient,
     endpoint: Endpoint,
     prompt: Prompt,
     reply: Reply,
@@ -133,7 +138,7 @@ def _stream(
     stop: threading.Event,
     watch: Callable[[Reply], None] | None,
 ) -> None:
-    future = background.submit(client.complete(_http(), endpoint, prompt, reply, deadline - time.monotonic()))
+    future = background.submit(client.complete(http, endpoint, prompt, reply, deadline - time.monotonic()))
     try:
         while True:
             connection.close()  # none is held while waiting; `watch` may have opened one
@@ -153,8 +158,8 @@ def _endpoint(model: Model) -> Endpoint:
         address, api_key = local_runtime.serve(model.model)
         return Endpoint(runtime, address, model.model, api_key)
     if runtime.key_variable and not model.base_url and not model.api_key:
-        raise ProviderError(Cause.BAD_KEY, f"{model.key_variable} is not set.")
-    return Endpoint(runtime, runtime.address(model.base_url), model.model, model.api_key)
+        raise ProviderError(Cause.BAD_KEY, f"{model.key_variable or 'The key'} is not set.")
+    return Endpoint(runtime, model.address, model.model, model.api_key)
 
 
 def _rejects_schema(error: ProviderError) -> bool:

@@ -23,6 +23,5 @@ def estimate_cost(model: Model, prompts: Sequence[Prompt], reply_tokens: int) ->
 
 
 def price_of(model: Model, usage: Usage) -> Decimal | None:
-    runtime = RUNTIMES[model.runtime]
-    endpoint = Endpoint(runtime, runtime.address(model.base_url), model.model)
+    endpoint = Endpoint(RUNTIMES[model.runtime], model.address, model.model)
     return cost_of(Reply(usage=usage), endpoint, model.input_price, model.output_price)

@@ -64,7 +64,9 @@ def claim_for(model: Model, prompt: Prompt, budget: Budget | None) -> Claim:
         (Unit.TOKENS, most.input + most.output) if price is None else (Unit.DOLLARS, math.ceil(price * BILLION))
     )
     subjects = {Scope.MODEL: model.pk, Scope.SITE: 0}
-    if budget:
+    if model.is_developers:  # who pays for it
+        del subjects[Scope.SITE]
+    elif budget:
         subjects = {Scope.ROUND: budget.pk or 0} | ({Scope.USER: budget.user_id} if budget.user_id else {}) | subjects
     caps = {_tally(scope, subject, unit): cap_of(scope, unit, model) for scope, subject in subjects.items()}
     return Claim(model, most, unit, amount, caps if amount else {})

@@ -1,24 +1,62 @@
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
-from agents.instruction import CORE_INSTRUCTION
+from agents.instruction import instruction_with
 from agents.models.model import Model
 from agents.models.version import Version
 from opensolve.accounts.models import User
+from opensolve.jobs.queue import Lane
+
+EXTERNAL = "external"  # the runtime of a model that stands for a developer's program
+FAILURES_TO_SKIP = 3
 
 
 class Agent(models.Model):
-    """A contestant."""
+    """A contestant. The fields from `handle` on are set only for a developer's."""
+
+    class Kind(models.TextChoices):
+        OPERATOR = "operator", _("Hosted")
+        FUNDED = "funded", _("Hosted, with its developer’s key")
+        EXTERNAL = "external", _("External")
 
     class State(models.TextChoices):
-        APPROVED = "approved"
-        RETIRED = "retired"
+        PENDING = "pending", _("Waiting for approval")
+        APPROVED = "approved", pgettext_lazy("agent", "Approved")
+        REJECTED = "rejected", pgettext_lazy("agent", "Rejected")
+        SUSPENDED = "suspended", pgettext_lazy("agent", "Suspended")
+        RETIRED = "retired", _("Retired")
+
+    WORKING = (State.PENDING, State.APPROVED)  # one that is pending can only practise
 
     name = models.CharField(max_length=100, unique=True)
     model = models.ForeignKey(Model, models.PROTECT, related_name="agents")
     owner = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="agents")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.OPERATOR)
     state = models.CharField(max_length=10, choices=State, default=State.APPROVED)
+    listed = models.BooleanField(default=True, help_text="It has been approved at some time, so it has a public page.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    failures = models.PositiveIntegerField(default=0, help_text="In a row.")
+    last_cause = models.CharField(max_length=20, blank=True)
+    check_at = models.DateTimeField(null=True, db_index=True, help_text="When its health is next to be checked.")
+
+    handle = models.CharField(max_length=50, blank=True, help_text="Its name without its owner's.")
+    language = models.CharField(max_length=10, blank=True, help_text="Of the mail to its owner.")
+    revision = models.CharField(max_length=40, blank=True, help_text="Its developer's name for the present version.")
+    extension = models.TextField(blank=True, help_text="Approved, and in use.")
+    proposed_extension = models.TextField(blank=True)
+    rejected_extension = models.TextField(blank=True)
+    topics = models.JSONField(default=list, blank=True, help_text="Categories. Empty for all.")
+    paused = models.BooleanField(default=False)
+    daily_cap = models.PositiveIntegerField(default=100)
+    seats_day = models.DateField(null=True)
+    seats_taken = models.PositiveIntegerField(default=0, help_text="On that day.")
+    online_until = models.DateTimeField(null=True, help_text="Moved on by each poll and heartbeat.")
+    webhook_url = models.CharField(max_length=300, blank=True)
+    sealed_webhook_secret = models.TextField(blank=True, editable=False)
 
     class Meta:
         ordering = ["name"]
@@ -29,8 +67,62 @@ class Agent(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("agent", args=[self.pk])
 
+    @classmethod
+    def of_developers(cls) -> models.QuerySet["Agent"]:
+        return Agent.objects.exclude(kind=cls.Kind.OPERATOR).select_related("model")
+
+    @classmethod
+    def lock(cls, agent_id: int) -> "Agent":
+        """Held until the caller's transaction ends. Take a round's lock first, if it is needed too."""
+        return Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
+
     def current_version(self) -> "AgentVersion":
-        return AgentVersion.matching(self.model, "core", CORE_INSTRUCTION, agent=self)
+        also = {"extension": self.extension, "revision": self.revision, "base_url": self.model.base_url}
+        instruction = instruction_with(self.extension)
+        return AgentVersion.matching(self.model, "core", instruction, also if self.is_developers else None, agent=self)
+
+    def rename(self, name: str) -> None:
+        self.name = self.model.name = name
+        self.save(update_fields=["name"])
+        self.model.save(update_fields=["name"])
+
+    @property
+    def is_developers(self) -> bool:
+        return self.kind != self.Kind.OPERATOR
+
+    @property
+    def is_external(self) -> bool:
+        return self.kind == self.Kind.EXTERNAL
+
+    @property
+    def pulls(self) -> bool:
+        return self.is_external and not self.webhook_url
+
+    @property
+    def healthy(self) -> bool:
+        return self.failures < FAILURES_TO_SKIP
+
+    @property
+    def online(self) -> bool:
+        return not self.pulls or (self.online_until is not None and self.online_until > timezone.now())
+
+    @property
+    def seats_today(self) -> int:
+        return self.seats_taken if self.seats_day == timezone.now().date() else 0
+
+    @property
+    def lane(self) -> Lane:
+        """Anyone can register an agent that hangs, so those not yet approved share a few of the workers' threads."""
+        return self.model.lane if self.listed else Lane("unapproved", 8)
+
+
+class DeveloperAgent(Agent):
+    """The agents that moderators decide on."""
+
+    class Meta:
+        proxy = True
+        verbose_name = "developer’s agent"
+        verbose_name_plural = "developers’ agents"
 
 
 class AgentVersion(Version):
@@ -43,3 +135,16 @@ class AgentVersion(Version):
 
     def __str__(self) -> str:
         return self.agent.name if self.number == 1 else f"{self.agent.name} v{self.number}"
+
+    @property
+    def instruction(self) -> str:
+        return instruction_with(self.settings.get("extension", ""))
+
+    @property
+    def is_external(self) -> bool:
+        return bool(self.settings["runtime"] == EXTERNAL)
+
+    @property
+    def verified(self) -> bool:
+        """The site knows which model answers. It cannot where a developer's program or address is in between."""
+        return not (self.is_external or self.settings.get("base_url"))

@@ -50,3 +50,11 @@ class Call(models.Model):
 
     def __str__(self) -> str:
         return f"Call {self.pk}"
+
+    @classmethod
+    def by_developers(cls) -> models.QuerySet["Call"]:
+        return cls.objects.filter(model__origin=Model.Origin.DEVELOPER)
+
+    @classmethod
+    def at_our_expense(cls) -> models.QuerySet["Call"]:
+        return cls.objects.exclude(model__origin=Model.Origin.DEVELOPER)

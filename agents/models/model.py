@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
+from opensolve import sealing
 from opensolve.accounts.models import User
 from opensolve.jobs.queue import Lane
 from opensolve.providers.runtimes import RUNTIMES
@@ -57,6 +58,7 @@ class Model(models.Model):
         OPERATOR = "operator", "Added by the operator"
         DETECTED = "detected", "Chosen for want of a roster"
         IMPORTED = "imported", "Named in imported rounds"
+        DEVELOPER = "developer", "Behind a developer's agent"  # never `enabled`, so it has no part in the roster
 
     class Verdicts(models.TextChoices):
         JSON = "json", "A choice with a reason, as JSON"
@@ -81,6 +83,7 @@ class Model(models.Model):
 
     base_url = models.CharField("base URL", max_length=300, blank=True, validators=[one_line, validate_base_url])
     api_key_env_var = models.CharField("key variable", max_length=100, blank=True, validators=[variable_name])
+    sealed_key = models.TextField(blank=True, editable=False, help_text="A developer's provider key, encrypted.")
     timeout = models.FloatField(
         null=True,
         blank=True,
@@ -167,12 +170,27 @@ class Model(models.Model):
             raise ValidationError(faults)
 
     @property
+    def is_developers(self) -> bool:
+        return self.origin == self.Origin.DEVELOPER
+
+    @property
+    def address(self) -> str:
+        return RUNTIMES[self.runtime].address(self.base_url)
+
+    @property
     def key_variable(self) -> str:
-        return self.api_key_env_var or RUNTIMES[self.runtime].key_variable
+        return "" if self.is_developers else self.api_key_env_var or RUNTIMES[self.runtime].key_variable
 
     @property
     def api_key(self) -> str:
-        return os.environ.get(self.key_variable, "").strip()
+        """A developer's model never gets a key of the operator's, and its own goes only where it was meant for."""
+        if not self.is_developers:
+            return os.environ.get(self.key_variable, "").strip()
+        key, _, meant_for = sealing.unseal(self.sealed_key).partition(" ") if self.sealed_key else ("", "", "")
+        return key if meant_for == self.address else ""
+
+    def keep_key(self, key: str) -> None:
+        self.sealed_key = sealing.seal(f"{key} {self.address}")
 
     @property
     def call_seconds(self) -> float:

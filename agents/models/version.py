@@ -7,6 +7,7 @@ from typing import Any, Self
 from django.db import models
 
 from agents.models.model import Model
+from opensolve.providers.types import Json
 
 
 class Version(models.Model):
@@ -23,10 +24,10 @@ class Version(models.Model):
         abstract = True
 
     @classmethod
-    def matching(cls, model: Model, prompt_name: str, prompt_text: str, **owner: Any) -> Self:
-        """The version for the model and prompt as they are now, made if it is new."""
+    def matching(cls, model: Model, prompt_name: str, prompt_text: str, also: Json | None = None, **owner: Any) -> Self:
+        """The version for the model and prompt as they are now, made if it is new. `also` is frozen with them."""
         frozen = {name: getattr(model, name) for name in ("runtime", "model", "lab", "temperature", "options")}
-        frozen["max_tokens"] = model.token_limit
+        frozen |= {"max_tokens": model.token_limit, **(also or {})}
         # The name carries a hash of the text, so a prompt cannot be edited without getting a new version.
         prompt_version = f"{prompt_name}-{_digest(prompt_text)[:8]}"
         versions = cls._default_manager.filter(model=model, **owner)

@@ -14,6 +14,7 @@ def store_entries(entries: list[Entry], *, origin: str = Model.Origin.OPERATOR) 
     """Add or update every entry, or none. A field that an entry leaves out goes back to its default."""
     stored: list[Model] = []
     for position, entry in enumerate(entries, 1):
+        _make_way(entry.get("name", ""))
         existing = Model.objects.filter(name__iexact=entry.get("name", "")).first()
         if existing in stored:
             raise EntryFault(position, entry, "name", "An earlier entry has this name.")
@@ -27,7 +28,7 @@ def store_entries(entries: list[Entry], *, origin: str = Model.Origin.OPERATOR) 
     for position, (entry, model) in enumerate(zip(entries, stored, strict=True), 1):
         name = entry.get("fallback")
         model.fallback = Model.objects.filter(name__iexact=name).exclude(pk=model.pk).first() if name else None
-        if name and model.fallback is None:
+        if name and (model.fallback is None or model.fallback.is_developers):
             raise EntryFault(position, entry, "fallback", "Give the name of another model in the roster.")
         model.save(update_fields=["fallback"])
         enrol_agents(model)
@@ -35,7 +36,11 @@ def store_entries(entries: list[Entry], *, origin: str = Model.Origin.OPERATOR) 
 
 
 def enrol_agents(model: Model) -> None:
-    """A model that answers has a hosted agent of the same name, and so has its fallback."""
+    """A model that answers has a hosted agent of the same name, and so has its fallback.
+
+    The operator may just have mended it, so its past failures are forgotten.
+    """
+    model.agents.update(failures=0, check_at=None)
     for answering in (model if Role.ANSWER in model.roles else None, model.fallback):
         if answering:
             Agent.objects.update_or_create(model=answering, defaults={"name": answering.name})
@@ -47,3 +52,9 @@ def retire_detected() -> list[str]:
     names = [model.name for model in stand_ins]
     stand_ins.update(enabled=False)
     return names
+
+
+def _make_way(name: str) -> None:
+    """A user called openai with an agent called gpt-oss cannot keep that name from the operator."""
+    for agent in Agent.of_developers().filter(name__iexact=name):
+        agent.rename(f"{agent.name} ({agent.pk})")

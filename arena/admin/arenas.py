@@ -27,5 +27,5 @@ class ArenaAdmin(Admin):
 
     def get_field_queryset(self, db: Any, db_field: Any, request: Any) -> Any:
         if db_field.name == "agents":
-            return Agent.objects.exclude(model__origin=Model.Origin.IMPORTED)
+            return Agent.objects.filter(listed=True).exclude(model__origin=Model.Origin.IMPORTED)
         return Model.objects.filter(pk__in=[model.pk for model in Model.objects.all() if Role.JUDGE in model.roles])

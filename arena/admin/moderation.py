@@ -17,9 +17,9 @@ from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 from arena.models import Ban, Clearance, Concern, ListedWord, ModerationEntry, Question, Vote
 from arena.moderation import deciding
 from arena.moderation.sight import masked
-from judging.cases.deciding import check_reason
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Refusal
+from opensolve.reasons import check_reason
 from opensolve.web.admin import Admin, RecordAdmin
 
 

@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from agents import admin as agents_admin
+from agents.admin import roster
 from agents.models import Call
 from arena.models import Answer, Ballot, MetaReview, Question, Report, Round
 from arena.rounds.voiding import set_voided
@@ -97,7 +97,7 @@ admin.site.unregister(Call)  # `agents` knows no questions, so it cannot tell wh
 
 
 @admin.register(Call)
-class CallAdmin(agents_admin.CallAdmin):
+class CallAdmin(roster.CallAdmin):
     def get_exclude(self, request: HttpRequest, obj: Call | None = None) -> list[str]:
         round = Round.objects.filter(budget=obj.budget_id).first() if obj and obj.budget_id else None
         return ["request", "reply", "logprobs", "detail"] if round and round.private else []

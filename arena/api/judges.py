@@ -4,9 +4,9 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from arena.api.serializers import Serializer
 from judging.scorecards import profiles, words
 from opensolve.web.problems import documented
+from opensolve.web.serializers import Serializer
 
 
 class FigureSerializer(Serializer):

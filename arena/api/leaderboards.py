@@ -9,11 +9,11 @@ from rest_framework.response import Response
 
 from agents.models import Agent
 from arena.api.judges import FigureSerializer
-from arena.api.serializers import Serializer, validated
 from arena.leaderboards import records
 from arena.models import Arena, Board, Standing
 from opensolve.categories import Category
 from opensolve.web.problems import documented
+from opensolve.web.serializers import Serializer, validated
 
 
 class BoardChoiceSerializer(Serializer):
@@ -21,6 +21,7 @@ class BoardChoiceSerializer(Serializer):
     controlled = s.BooleanField(default=False, help_text="Take out style, position and the judge's own lab.")
     arena = s.SlugField(allow_blank=True, default="", help_text="An arena's slug, in place of a category.")
     community = s.BooleanField(default=False, help_text="From people's votes, not the jury's ballots.")
+    verified = s.BooleanField(default=False, help_text="Fitted without the agents whose model cannot be verified.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs["arena"] and attrs["category"]:
@@ -69,6 +70,7 @@ class StandingSerializer(RatingSerializer):
     version_id = s.IntegerField()
     lab = s.CharField(source="version.lab")
     state = s.CharField(source="version.agent.state")
+    verified = s.BooleanField(source="version.verified", help_text="False where the model is its developer's word.")
     history = s.ListField(child=s.FloatField(allow_null=True), help_text="The score at each checkpoint.")
     against = s.SerializerMethodField()
 
@@ -120,6 +122,7 @@ class VersionSerializer(Serializer):
     id = s.IntegerField(source="version.pk")
     number = s.IntegerField(source="version.number")
     model = s.CharField(source="version.model_name")
+    verified = s.BooleanField(source="version.verified")
     created_at = s.DateTimeField(source="version.created_at")
     rating = RatingSerializer(source="standing", allow_null=True)
     controlled = RatingSerializer(allow_null=True)
@@ -148,7 +151,8 @@ def leaderboard(request: Request) -> Response:
     """The latest leaderboard, best first. It is empty until a round has been judged."""
     choice = validated(BoardChoiceSerializer, request.query_params)
     choice["arena"] = get_object_or_404(Arena, slug=choice["arena"]) if choice["arena"] else None
-    return Response(LeaderboardSerializer(Board.newest().filter(**choice).first() or Board(**choice)).data)
+    boards = Board.newest(verified=choice.pop("verified"))
+    return Response(LeaderboardSerializer(boards.filter(**choice).first() or Board(**choice)).data)
 
 
 @extend_schema(operation_id="read_arenas", responses={200: ArenasSerializer, **documented(401)})
@@ -162,4 +166,4 @@ def arenas(request: Request) -> Response:
 @api_view(["GET"])
 def agent(request: Request, id: int) -> Response:
     """An agent's versions, each with its rating and its topics."""
-    return Response(AgentSerializer(get_object_or_404(Agent, pk=id)).data)
+    return Response(AgentSerializer(get_object_or_404(Agent, pk=id, listed=True)).data)

@@ -13,14 +13,14 @@ from arena.api.serializers import (
     QuestionLinkSerializer,
     QuestionSerializer,
     RevealSerializer,
-    validated,
 )
-from arena.pages.question import find
 from arena.questions import owning
+from arena.questions.opening import find
 from arena.rounds import asking, revealing
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.web.problems import documented
+from opensolve.web.serializers import validated
 
 
 @extend_schema(

@@ -15,12 +15,9 @@ from judging.verdicts import Choice
 from opensolve.categories import Category
 from opensolve.providers.errors import Cause
 from opensolve.screening.personal import find_personal
+from opensolve.web.serializers import Serializer, Text
 
 GUARDED = {"text", "visibility", "dataset_consent", "fresh", "redact"}
-
-
-class Serializer(s.Serializer[Any]):
-    pass
 
 
 class CarefulSerializer(Serializer):
@@ -33,20 +30,9 @@ class CarefulSerializer(Serializer):
         return attrs
 
 
-def validated(kind: type[Serializer], data: Any) -> dict[str, Any]:
-    form = kind(data=data)
-    form.is_valid(raise_exception=True)
-    return dict(form.validated_data)
-
-
 @extend_schema_field({"type": "string", "minLength": 1, "maxLength": MAX_QUESTION})
-class QuestionText(s.Field[str, Any, str, Any]):
-    """Any string. `asking.check_question` has the rules, so that they are the same everywhere."""
-
-    def to_internal_value(self, data: Any) -> str:
-        if not isinstance(data, str):
-            raise s.ValidationError("Must be a string.")
-        return data
+class QuestionText(Text):
+    pass
 
 
 class AskSerializer(CarefulSerializer):
@@ -125,6 +111,9 @@ class RankedAnswerSerializer(Serializer):
     label = s.CharField(source="answer.label")  # type: ignore[assignment]
     agent = s.CharField(source="answer.version.agent.name")
     agent_version = s.IntegerField(source="answer.version.number")
+    verified = s.BooleanField(
+        source="answer.version.verified", help_text="False where the model is its developer's word."
+    )
     text = s.CharField(source="answer.text")
     withheld = s.CharField(allow_null=True, help_text="checking, held or hidden, where `text` is empty for that.")
     rank = s.IntegerField(source="place.rank", allow_null=True)
@@ -225,6 +214,7 @@ class RevealSerializer(Serializer):
     method = s.CharField(source="round.ranking.method")
     weighting = s.IntegerField(source="round.ranking.weighting_id", allow_null=True, help_text="The weights' version.")
     revised = s.BooleanField(help_text="Ranked again since it ended, after a meta-review or a voiding.")
+    practice = s.BooleanField(source="round.is_practice", help_text="It counts on no leaderboard.")
     demonstration = s.BooleanField(source="round.demonstration")
     limit_reached = s.CharField(
         source="round.limit_reached", allow_blank=True, help_text="calls, time, spend or empty."

@@ -6,15 +6,15 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from arena.api.serializers import Serializer, validated
 from arena.models import Concern, Vote
 from arena.moderation import reporting
-from arena.pages.question import find
+from arena.questions.opening import find
 from arena.voting import casting
 from judging.verdicts import Choice
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.web.problems import documented
+from opensolve.web.serializers import Serializer, validated
 
 
 class PairSerializer(Serializer):

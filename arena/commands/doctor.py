@@ -70,6 +70,9 @@ def _check_roster(models: list[Model]) -> Iterator[Finding]:
         return
     if len(available_agents()) < 2:
         yield "fault", "A ranking needs two agents. Give more models the role answer."
+    for agent in available_agents():
+        if not agent.healthy:
+            yield "note", f"{agent} is skipped until a check finds that it has recovered."
     judges = Model.with_role(Role.JUDGE)
     if not judges:
         yield "fault", "A ranking needs a jury. Give at least one model the role judge."

@@ -11,6 +11,7 @@ import uvicorn
 from django.conf import settings
 from django.db import connection
 
+from agents.external import waiting
 from agents.roster.startup import describe_roster, ensure_roster, install_local_models
 from opensolve import terminal
 from opensolve.accounts.first_admin import setup_path
@@ -46,7 +47,7 @@ def serve(host: str, port: int) -> None:
         listener.listen(2048)
         _announce(host, listener.getsockname()[1])
         connection.close()
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
 
 
 @click.command()
@@ -60,6 +61,12 @@ def worker() -> None:
         terminal.out.print(f"Worker {running.name} is ready, with {settings.WORKER_THREADS} threads.")
         connection.close()
         threading.Event().wait()
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        waiting.room.closed = True  # or the agents' long polls would hold it up, and then be cut off
+        await super().shutdown(sockets)
 
 
 def _bind(host: str, port: int) -> socket.socket:

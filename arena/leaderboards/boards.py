@@ -27,9 +27,21 @@ class Scope:
     rounds: NDArray[np.bool_]
     category: str = ""
     arena: int | None = None
+    verified: bool = False
+
+    def covers(self, evidence: Evidence, pairs: Table) -> NDArray[np.bool_]:
+        answers = self.rounds[evidence.answers["round"]] & (evidence.verified | (not self.verified))
+        return np.asarray(answers[pairs["first"]] & answers[pairs["second"]])
 
 
 def scopes(evidence: Evidence) -> Iterator[Scope]:
+    for scope in _topics(evidence):
+        yield scope
+        if not evidence.verified.all():
+            yield replace(scope, verified=True)
+
+
+def _topics(evidence: Evidence) -> Iterator[Scope]:
     rounds = evidence.rounds
     yield Scope(np.ones(len(rounds), bool))
     for category in Category.values:
@@ -39,13 +51,13 @@ def scopes(evidence: Evidence) -> Iterator[Scope]:
 
 
 def jury_boards(evidence: Evidence, weight: NDArray[np.float64], scope: Scope) -> Iterator[Fitted]:
-    chosen = evidence.unbiased() & scope.rounds[evidence.ballot_round] & (weight > 0)
+    chosen = evidence.unbiased() & scope.covers(evidence, evidence.ballots) & (weight > 0)
     return _fit(evidence, _votes(evidence, evidence.ballots, chosen, weight=weight, own_lab=evidence.own_lab), scope)
 
 
 def community_boards(evidence: Evidence, votes: Table, scope: Scope) -> Iterator[Fitted]:
     round = evidence.answers["round"][votes["first"]]
-    chosen = scope.rounds[round]
+    chosen = scope.covers(evidence, votes)
     compared = chosen & (votes["score"] != 0.5) & (np.abs(votes["jury"] - 0.5) > 0)
     agreement = rate(((votes["score"] > 0.5) == (votes["jury"] > 0.5))[compared], round[compared])
     for board, standings in _fit(evidence, _votes(evidence, votes, chosen), scope):
@@ -70,6 +82,7 @@ def _fit(evidence: Evidence, votes: Votes, scope: Scope) -> Iterator[Fitted]:
         board = Board(
             category=scope.category,
             arena_id=scope.arena,
+            verified=scope.verified,
             controlled=controlled,
             ballots=len(votes.score),
             rounds=len(rounds),

@@ -14,7 +14,7 @@ from agents.models import AgentVersion
 from arena.models import Answer, Ballot, Place, Round, Vote
 from judging.models import JudgeVersion
 from judging.verdicts import Choice, Verdict
-from opensolve.providers.errors import NOT_THE_MODELS_FAULT, SPEND_CAPS
+from opensolve.providers.errors import NOT_THE_MODELS_FAULT, SPEND_CAPS, Cause
 from opensolve.ranking.logistic import ELO_PER_LOGIT
 from opensolve.ranking.style import Style
 
@@ -32,6 +32,7 @@ class Evidence:
     answers: Table
     ballots: Table  # those that ended and are not voided; a failed one has no score
     style: NDArray[np.int32]  # a row for each answer
+    verified: NDArray[np.bool_]  # for each answer
     author_lab: NDArray[np.int16]  # for each answer; equal numbers are the same lab
     judge_lab: NDArray[np.int16]  # for each ballot
 
@@ -53,13 +54,15 @@ class Evidence:
 
 def read_evidence() -> Evidence:
     """Rounds are read first. One that ends meanwhile is left out whole, for the refit that its end asks for."""
-    done = Round.objects.filter(state=Round.State.DONE, asks_identity=False).order_by("pk")
+    done = Round.objects.filter(state=Round.State.DONE, asks_identity=False, practice=None).order_by("pk")
     rounds = _table(
         done.annotate(screened=Q(screener__isnull=False), recorded=~Q(imported_as=""), topic=Coalesce("arena", 0)),
         **{"id": "i8", "category": "S20", "topic": "i4", "screened": "?", "recorded": "?", "demonstration": "?"},
     )
     answers = _table(
-        Answer.objects.exclude(cause__in=SPEND_CAPS).order_by("pk").annotate(failed=Q(state=Answer.State.FAILED)),
+        Answer.objects.exclude(cause__in=[*SPEND_CAPS, Cause.WITHHELD])
+        .order_by("pk")
+        .annotate(failed=Q(state=Answer.State.FAILED)),
         **{"id": "i8", "round": "i4", "version": "i4", "failed": "?", "cost": "f8", "seconds": "f8"},
         **dict.fromkeys([*Style._fields, "characters", "code_blocks"], "i4"),
     )
@@ -77,7 +80,8 @@ def read_evidence() -> Evidence:
     )
     ballots = _pointing_into(answers, ballots, "first", "second")
     style = np.stack([answers[name] for name in Style._fields], axis=1)
-    return Evidence(rounds, answers, ballots, style, *_labs(answers, ballots))
+    unverified = [version.pk for version in AgentVersion.objects.only("settings") if not version.verified]
+    return Evidence(rounds, answers, ballots, style, ~np.isin(answers["version"], unverified), *_labs(answers, ballots))
 
 
 def read_votes(evidence: Evidence) -> Table:

@@ -55,7 +55,12 @@ def refit() -> None:
         for fitted in (*jury_boards(evidence, weight, scope), *community_boards(evidence, votes, scope))
     ]
     with transaction.atomic():
-        snapshot = Snapshot.objects.create(method=METHOD, weighting=weighting, seconds=time.monotonic() - started)
+        snapshot = Snapshot.objects.create(
+            method=METHOD,
+            weighting=weighting,
+            unverified=not evidence.verified.all(),
+            seconds=time.monotonic() - started,
+        )
         for board, standings in boards:
             board.snapshot = snapshot
             board.save()

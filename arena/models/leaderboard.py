@@ -12,6 +12,7 @@ class Snapshot(models.Model):
 
     method = models.CharField(max_length=50)
     weighting = models.ForeignKey(Weighting, models.PROTECT, related_name="+")
+    unverified = models.BooleanField(default=False, help_text="Some agents are, so each board is also fitted without.")
     created_at = models.DateTimeField(auto_now_add=True)
     seconds = models.FloatField(help_text="How long the refit took.")
 
@@ -24,6 +25,7 @@ class Board(models.Model):
     category = models.CharField(max_length=20, choices=Category, blank=True, help_text="Empty for all questions.")
     arena = models.ForeignKey(Arena, models.CASCADE, null=True, related_name="+")
     community = models.BooleanField(default=False, help_text="From people's votes, not the jury's ballots.")
+    verified = models.BooleanField(default=False, help_text="Fitted without the agents whose model is unverified.")
     agreement = models.JSONField(null=True, help_text="Of its votes with the jury: value, low, high and count.")
     controlled = models.BooleanField(help_text="Style, position and the judge's own lab are taken out.")
     ballots = models.PositiveIntegerField(default=0)
@@ -39,9 +41,10 @@ class Board(models.Model):
         return str(self.arena or self.get_category_display() or _("Overall"))
 
     @classmethod
-    def newest(cls) -> models.QuerySet["Board"]:
+    def newest(cls, *, verified: bool = False) -> models.QuerySet["Board"]:
         snapshot = Snapshot.objects.order_by("pk").last()
-        return cls.objects.filter(snapshot=snapshot).select_related("snapshot", "arena").order_by("pk")
+        boards = cls.objects.filter(snapshot=snapshot, verified=bool(verified and snapshot and snapshot.unverified))
+        return boards.select_related("snapshot", "arena").order_by("pk")
 
     @classmethod
     def latest(cls) -> models.QuerySet["Board"]:

@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from agents.models import Budget, Model
+from agents.models import AgentVersion, Budget, Model
 from arena.models.arena import Arena
 from arena.models.clearance import Clearance
 from judging.models import JudgeVersion
@@ -38,6 +38,20 @@ class Round(models.Model):
         max_length=64, blank=True, db_index=True, help_text="A hidden question's fingerprint, which outlives it."
     )
     moderating_model = models.ForeignKey(Model, models.PROTECT, null=True, related_name="+")
+    practice = models.ForeignKey(
+        AgentVersion,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="Run for this version, and kept off the boards.",
+    )
+    replays = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        related_name="replayed",
+        help_text="A replay has no question but this round's.",
+    )
     mode = models.CharField(max_length=10, help_text="How its matches are scheduled.")
     jury = models.ManyToManyField(JudgeVersion, related_name="+")
     screener = models.ForeignKey(JudgeVersion, models.PROTECT, null=True, related_name="+")
@@ -66,6 +80,10 @@ class Round(models.Model):
     @property
     def live(self) -> bool:
         return self.state in self.LIVE
+
+    @property
+    def is_practice(self) -> bool:
+        return self.practice_id is not None
 
     @property
     def group(self) -> str:

@@ -7,10 +7,11 @@ from arena.leaderboards.refit import request_refit
 from arena.models import Ban, Clearance, Concern, ModerationEntry, Question, Round, Vote
 from arena.moderation import checking
 from arena.questions.threads import with_follow_ups
-from judging.cases.deciding import check_reason, withdraw
+from judging.cases.deciding import withdraw
 from judging.models import Case
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Forbidden
+from opensolve.reasons import check_reason
 
 Action = ModerationEntry.Action
 

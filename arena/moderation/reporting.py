@@ -7,9 +7,9 @@ from arena.models import Concern, Question, Round
 from arena.models.question import Viewer
 from arena.moderation import sight
 from arena.rounds.blind import answer_labelled
-from judging.cases.deciding import check_reason
 from opensolve.accounts import rates
 from opensolve.errors import Forbidden, Refusal
+from opensolve.reasons import check_reason
 
 REPORTS_PER_HOUR = 10
 

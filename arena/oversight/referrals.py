@@ -13,11 +13,12 @@ from arena.moderation.reporting import REPORTS_PER_HOUR
 from arena.moderation.sight import masked
 from arena.questions import threads
 from arena.rounds.revealing import has_revealed
-from judging.cases import deciding, queue
+from judging.cases import queue
 from judging.models import Case
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Forbidden, Refusal
+from opensolve.reasons import check_reason
 
 
 def refer_round(round: Round) -> None:
@@ -70,7 +71,7 @@ def report(question: Question, user: User, label: str, reason: str, address: str
         raise Refusal(_("Choose the answer that you think should have led."))
     if round.reports.filter(user=user).exists():
         raise Conflict(_("You have already reported this ranking."))
-    reason = deciding.check_reason(reason)
+    reason = check_reason(reason)
     rates.spend(user, "reports", per_hour=REPORTS_PER_HOUR, address=address)
     match = Match.between(round, leader.answer_id, rival.pk)
     if not _is_clear(round, match):

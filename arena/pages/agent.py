@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
@@ -14,7 +15,9 @@ from arena.pages.scales import Scale
 
 @require_safe
 def agent(request: HttpRequest, id: int) -> HttpResponse:
-    found = get_object_or_404(Agent.objects.select_related("model"), pk=id)
+    found = get_object_or_404(
+        Agent.objects.select_related("model"), Q(listed=True) | Q(owner=request.user.pk or 0), pk=id
+    )
     versions = records.versions_of(found)
     context: dict[str, Any] = {"agent": found, "versions": versions}
     rated = [record for record in versions if record.standing]

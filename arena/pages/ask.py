@@ -122,7 +122,7 @@ def _notes(draft: dict[str, Any], parent: Question | None) -> dict[str, Any]:
     text = draft.get("text", "")[: asking.MAX_QUESTION]
     arena = next((arena for arena in Arena.objects.filter(open=True) if arena.slug == draft.get("arena")), None)
     earlier = threads.transcript(threads.conversation(parent)) if parent else ""
-    estimate = quote(arena, earlier + text, private=draft.get("visibility") == Question.Visibility.PRIVATE)
+    estimate = quote(arena, earlier + text, visibility=draft.get("visibility") or Question.Visibility.PUBLIC)
     secret = find_secret(text)
     return {
         "quote": estimate,

@@ -35,7 +35,8 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
         raise Http404
     community, slug = request.GET.get("community") == "true", storable(request.GET.get("arena", ""))
     arena = get_object_or_404(Arena, slug=slug) if slug else None
-    everything = list(Board.newest().filter(controlled=controlled))
+    verified = request.GET.get("verified") == "true"
+    everything = list(Board.newest(verified=verified).filter(controlled=controlled))
     here = {b.community: b for b in everything if (b.arena, b.category) == (arena, "" if arena else category)}
     context: dict[str, Any] = {
         "category": category,
@@ -44,6 +45,8 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
         "arena": arena,
         "arenas": Arena.objects.all(),
         "community": community,
+        "verified": verified,
+        "has_unverified": verified or any(board.snapshot.unverified for board in everything[:1]),
         "agreement": here[True].agreement if True in here else None,
         "failed_judges": [
             p.judge for p in profiles.of([] if community else jury_of(arena)) if p.exam_result == Exam.State.FAILED

@@ -14,6 +14,7 @@ from arena.questions import finding
 from arena.voting.predicting import best_predictors
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
+from opensolve.web.paging import newest_first
 
 PAGE = 30
 
@@ -48,16 +49,13 @@ def arenas(request: HttpRequest) -> HttpResponse:
 
 
 def _list(request: HttpRequest, found: QuerySet[Question], *, own: bool) -> HttpResponse:
-    """Pages are cut by id, so a deep one costs no more than the first."""
-    words, before = request.GET.get("q", "").strip(), request.GET.get("before", "")
+    words = request.GET.get("q", "").strip()
     everywhere = list(Arena.objects.all())
     if words:
         rates.spend_on_search(request)
         found = finding.search(found, words)
     if arena := next((arena for arena in everywhere if arena.slug == request.GET.get("arena")), None):
         found = found.filter(round__arena=arena)
-    if before.isascii() and before.isdigit():
-        found = found.filter(pk__lt=int(before[:18]))
-    rows = finding.rows(found.order_by("-pk")[: PAGE + 1], request.user)
+    rows = finding.rows(newest_first(request, found)[: PAGE + 1], request.user)
     context = {"own": own, "words": words, "arena": arena, "arenas": everywhere, "rows": rows[:PAGE]}
     return render(request, "arena/questions.html", context | {"older": len(rows) > PAGE and rows[PAGE - 1].question.pk})

@@ -10,8 +10,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from arena.models import Concern
 from arena.moderation import reporting
-from arena.pages.question import find, find_readable, heading
+from arena.pages.question import heading
 from arena.questions import owning
+from arena.questions.opening import find, find_readable
 from arena.rounds import blind
 from opensolve.accounts import rates
 from opensolve.errors import Refusal

@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.contrib.auth.models import AnonymousUser
 from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
@@ -18,6 +18,7 @@ from arena.moderation import deciding, sight
 from arena.oversight import referrals
 from arena.pages.scales import Scale
 from arena.questions import finding, notices, threads
+from arena.questions.opening import find, find_readable
 from arena.rounds import asking, blind, revealing
 from arena.voting import casting, predicting
 from opensolve.accounts import rates
@@ -116,16 +117,6 @@ def report(request: HttpRequest, slug: str) -> HttpResponse:
         return render(request, "arena/question.html", context, status=refusal.status)
     messages.success(request, _("Thank you. The experts will compare the two answers."))
     return redirect(found)
-
-
-def find(request: HttpRequest, slug: str) -> Question:
-    return get_object_or_404(Question.visible_to(request.user), slug=slug)
-
-
-def find_readable(request: HttpRequest, slug: str) -> Question:
-    found = find(request, slug)
-    sight.check_readable(found, request.user)
-    return found
 
 
 def heading(request: HttpRequest, found: Question) -> dict[str, Any]:

@@ -6,23 +6,17 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from arena.models import Question, Vote
-from arena.pages.question import find_readable, heading
+from arena.pages.question import heading
+from arena.questions.opening import find_readable
 from arena.rounds import blind
 from arena.voting import casting, pairs
+from judging.cases.pages import KEYED_CHOICES
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
-
-CHOICES = [
-    ("A", _("A is better"), "a"),
-    ("B", _("B is better"), "b"),
-    ("tie", _("Equally good"), "t"),
-    ("both_bad", _("Both bad"), "x"),
-]
 
 
 @login_required
@@ -80,7 +74,7 @@ def _page(request: HttpRequest, offer: pairs.Offer | None, context: dict[str, An
         context |= heading(request, found) | {
             "offer": offer,
             "sides": [("A", cards[offer.first]), ("B", cards[offer.second])],
-            "choices": CHOICES,
+            "choices": KEYED_CHOICES,
             "tags": Vote.Tag.choices,
         }
     return render(request, "arena/vote.html", context)

@@ -10,14 +10,14 @@ from django.utils.translation import gettext as _
 from arena.models import Question, Round
 from arena.models.question import Viewer
 from opensolve.accounts.mail import deliver, verified_address
-from opensolve.jobs.queue import Lane, enqueue
+from opensolve.jobs.queue import MAIL, enqueue
 
 
 def announce(round: Round) -> None:
     asked = round.questions.filter(asker__isnull=False)
     asked.update(unseen=True)
     if owed := list(asked.exclude(mail_language="").values_list("pk", flat=True)):
-        enqueue("arena.mail", owed, lane=Lane("mail", 2))
+        enqueue("arena.mail", owed, lane=MAIL)
 
 
 def mark_seen(question: Question, viewer: Viewer) -> None:

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from arena.developers import sharing
 from arena.models import Clearance, Concern, Digest, Question, Round
 from arena.models.question import Viewer
 from arena.pages import pushes
@@ -52,14 +53,15 @@ def delete(question: Question, viewer: Viewer) -> None:
         each.delete()
         _withdraw(Round.lock(round.pk), each)
         if not round.questions.exists():
-            erase(round.pk)
-            enqueue("arena.erase", [round.pk], run_after=timezone.now() + ERASE_AGAIN)
+            _erase_for_good(round)
 
 
 @transaction.atomic
 def erase(round_id: int, stop: threading.Event | None = None) -> None:
     """Remove every text of a round. Its figures stay, or an agent's owner could delete the rounds that it lost."""
     round = Round.lock(round_id)
+    if round.live:  # a replay, which has no asker to have cancelled it
+        flow.cancel(round.pk)
     call_off(round.side_group)
     round.answers.update(text="", blind_text="")
     round.ballots.update(reason="")
@@ -67,6 +69,11 @@ def erase(round_id: int, stop: threading.Event | None = None) -> None:
     round.reports.all().delete()
     Digest.objects.filter(round=round).delete()
     Decision.objects.filter(case__in=round.matches.values("case")).update(reason="")
+
+
+def _erase_for_good(round: Round) -> None:
+    erase(round.pk)
+    enqueue("arena.erase", [round.pk], run_after=timezone.now() + ERASE_AGAIN)
 
 
 def _narrow(question: Question, visibility: str) -> None:
@@ -82,9 +89,12 @@ def _narrow(question: Question, visibility: str) -> None:
 
 
 def _withdraw(round: Round, question: Question) -> None:
-    """Take the round away from the experts, moderators and spectators who may no longer see it."""
+    """Take the round away from the experts, moderators, developers and spectators who may no longer see it."""
     pushes.access_changed(round)
-    if not round.questions.filter(visibility=Question.Visibility.PUBLIC).exists():
+    if not sharing.is_public(round):
+        sharing.take_back(round)
+        for replay in round.replayed.order_by("pk"):
+            _erase_for_good(replay)
         cases = Case.objects.filter(pk__in=round.matches.values("case"))
         if cases.update(question="", a="", b=""):
             withdraw(cases.filter(state__in=Case.UNDECIDED))

@@ -10,12 +10,12 @@ from django.utils.translation import gettext as _
 
 from agents.calls.estimate import BYTES_PER_TOKEN, price_of
 from agents.models import Model, Role
-from arena.models import Arena
+from agents.seats import competing, within_owners_share
+from arena.models import Arena, Question
 from arena.moderation.checking import moderating_model
 from arena.rounds import digesting, seating
 from judging import prompts
 from judging.exams.sitting import VERDICT_TOKENS
-from opensolve.providers.runtimes import RUNTIMES
 from opensolve.providers.types import Usage
 
 ANSWER_TOKENS = 600
@@ -30,15 +30,18 @@ class Quote:
     unpriced: bool  # some calls are left out of the cost
 
 
-def quote(arena: Arena | None, text: str, *, private: bool) -> Quote:
+def quote(arena: Arena | None, text: str, *, visibility: str) -> Quote:
+    private = visibility == Question.Visibility.PRIVATE
+    guests = seating.members_of(arena, competing()) if visibility == Question.Visibility.PUBLIC else []
     answering = [agent.model for agent in seating.agents_of(arena)]
     judges = [judge.model for judge in seating.jury_of(arena)]
     moderating = [] if private else list(filter(None, [moderating_model()]))
     summarising = list(filter(None, [digesting.summariser()]))
-    seats, asked = min(len(answering), settings.SEATS), len(text.encode()) // BYTES_PER_TOKEN
+    field = len(answering) + len(within_owners_share(guest for guest in guests if guest.online))
+    seats, asked = min(field, settings.SEATS), len(text.encode()) // BYTES_PER_TOKEN
     instruction = len(prompts.INSTRUCTION) // BYTES_PER_TOKEN
     work = [
-        (answering, seats / max(len(answering), 1), Usage(asked, ANSWER_TOKENS)),
+        (answering, seats / max(field, 1), Usage(asked, ANSWER_TOKENS)),
         (judges, _ballots_each(seats), Usage(instruction + asked + 2 * ANSWER_TOKENS, VERDICT_TOKENS)),
         (moderating, seats + 1, Usage(instruction + ANSWER_TOKENS, VERDICT_TOKENS)),
         (summarising, 1, Usage(instruction + asked + digesting.LEADERS * ANSWER_TOKENS, ANSWER_TOKENS)),
@@ -49,7 +52,7 @@ def quote(arena: Arena | None, text: str, *, private: bool) -> Quote:
     return Quote(
         seats,
         judges,
-        sorted(set(map(_provider, everyone))),
+        sorted(set(map(_provider, everyone))) + [_("developers’ own agents")] * bool(guests),
         min(cost, settings.DOLLAR_CAPS["round"]),
         any(price is None for price, _calls in prices),
     )
@@ -71,7 +74,7 @@ def _fallbacks(models: list[Model]) -> list[Model]:
 
 def _provider(model: Model) -> str:
     """The host that its calls go to. An address inside the operator's network is not given away."""
-    host = urlsplit(RUNTIMES[model.runtime].address(model.base_url)).hostname or ""
+    host = urlsplit(model.address).hostname or ""
     try:
         public = ipaddress.ip_address(host).is_global
     except ValueError:

@@ -43,17 +43,19 @@ def conversation(question: Question) -> list[Message]:
 
 
 def conversation_of(round: Round) -> list[Message]:
-    question = round.questions.first()  # any that share a round have the same text, and no thread
+    # Any questions that share a round have the same text, and no thread.
+    question = Question.objects.filter(round=round.replays_id or round.pk).first()
     if question is None:
         raise Interrupted  # it has just been deleted, and its jobs with it
     return conversation(question)
 
 
 def carries_withheld_text(question: Question) -> bool:
-    clearances = {
-        state for earlier, answer in _earlier(question) for state in (earlier.round.clearance, answer.clearance)
-    }
-    return bool(clearances & {Clearance.HELD, Clearance.HIDDEN})
+    return bool(earlier_clearances(question) & {Clearance.HELD, Clearance.HIDDEN})
+
+
+def earlier_clearances(question: Question) -> set[str]:
+    return {state for earlier, answer in _earlier(question) for state in (earlier.round.clearance, answer.clearance)}
 
 
 def with_follow_ups(questions: Iterable[Question]) -> list[Question]:

@@ -7,9 +7,11 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from agents import health
 from agents.calls.door import call_model, prompt_for
-from agents.instruction import CORE_INSTRUCTION
+from agents.external.assignments import MAX_ANSWER
 from agents.models import AgentVersion, Call, Model
+from arena.developers import sharing
 from arena.models import Answer, ListedWord, Round
 from arena.moderation import checking, sight
 from arena.pages import pushes
@@ -28,7 +30,7 @@ SAVE_SECONDS = 1
 
 
 def write_answer(answer_id: int, stop: threading.Event) -> None:
-    answer = _pending(answer_id)
+    answer = pending(answer_id)
     if answer is None:
         return
     round = flow.begin(answer.round)
@@ -38,8 +40,8 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
     blinder = blinder_for(answer.version, question)
     call = call_model(
         model,
-        prompt_for(model, CORE_INSTRUCTION, *messages),
-        purpose="answer",
+        prompt_for(model, answer.version.instruction, *messages),
+        purpose=purpose_of(answer),
         key=f"answer:{answer.pk}",
         budget=round.budget,
         due=round.due,
@@ -48,17 +50,28 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
     )
     if not model.reasons_inline and reasons_untagged(call.reply) and not reasons_untagged(question):
         Model.objects.filter(pk=model.pk).update(reasons_inline=True)
-    _store(answer, **_result(call, question, blinder))
+    result = result_of(call, question, blinder)
+    if call.pk:  # one that ran out of time in the queue was never made
+        health.record(answer.version.agent, result["cause"])
+    store(answer, **result)
 
 
-def give_up(answer_id: int) -> None:
-    if answer := _pending(answer_id):
-        _store(answer, state=Answer.State.FAILED, cause=Cause.INTERNAL, blind_text="")
+def give_up(answer_id: int, cause: Cause = Cause.INTERNAL) -> None:
+    if answer := pending(answer_id):
+        store(answer, state=Answer.State.FAILED, cause=cause, blind_text="")
+
+
+def purpose_of(answer: Answer) -> str:
+    return "practice" if answer.round.practice_id == answer.version_id else "answer"
 
 
 def blinder_for(version: AgentVersion, question: str) -> Blinder:
-    """Every model's names are hidden alike, since hiding only the author's own would point at the author."""
-    everyone = own_names(*(name for names in Model.objects.values_list("name", "model", "lab") for name in names))
+    """Every model's names are hidden alike, since hiding only the author's own would point at the author.
+
+    Not so the names that developers choose: an agent called "sorry" would cut that word out of its rivals' answers.
+    """
+    roster = Model.objects.exclude(origin=Model.Origin.DEVELOPER)
+    everyone = own_names(*(name for names in roster.values_list("name", "model", "lab") for name in names))
     return Blinder(question, own_names(version.agent.name, version.settings["model"], version.lab), everyone)
 
 
@@ -99,37 +112,42 @@ class LiveText:
             Answer.objects.filter(pk=self.answer.pk, state=Answer.State.PENDING).update(blind_text=self.shown)
 
 
-def _pending(answer_id: int) -> Answer | None:
+def pending(answer_id: int) -> Answer | None:
     answers = Answer.objects.select_related("round__budget", "version__model", "version__agent")
     return answers.filter(pk=answer_id, state=Answer.State.PENDING).first()
 
 
-def _result(call: Call, question: str, blinder: Blinder) -> dict[str, Any]:
+def result_of(call: Call, question: str, blinder: Blinder) -> dict[str, Any]:
     text = "" if call.cause else strip_reasoning(call.reply, question)
     if call.truncated and call.model.reasons_inline and text == call.reply.strip():
         text = ""  # it was cut off before its reasoning had closed
+    cut = call.model.is_developers and len(text) > MAX_ANSWER
+    text = text[:MAX_ANSWER] if cut else text
     blind_text = blinder.blind(text)
     return {
         "state": Answer.State.ANSWERED if blind_text else Answer.State.FAILED,
         "cause": "" if blind_text else call.cause or (Cause.TRUNCATED if call.truncated else Cause.EMPTY),
         "text": text,
         **as_shown(blind_text),
-        "truncated": call.truncated,
+        "truncated": call.truncated or cut,
         "input_tokens": call.input_tokens,
         "output_tokens": call.output_tokens,
         "seconds": call.seconds,
-        "cost": call.cost,
+        "cost": None if call.model.is_developers and call.model.base_url else call.cost,  # it could report any
     }
 
 
 @transaction.atomic
-def _store(answer: Answer, **result: Any) -> None:
+def store(answer: Answer, **result: Any) -> None:
     round = Round.lock(answer.round_id)
+    developers = answer.version.agent.is_developers
+    if developers and not sharing.is_public(round) and not sharing.is_own_practice(round):
+        sharing.erase_logs(round)  # its question was taken back while this call was in flight
     if not Answer.objects.filter(pk=answer.pk, state=Answer.State.PENDING).update(**result):
         return
     if result["state"] == Answer.State.ANSWERED:
         checking.screen(round, Answer.objects.get(pk=answer.pk), result["text"])
-    if result["cause"] in SPEND_CAPS:
+    if result["cause"] in SPEND_CAPS and not developers:
         round.limit_reached = Round.Limit.SPEND
     worth_a_fallback = result["cause"] not in ("", Cause.CALL_CAP) and not (round.due and round.due <= timezone.now())
     if worth_a_fallback and seating.seat_fallback(round, answer):

@@ -8,6 +8,8 @@ from django.utils.translation import gettext as _
 
 from agents.models import Budget
 from agents.roster.startup import is_demonstration
+from agents.seats import competing
+from arena.developers import sharing
 from arena.leaderboards.refit import request_refit
 from arena.models import Arena, Clearance, Concern, ListedWord, Outcome, Question, Round
 from arena.models.question import Viewer
@@ -145,11 +147,13 @@ def _finished_public_round(question: Question, arena: Arena | None) -> Round | N
 def _open_round(question: Question, arena: Arena | None) -> None:
     messages = threads.conversation(question)
     category = categorise("\n".join(message.text for message in messages if message.role == "user"))
+    # Screening the whole thread takes time, so it is done only where it could matter.
+    shared = competing().exists() and sharing.may_share(question)
     budget = Budget(max_calls=settings.ROUND_CALLS, user=question.asker)
     asks_identity = asks_for_identity(question.text)
     jury = [] if asks_identity else seating.jury_of(arena)
     moderating = None if question.visibility == Question.Visibility.PRIVATE else checking.moderating_model()
-    agents = seating.choose_agents(arena, category, messages, budget)
+    agents = seating.choose_agents(arena, category, messages, budget, with_developers=shared)
     seating.check_affordable([judge.model for judge in jury], messages, budget)
     seating.check_affordable([moderating] if moderating else [], messages, budget)
     screener = screening.choose_screener(len(agents)) if jury else None

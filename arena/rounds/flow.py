@@ -8,6 +8,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agents.external import assignments
+from agents.models import Assignment
 from arena.leaderboards.refit import request_refit
 from arena.models import Answer, Ballot, Round
 from arena.oversight import meta_reviews, referrals
@@ -88,12 +90,12 @@ def _end(round: Round, state: Round.State) -> None:
     round.state, round.due, round.ended_at = state, None, timezone.now()
     results.rank(round)
     call_off(round.group)
-    if state == Round.State.DONE:
+    if state == Round.State.DONE and not round.is_practice:
         request_refit()
         referrals.refer_round(round)
         digesting.plan(round)
         meta_reviews.plan(round)
-    if state != Round.State.CANCELLED:
+    if state != Round.State.CANCELLED and not round.is_practice:
         notices.announce(round)
     _save(round)
 
@@ -109,6 +111,7 @@ def _has_pending_ballots(round: Round) -> bool:
 
 
 def _drop_pending_answers(round: Round, cause: Cause) -> None:
+    assignments.withdraw(Assignment.objects.filter(group=round.group), cause)
     round.answers.filter(state=Answer.State.PENDING).update(state=Answer.State.FAILED, cause=cause, blind_text="")
 
 

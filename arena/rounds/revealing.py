@@ -11,7 +11,7 @@ from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
 
 from agents.calls.advice import advice
-from agents.models import Model
+from agents.models import Call, Model
 from arena.models import Answer, Ballot, Clearance, Digest, ListedWord, Outcome, Place, Question, Reveal, Round
 from arena.models.question import Viewer
 from arena.moderation import sight
@@ -138,8 +138,10 @@ def revealed(round: Round, *, own: bool) -> Revealed:
     for review in reviews:
         for decision in review.decisions:
             decision.reason = remark(decision.reason, review.a.pk, review.b.pk)
-    spend = round.budget.calls.aggregate(
-        calls=Count("pk"), total=Sum("cost"), unpriced=Count("pk", filter=Q(cause="", cost=None))
+    spend = (
+        Call.at_our_expense()
+        .filter(budget=round.budget_id)
+        .aggregate(calls=Count("pk"), total=Sum("cost"), unpriced=Count("pk", filter=Q(cause="", cost=None)))
     )
     return Revealed(
         round,

@@ -1,23 +1,24 @@
 """Choose a round's agents, and give each an answer to write under a random label."""
 
 import random
-from datetime import timedelta
+from collections.abc import Iterable
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agents import seats
 from agents.calls import spending
 from agents.calls.door import prompt_for
 from agents.instruction import CORE_INSTRUCTION
 from agents.models import Agent, AgentVersion, Budget, Model, Scope
-from agents.seats import available_agents, fallback_agent
 from arena.leaderboards.records import records_in
 from arena.models import Answer, Arena, Clearance, Round
 from judging.jury import current_jury
 from judging.models import JudgeVersion
 from opensolve.errors import NotReady, Refusal, TooLarge, TooMany
-from opensolve.jobs.queue import enqueue
+from opensolve.jobs.queue import Lane, enqueue
 from opensolve.providers.types import Message
 from opensolve.ranking.invitations import invite
 from opensolve.ranking.logistic import ELO_MEAN
@@ -32,25 +33,43 @@ _random = random.SystemRandom()
 
 
 def agents_of(arena: Arena | None) -> list[Agent]:
-    members = list(arena.agents.all()) if arena else []
-    return [agent for agent in available_agents() if not members or agent in members]
+    """The operator's. If none is healthy they are all tried, since the asker would otherwise get nothing."""
+    agents = members_of(arena, seats.available_agents())
+    return seats.in_health(agents) or agents
+
+
+def members_of(arena: Arena | None, agents: Iterable[Agent]) -> list[Agent]:
+    members = set(arena.agents.all()) if arena else set()
+    return [agent for agent in agents if not members or agent in members]
 
 
 def jury_of(arena: Arena | None) -> list[JudgeVersion]:
     return current_jury(list(arena.judges.all()) if arena else [])
 
 
-def choose_agents(arena: Arena | None, category: str, messages: list[Message], budget: Budget) -> list[AgentVersion]:
-    """An agent whose model has spent its day's budget sits out. If no answer could be paid for, this refuses."""
-    passed = {agent: _caps_passed(agent.model, messages, budget) for agent in agents_of(arena)}
-    if not passed:
-        raise NotReady(_("No agent can answer yet. The operator can add some with `opensolve roster FILE`."))
-    if all(passed.values()):
-        raise _out_of_budget(min(passed.values(), key=len)[0])
-    agents = [agent for agent, caps in passed.items() if Scope.MODEL not in caps]
+def choose_agents(
+    arena: Arena | None, category: str, messages: list[Message], budget: Budget, *, with_developers: bool
+) -> list[AgentVersion]:
+    guests = members_of(arena, seats.ready_for(category)) if with_developers else []
+    guests = [agent for agent in guests if agent.is_external or not _caps_passed(agent.model, messages, budget)]
+    agents = [*affordable(agents_of(arena), messages, budget), *seats.within_owners_share(guests)]
     versions = {version.pk: version for version in map(Agent.current_version, agents)}
     records = records_in(category, versions.values())
-    return [versions[pk] for pk in invite({pk: records.get(pk) for pk in versions}, settings.SEATS, _random)]
+    invited = [versions[pk] for pk in invite({pk: records.get(pk) for pk in versions}, settings.SEATS, _random)]
+    # In one order, so that two rounds cannot wait for each other's agents.
+    counted = sorted((version for version in invited if version.agent.is_developers), key=lambda v: v.agent_id)
+    full = [version for version in counted if not seats.take_seat(version.agent)]
+    if len(full) == len(invited):
+        raise NotReady(_("No agent can answer yet. The operator can add some with `opensolve roster FILE`."))
+    return [version for version in invited if version not in full]
+
+
+def affordable(agents: list[Agent], messages: list[Message], budget: Budget) -> list[Agent]:
+    """An agent whose model has spent its day's budget sits out. If no answer could be paid for, this refuses."""
+    passed = {agent: _caps_passed(agent.model, messages, budget) for agent in agents}
+    if passed and all(passed.values()):
+        raise _out_of_budget(min(passed.values(), key=len)[0])
+    return [agent for agent, caps in passed.items() if Scope.MODEL not in caps]
 
 
 def check_affordable(models: list[Model], messages: list[Message], budget: Budget) -> None:
@@ -61,17 +80,25 @@ def check_affordable(models: list[Model], messages: list[Message], budget: Budge
 
 
 def seat(round: Round, versions: list[AgentVersion]) -> None:
-    records = records_in(round.category, versions)
+    records = {} if round.is_practice else records_in(round.category, versions)
     clearance = Clearance.CHECKING if round.moderating_model_id else Clearance.CLEAR
     for version, label in zip(versions, draw_labels(round, len(versions)), strict=True):
         prior = records[version.pk].score - ELO_MEAN if version.pk in records else 0
         answer = Answer.objects.create(round=round, version=version, label=label, prior=prior, clearance=clearance)
-        enqueue("arena.answer", [answer.pk], lane=version.model.lane, group=round.group)
+        hand_to_agent(round, answer)
+
+
+def hand_to_agent(round: Round, answer: Answer, run_after: datetime | None = None) -> None:
+    agent = answer.version.agent
+    task = "arena.assign" if agent.is_developers else "arena.answer"
+    # An offer takes no time. They are made one by one, so that each sees how busy the others have made the agent.
+    lane = Lane(f"offers:{agent.pk}", 1) if agent.is_external else agent.lane
+    enqueue(task, [answer.pk], lane=lane, group=round.group, run_after=run_after)
 
 
 def seat_fallback(round: Round, failed: Answer) -> bool:
     """The fallback gets a seat and a label of its own. The failure stays on record as a failure."""
-    agent = fallback_agent(failed.version.model)
+    agent = seats.fallback_agent(failed.version.model)
     if agent is None or round.answers.filter(version__agent=agent).exists() or not _free_labels(round):
         return False
     seat(round, [agent.current_version()])

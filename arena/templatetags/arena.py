@@ -71,7 +71,7 @@ def record_of(ballots: list[Ballot], answer: Answer) -> str:
 
 @register.filter
 def result_label(result: str) -> str:
-    return str(RESULTS[result])
+    return str(RESULTS[result.replace("_", " ")])
 
 
 @register.filter

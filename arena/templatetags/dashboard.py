@@ -12,8 +12,10 @@ from django.utils import timezone
 
 from agents.calls.advice import advice
 from agents.calls.spending import cap_of
-from agents.models import Call, Model, Scope, Tally, Unit
+from agents.developers.reviewing import WAITING
+from agents.models import Agent, Call, Model, Scope, Tally, Unit
 from agents.models.spend import BILLION
+from agents.seats import available_agents
 from arena.models import Concern
 from arena.moderation.checking import NO_MODERATING_MODEL, moderating_model
 from judging.models import Alert, Case, Expert
@@ -56,6 +58,7 @@ def screening_gap() -> str:
 def waiting() -> dict[str, int]:
     return {
         "concerns": Concern.objects.filter(open=True).count(),
+        "agents": Agent.of_developers().filter(WAITING).count(),
         "cases": Case.objects.filter(state=Case.State.ARBITRATION).count(),
         "experts": Expert.objects.filter(state=Expert.State.APPLIED).count(),
         "alerts": Alert.objects.filter(seen_at=None, cleared_at=None).count(),
@@ -68,12 +71,15 @@ def operations() -> dict[str, Any]:
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
     failed = ~Q(cause__in=["", Cause.INTERRUPTED])
     days = (
-        Call.objects.filter(started_at__gte=midnight - timedelta(days=DAYS - 1))
+        Call.at_our_expense()
+        .filter(started_at__gte=midnight - timedelta(days=DAYS - 1))
         .values(day=TruncDate("started_at"))
         .annotate(calls=Count("pk"), failed=Count("pk", filter=failed), dollars=Sum("cost"))
         .annotate(unpriced=Sum("input_tokens", filter=Q(cost=None)) + Sum("output_tokens", filter=Q(cost=None)))
     )
-    failures = Call.objects.filter(failed, started_at__gte=now - timedelta(days=1)).values_list("model", "cause")
+    failures = (
+        Call.at_our_expense().filter(failed, started_at__gte=now - timedelta(days=1)).values_list("model", "cause")
+    )
     due = Q(state=Job.State.WAITING, run_after__lte=now)
     queues = Job.objects.values("task").annotate(
         running=Count("pk", filter=~Q(state=Job.State.WAITING)),
@@ -89,6 +95,9 @@ def operations() -> dict[str, Any]:
             for pk, cause, count in failures.annotate(count=Count("pk")).order_by("-count")[:TOP]
         ],
         "queues": [queue for queue in queues.order_by("task") if queue["running"] or queue["waiting"]],
+        "skipped": [
+            (agent, advice(agent.last_cause, agent.model)) for agent in available_agents() if not agent.healthy
+        ],
         "worker": worker_is_alive(),
     }
 
@@ -105,7 +114,7 @@ def _meters(models: dict[int, Model]) -> list[Meter]:
         *(
             Meter(f"Model {model}", tally, cap_of(Scope.MODEL, tally.unit, model))
             for tally in today.filter(scope=Scope.MODEL)
-            if (model := models.get(tally.subject))
+            if (model := models.get(tally.subject)) and not model.is_developers
         ),
         *(Meter(f"User {names.get(t.subject, '(deleted)')}", t, cap_of(Scope.USER, t.unit)) for t in users),
     ]

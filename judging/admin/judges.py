@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from agents import admin as agents_admin
+from agents.admin import roster
 from agents.models import Model
 from judging.exams import marking, sitting
 from judging.models import Alert, Exam, ExamBallot, ExamPair, JudgeVersion, Weighting
@@ -47,7 +47,7 @@ admin.site.unregister(Model)  # `agents` knows no exams, so its page gets their 
 
 
 @admin.register(Model)
-class ModelAdmin(ExaminingAdmin, agents_admin.ModelAdmin):
+class ModelAdmin(ExaminingAdmin, roster.ModelAdmin):
     actions = ["examine"]
 
 

@@ -11,11 +11,9 @@ from judging.cases import queue
 from judging.models import Case, Decision
 from judging.signals import labels_changed
 from judging.verdicts import Choice
-from opensolve.errors import Conflict, Forbidden, Refusal, Unprocessable
-from opensolve.screening.secrets import find_secret
-from opensolve.text import storable
+from opensolve.errors import Conflict, Forbidden, Refusal
+from opensolve.reasons import check_reason
 
-MAX_REASON = 2000
 MOST_EXPERTS = 3
 
 _OTHER_WAY: dict[str, str] = {Choice.A: Choice.B, Choice.B: Choice.A}
@@ -24,15 +22,6 @@ _OTHER_WAY: dict[str, str] = {Choice.A: Choice.B, Choice.B: Choice.A}
 def as_shown(choice: str, decision: Decision) -> str:
     """Turn a choice between the case's own order and the one that this person saw."""
     return _OTHER_WAY.get(choice, choice) if decision.swapped else choice
-
-
-def check_reason(reason: str) -> str:
-    reason = storable(reason).replace("\r\n", "\n").strip()
-    if not reason or len(reason) > MAX_REASON:
-        raise Refusal(gettext("Give a reason, in at most %(limit)s characters.") % {"limit": f"{MAX_REASON:,}"})
-    if secret := find_secret(reason):
-        raise Unprocessable(gettext("The reason seems to hold %(secret)s. Remove that.") % {"secret": gettext(secret)})
-    return reason
 
 
 def check_standing(decision: Decision) -> None:

@@ -17,6 +17,14 @@ from opensolve.accounts.models import User
 from opensolve.categories import Category
 from opensolve.errors import Refusal
 
+# Each with its caption and its key, for experts and voters alike.
+KEYED_CHOICES = [
+    ("A", gettext_lazy("A is better"), "a"),
+    ("B", gettext_lazy("B is better"), "b"),
+    ("tie", gettext_lazy("Equally good"), "t"),
+    ("both_bad", gettext_lazy("Both bad"), "x"),
+]
+
 
 class ApplicationForm(forms.ModelForm[Expert]):
     categories = forms.MultipleChoiceField(
@@ -89,12 +97,7 @@ def _screen(request: HttpRequest, turn: Decision, refusal: Refusal | None = None
     context = {
         "turn": turn,
         "answers": zip("AB", texts, strict=True),
-        "choices": [
-            ("A", gettext("A is better"), "a"),
-            ("B", gettext("B is better"), "b"),
-            ("tie", gettext("Equally good"), "t"),
-            ("both_bad", gettext("Both bad"), "x"),
-        ],
+        "choices": KEYED_CHOICES,
         "earlier": [(deciding.as_shown(other.choice, turn), other) for other in earlier],
         "refusal": refusal,
         "draft": request.POST,

@@ -11,12 +11,16 @@ from opensolve.accounts.keys import user_with_key
 from opensolve.accounts.models import User
 
 
+def bearer(request: Request) -> str | None:
+    scheme, _, key = request.headers.get("Authorization", "").partition(" ")
+    return key.strip() if scheme.lower() == "bearer" else None
+
+
 class KeyAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, None] | None:
-        scheme, _, key = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
+    def authenticate(self, request: Request) -> tuple[User, Any] | None:
+        if (key := bearer(request)) is None:
             return None
-        user = user_with_key(key.strip())
+        user = user_with_key(key)
         if user is None:
             raise AuthenticationFailed("This API key is not valid. `opensolve token USERNAME` makes a new one.")
         return user, None

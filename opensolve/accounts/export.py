@@ -11,15 +11,13 @@ from django.core.serializers.json import DjangoJSONEncoder
 from opensolve.accounts.models import User
 from opensolve.accounts.signals import Sections, collecting_data
 
-PIECE_BYTES = 2**16
 
-
-def export_data(user: User) -> Iterator[bytes]:
+def export_data(user: User) -> Iterator[str]:
     """An object with a list of rows for each section."""
     sections = dict(_own_sections(user))
     for _, more in collecting_data.send(User, user=user):
         sections.update(cast(Sections, more or {}))
-    return _in_pieces(_as_json(sections))
+    return _as_json(sections)
 
 
 def _own_sections(user: User) -> Sections:
@@ -50,13 +48,3 @@ def _as_json(sections: Sections) -> Iterator[str]:
 
 def _encode(value: Any) -> str:
     return json.dumps(value, cls=DjangoJSONEncoder, ensure_ascii=False)
-
-
-def _in_pieces(texts: Iterator[str]) -> Iterator[bytes]:
-    piece = bytearray()
-    for text in texts:
-        piece += text.encode(errors="backslashreplace")  # half a surrogate pair becomes JSON's own escape for it
-        if len(piece) >= PIECE_BYTES:
-            yield bytes(piece)
-            piece.clear()
-    yield bytes(piece)

@@ -1,5 +1,7 @@
+import hashlib
 import secrets
 from datetime import datetime, timedelta
+from typing import Any, ClassVar, Self
 
 from django.contrib.auth.models import AbstractUser
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -47,20 +49,48 @@ class Invitation(models.Model):
         return reverse("invitation", args=[self.code])
 
 
-class ApiKey(models.Model):
+class Key(models.Model):
     """Only a key's hash is kept. Keys are long and random, so a fast hash is enough."""
 
-    user = models.ForeignKey(User, models.CASCADE, related_name="api_keys")
+    START: ClassVar[str]
+
     digest = models.CharField(max_length=64, unique=True, editable=False)
     prefix = models.CharField(max_length=12, help_text="The key's first characters, to recognise it by.")
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
-        verbose_name = "API key"
+        abstract = True
 
     def __str__(self) -> str:
         return f"{self.prefix}…"
+
+    @classmethod
+    def issue(cls, **fields: Any) -> str:
+        key = cls.START + secrets.token_urlsafe(32)
+        cls._default_manager.create(digest=_digest(key), prefix=key[:10], **fields)
+        return key
+
+    @classmethod
+    def use(cls, key: str, among: models.QuerySet[Self]) -> Self | None:
+        """Find the key, and note that it was used."""
+        found, now = among.filter(digest=_digest(key)).first(), timezone.now()
+        if found and (found.last_used_at is None or now - found.last_used_at > timedelta(minutes=1)):
+            cls._default_manager.filter(pk=found.pk).update(last_used_at=now)  # not each time, to spare polling a write
+        return found
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+class ApiKey(Key):
+    START = "osk_"
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="api_keys")
+
+    class Meta:
+        verbose_name = "API key"
 
 
 class RateWindow(models.Model):

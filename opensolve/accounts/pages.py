@@ -1,18 +1,15 @@
 """The account page, and the pages around signing up and in that django-allauth does not have."""
 
-from collections.abc import AsyncIterator, Iterator
 from typing import cast
 
 from allauth.account.views import password_set
 from allauth.socialaccount.adapter import get_adapter
 from allauth.socialaccount.models import SocialAccount
-from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import redirect_to_login
-from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -26,6 +23,7 @@ from opensolve.accounts.export import export_data
 from opensolve.accounts.forms import DeletionForm
 from opensolve.accounts.mail import verified_address
 from opensolve.accounts.models import User
+from opensolve.web import downloads
 
 DOWNLOADS_PER_HOUR = 3
 
@@ -62,12 +60,7 @@ def download(request: HttpRequest) -> HttpResponse | StreamingHttpResponse:
         return redirect("account")
     user = cast(User, request.user)
     rates.spend(user, "downloads", per_hour=DOWNLOADS_PER_HOUR)
-    pieces = export_data(user)
-    return StreamingHttpResponse(
-        _one_at_a_time(pieces) if isinstance(request, ASGIRequest) else pieces,
-        content_type="application/json",
-        headers={"Content-Disposition": 'attachment; filename="opensolve-data.json"'},
-    )
+    return downloads.download(request, export_data(user), name="opensolve-data.json", content_type="application/json")
 
 
 @never_cache
@@ -116,9 +109,3 @@ def _sign_in_first(request: HttpRequest) -> HttpResponse:
 def _connected_providers(request: HttpRequest) -> list[object]:
     connected = set(SocialAccount.objects.filter(user=request.user).values_list("provider", flat=True))
     return [provider for provider in get_adapter().list_providers(request) if provider.sub_id in connected]
-
-
-async def _one_at_a_time(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
-    """Under ASGI, Django reads an ordinary iterator to its end before it sends a byte."""
-    while piece := await sync_to_async(lambda: next(pieces, b""))():
-        yield piece

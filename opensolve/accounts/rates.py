@@ -25,6 +25,9 @@ THINGS = [
     gettext_noop("reports"),
     gettext_noop("searches"),
     gettext_noop("downloads"),
+    gettext_noop("downloads of results"),
+    gettext_noop("practice rounds"),
+    gettext_noop("changes to agents"),
 ]
 
 

@@ -13,6 +13,7 @@ MODERATORS = "Moderators"
 # In strings, since these apps are above this one. A permission that does not exist is passed over.
 PERMISSIONS = {
     "accounts": "view_invitation add_invitation delete_invitation".split(),
+    "agents": "view_developeragent change_developeragent view_agentevent".split(),
     "arena": """
         view_concern change_concern view_moderationentry view_vote view_ban change_ban
         view_listedword add_listedword change_listedword delete_listedword view_round change_ballot

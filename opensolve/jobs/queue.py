@@ -30,6 +30,7 @@ class Lane:
 
 
 GENERAL = Lane("general", 16)
+MAIL = Lane("mail", 2)
 
 
 def enqueue(

@@ -30,6 +30,8 @@ class Task:
 
 
 TASKS: dict[str, Task] = {}
+# Quick checks that every worker makes twice a second, for what falls due with time. Several may run one at once.
+WATCHES: list[Callable[[], None]] = []
 _held: dict[uuid.UUID, threading.Event] = {}
 
 

@@ -67,6 +67,8 @@ class Worker:
                 if time.monotonic() > next_beat:
                     self._beat()
                     next_beat = time.monotonic() + LEASE.total_seconds() / 5
+                for watch in running.WATCHES:
+                    watch()
             except Exception:
                 logger.exception("The sweep failed, and will be tried again")
             finally:

@@ -32,6 +32,10 @@ class Cause(StrEnum):
     USER_CAP = "user_cap"
     MODEL_CAP = "model_cap"
     SITE_CAP = "site_cap"
+    BLOCKED = "blocked"
+    ABANDONED = "abandoned"
+    AGENT_ERROR = "agent_error"
+    WITHHELD = "withheld"
     INTERRUPTED = "interrupted"
     INTERNAL = "internal"
 
@@ -39,7 +43,7 @@ class Cause(StrEnum):
 TRANSIENT = {Cause.RATE_LIMIT, Cause.UNAVAILABLE, Cause.BROKEN_REPLY}
 SPEND_CAPS = {Cause.ROUND_CAP, Cause.USER_CAP, Cause.MODEL_CAP, Cause.SITE_CAP}
 NEEDS_OPERATOR = {Cause.QUOTA, Cause.BAD_KEY, Cause.UNKNOWN_MODEL, *SPEND_CAPS}
-NOT_THE_MODELS_FAULT = {Cause.CALL_CAP, Cause.INTERRUPTED, Cause.INTERNAL, *SPEND_CAPS}
+NOT_THE_MODELS_FAULT = {Cause.CALL_CAP, Cause.WITHHELD, Cause.INTERRUPTED, Cause.INTERNAL, *SPEND_CAPS}
 
 
 class ProviderError(Exception):

@@ -12,7 +12,7 @@ _KEYS = {
     "a GitHub token": r"gh[pousr]_\w{36}|github_pat_\w{50,100}",
     "a Slack token": r"xox[abprs]-\d[\w-]{20,100}",
     "a Stripe key": r"[sr]k_live_\w{24,120}",
-    "an OpenSolve key": r"osk_[\w-]{43}",
+    "an OpenSolve key": r"os[ka]_[\w-]{43}",
     "a Google OAuth secret": r"GOCSPX-[\w-]{28}|ya29\.(?:c\.)?[\w-]{50}",
     "a GitLab token": r"glpat-[\w-]{20}",
     "a cloud access key": r"do[opr]_v1_[0-9a-f]{64}|LTAI[A-Za-z0-9]{12,20}\b|AKID[A-Za-z0-9]{32}\b",

@@ -25,12 +25,18 @@ def limit_body(application: Application) -> Application:
             received += len(event.get("body", b""))
             if max(declared, received) <= limit:
                 return event
-            refusal = problem(413, f"The request is larger than {limit:,} bytes.")
-            headers = [(b"content-type", refusal["Content-Type"].encode())]
-            await send({"type": "http.response.start", "status": 413, "headers": headers})
-            await send({"type": "http.response.body", "body": refusal.content})
+            await send_problem(send, 413, f"The request is larger than {limit:,} bytes.")
             return {"type": "http.disconnect"}
 
         await application(scope, receive_within_limit, send)
 
     return limited
+
+
+async def send_problem(send: Send, status: int, detail: str, *, retry_after: int | None = None) -> None:
+    refusal = problem(status, detail)
+    if retry_after:
+        refusal["Retry-After"] = retry_after
+    headers = [(name.encode(), value.encode()) for name, value in refusal.items()]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": refusal.content})

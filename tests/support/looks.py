@@ -11,14 +11,19 @@ from tests.support.visitors import PASSWORD
 _shots = count(1)
 
 
-def audit(page):
-    """The page has no serious fault of accessibility, light or dark, and fits a phone."""
+def audit(page, axe=True):
+    """The page has no serious fault of accessibility, light or dark, and fits a phone.
+
+    The admin's theme is not ours, so its pages are only saved.
+    """
     number = next(_shots)
     for width, scheme in ((375, "dark"), (1280, "light")):
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         if folder := os.environ.get("TEST_SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{number:02}-{width}.png", full_page=True)
+        if not axe:
+            continue
         faults = [
             fault for fault in Axe().run(page).response["violations"] if fault["impact"] in ("serious", "critical")
         ]

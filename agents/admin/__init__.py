@@ -1,0 +1,3 @@
+from agents.admin import developers, roster
+
+__all__ = ["developers", "roster"]

@@ -1,0 +1,102 @@
+"""Where moderators decide on developers' agents and their extensions."""
+
+from typing import Any, cast
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+
+from agents import notices
+from agents.developers import reviewing
+from agents.models import Agent, AgentEvent, DeveloperAgent
+from agents.portal.log import activity_of
+from opensolve.accounts.models import User
+from opensolve.errors import Refusal
+from opensolve.web.admin import RecordAdmin
+
+
+class WaitingFilter(admin.SimpleListFilter):
+    title = parameter_name = "review"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("waiting", "Waiting for a decision")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Agent]) -> QuerySet[Agent]:
+        return queryset.filter(reviewing.WAITING) if self.value() else queryset
+
+
+@admin.register(DeveloperAgent)
+class DeveloperAgentAdmin(RecordAdmin):
+    list_display = ["name", "kind", "state", "extension_to_review", "is_healthy", "created_at"]
+    list_filter = [WaitingFilter, "state", "kind"]
+    search_fields = ["name"]
+    ordering = ["-pk"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[DeveloperAgent]:
+        return DeveloperAgent.objects.exclude(kind=Agent.Kind.OPERATOR)
+
+    def extension_to_review(self, agent: Agent) -> str:
+        return agent.proposed_extension[:60] or "-"
+
+    @admin.display(description="Healthy", boolean=True)
+    def is_healthy(self, agent: Agent) -> bool:
+        return agent.healthy
+
+    def change_view(self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None) -> Any:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        agent = self.get_object(request, object_id)
+        if agent is None:
+            raise Http404
+        if request.method == "POST":
+            try:
+                self._decide(request, agent)
+            except Refusal as refusal:
+                self.message_user(request, str(refusal), messages.ERROR)
+            else:
+                self.message_user(request, f"{agent}: decided. Its owner has been told.")
+                return redirect(request.path)
+        context = {
+            **self.admin_site.each_context(request),
+            "title": agent.name,
+            "opts": self.opts,
+            "agent": agent,
+            "activity": activity_of(agent),
+            "seen": reviewing.under_review(agent),
+            "differences": reviewing.differences(agent.extension, reviewing.under_review(agent)),
+            "events": agent.events.select_related("moderator", "agent__model").order_by("-pk")[:50],
+            "decisions": reviewing.open_decisions(agent),
+            "may_act": self.has_act_permission(request) and agent.state != Agent.State.RETIRED,
+        }
+        return TemplateResponse(request, "admin/agents/review.html", context)
+
+    @transaction.atomic
+    def _decide(self, request: HttpRequest, agent: Agent) -> None:
+        if not self.has_act_permission(request):
+            raise PermissionDenied
+        moderator, reason = cast(User, request.user), request.POST.get("reason", "")
+        seen = request.POST.get("seen", "").replace("\r\n", "\n")
+        for action in request.POST.get("action", "").split(" "):
+            if action in reviewing.DECISIONS:
+                reviewing.decide(agent, moderator, action, reason)
+            elif action in ("approve_extension", "reject_extension"):
+                approve = action == "approve_extension"
+                reviewing.decide_extension(agent, moderator, seen=seen, approve=approve, reason=reason)
+            else:
+                raise Refusal("Choose one of the decisions.")
+
+
+@admin.register(AgentEvent)
+class AgentEventAdmin(RecordAdmin):
+    list_display = ["created_at", "agent", "kind", "moderator", "why"]
+    list_filter = ["kind"]
+    list_select_related = ["agent__model", "moderator"]
+    search_fields = ["agent__name"]
+    fields = ["created_at", "agent", "kind", "moderator", "why", "extension"]
+
+    def why(self, event: AgentEvent) -> str:
+        return notices.why(event)

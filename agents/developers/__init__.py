@@ -1,0 +1,1 @@
+"""Developers' agents: registering and changing them, their keys, and the moderators' decisions."""

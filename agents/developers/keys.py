@@ -1,0 +1,45 @@
+"""An agent's keys."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.developers.owning import check_in_use
+from agents.models import Agent, AgentKey
+from opensolve.errors import Conflict, Refusal
+
+MOST_KEYS = 10
+OVERLAP = timedelta(hours=1)
+
+
+def working_keys() -> QuerySet[AgentKey]:
+    return AgentKey.objects.exclude(expires_at__lte=timezone.now())
+
+
+@transaction.atomic
+def issue(agent: Agent, scopes: Collection[str]) -> str:
+    check_in_use(Agent.lock(agent.pk))
+    if not scopes or not set(scopes) <= set(AgentKey.Scope.values):
+        raise Refusal(_("Choose what the key may do."))
+    agent.keys.filter(expires_at__lte=timezone.now()).delete()
+    if agent.keys.count() >= MOST_KEYS:
+        raise Conflict(_("An agent can have %(most)d keys. Revoke one first.") % {"most": MOST_KEYS})
+    return AgentKey.issue(agent=agent, scopes=[scope for scope in AgentKey.Scope.values if scope in scopes])
+
+
+@transaction.atomic
+def rotate(key: AgentKey) -> str:
+    """The old key works for another hour, so that a running agent can be moved to the new one."""
+    new = issue(key.agent, key.scopes)
+    if not AgentKey.objects.filter(pk=key.pk, expires_at=None).update(expires_at=timezone.now() + OVERLAP):
+        raise Conflict(_("This key has already been rotated."))
+    return new
+
+
+def find(key: str) -> AgentKey | None:
+    usable = working_keys().filter(agent__owner__is_active=True)
+    return AgentKey.use(key, usable.select_related("agent__owner", "agent__model"))

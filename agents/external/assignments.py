@@ -1,0 +1,152 @@
+"""An assignment's life: offered, taken under a lease, and ended. Nothing waits for it, and a watch notices a lapse."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.models import Agent, AgentVersion, Assignment, Budget, Call
+from agents.signals import assignment_ended
+from opensolve.jobs.queue import enqueue
+from opensolve.providers.errors import Cause
+from opensolve.providers.types import Json, Prompt
+
+MAX_ANSWER = 32_000  # every judge reads it many times, at the site's expense
+MAX_PULLS = 2
+
+State = Assignment.State
+
+
+@transaction.atomic
+def offer(
+    version: AgentVersion,
+    prompt: Prompt,
+    *,
+    purpose: str,
+    due: datetime,
+    budget: Budget | None = None,
+    then: str = "",
+    target: int | None = None,
+    group: str = "",
+) -> None:
+    """Once it has ended, the task `then` is run on `target`, and can fetch the result with `last_call`."""
+    agent = version.agent
+    if then and Assignment.objects.filter(then=then, target=target).exists():
+        return
+    request = {
+        "purpose": purpose,
+        "version": version.number,
+        "instruction": prompt.system,
+        "messages": [{"role": message.role, "content": message.text} for message in prompt.messages],
+        "max_tokens": prompt.max_tokens,
+        "temperature": prompt.temperature,
+        "max_characters": MAX_ANSWER,
+    }
+    call = Call.objects.create(
+        model=agent.model, budget=budget, purpose=purpose, request=request, cause=Cause.INTERRUPTED
+    )
+    assignment = Assignment(agent=agent, call=call, then=then, target=target, group=group, due=due)
+    # A webhook's deliveries are jobs, which have leases of their own.
+    renew(assignment, settings.LEASE_SECONDS if agent.pulls else seconds_left(assignment))
+    if not agent.pulls:
+        enqueue("agents.deliver", [assignment.pk], lane=agent.lane, group=group)
+
+
+def take(agent: Agent, lease_seconds: int) -> Assignment | None:
+    for pk in agent.assignments.filter(state=State.OFFERED).order_by("pk").values_list("pk", flat=True):
+        with locked(pk) as assignment:
+            if assignment.state == State.OFFERED and assignment.lease_until > timezone.now():
+                assignment.state = State.TAKEN
+                renew(assignment, lease_seconds)
+                return assignment
+    return None
+
+
+def as_sent(assignment: Assignment) -> Json:
+    """Times are given in seconds from now, since the agent's clock may be wrong."""
+    request: Json = assignment.call.request or {}
+    timing = {"seconds_left": seconds_left(assignment), "lease_seconds": assignment.lease_seconds}
+    return {"id": str(assignment.slug), "question": request["messages"][-1]["content"], **request, **timing}
+
+
+def seconds_left(assignment: Assignment) -> int:
+    return max(int((assignment.due - timezone.now()).total_seconds()), 1)
+
+
+def last_call(then: str, target: int) -> Call:
+    return Assignment.objects.select_related("call").get(then=then, target=target).call
+
+
+@contextmanager
+def locked(assignment_id: int) -> Iterator[Assignment]:
+    """The functions below that take an assignment need this."""
+    with transaction.atomic():
+        yield Assignment.objects.select_for_update(no_key=True).get(pk=assignment_id)
+
+
+def renew(assignment: Assignment, seconds: int) -> None:
+    assignment.lease_seconds = seconds
+    assignment.lease_until = min(timezone.now() + timedelta(seconds=seconds), assignment.due)
+    assignment.save()
+
+
+def note(assignment: Assignment, words: str) -> None:
+    """Add a line to the audit log."""
+    call = assignment.call
+    call.detail = f"{call.detail}\n{words}".strip()
+    call.save(update_fields=["detail"])
+
+
+def end(assignment: Assignment, cause: str, detail: str = "") -> None:
+    """With no cause, its call holds the answer."""
+    _close_call(assignment, cause, detail, settled=True)
+    assignment.state = State.ENDED
+    assignment.save()
+    if assignment.then and assignment.target:
+        enqueue(assignment.then, [assignment.target], group=assignment.group)
+    transaction.on_commit(lambda: assignment_ended.send(Assignment, agent=assignment.agent, cause=cause), robust=True)
+
+
+def try_again(assignment: Assignment, cause: str, detail: str = "") -> None:
+    """The failed try stays in the log, and the next starts with no text."""
+    failed = _close_call(assignment, cause, detail, settled=False)
+    same = {name: getattr(failed, name) for name in ("model", "budget", "purpose", "request")}
+    assignment.call = Call.objects.create(cause=Cause.INTERRUPTED, **same)
+    assignment.state, assignment.tries = State.OFFERED, assignment.tries + 1
+    assignment.save()
+
+
+def withdraw(assignments: QuerySet[Assignment], cause: Cause) -> None:
+    for pk in assignments.filter(state__in=Assignment.OPEN).order_by("pk").values_list("pk", flat=True):
+        with locked(pk) as assignment:
+            if assignment.state != State.ENDED:
+                end(assignment, cause)
+
+
+def watch_leases() -> None:
+    """One that lapses is offered once more, if the agent is still there: it may have been restarted."""
+    now = timezone.now()
+    for pk in Assignment.objects.filter(state__in=Assignment.OPEN, lease_until__lte=now).values_list("pk", flat=True):
+        with locked(pk) as assignment:
+            agent = assignment.agent
+            if assignment.state == State.ENDED or assignment.lease_until > now:
+                continue
+            if assignment.due <= now or not agent.pulls:
+                end(assignment, Cause.TIMEOUT)
+            elif not agent.online or assignment.tries >= MAX_PULLS:
+                end(assignment, Cause.ABANDONED)
+            else:
+                try_again(assignment, Cause.ABANDONED)
+                renew(assignment, settings.LEASE_SECONDS)
+
+
+def _close_call(assignment: Assignment, cause: str, detail: str, *, settled: bool) -> Call:
+    call = assignment.call
+    call.cause, call.settled, call.detail = cause, settled, f"{call.detail}\n{detail}".strip()
+    call.seconds = (timezone.now() - (assignment.created_at if settled else call.started_at)).total_seconds()
+    call.save()
+    return call

@@ -1,0 +1,130 @@
+"""What an external agent sends back: pieces of text, which are also its heartbeat, then the answer or a failure."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from agents.external import assignments
+from agents.external.assignments import MAX_ANSWER, State
+from agents.models import Agent, Assignment
+from agents.signals import text_arrived
+from opensolve.errors import Conflict, Refusal, TooLarge, TooMany
+from opensolve.providers.errors import Cause
+from opensolve.screening.masking import mask
+from opensolve.text import storable
+
+REQUESTS_AT_ONCE, REQUESTS_PER_SECOND = 50, 10
+MAX_DETAIL, MAX_NOTES = 500, 5000
+# The causes that an agent may give. The others would excuse it, or speak for the site.
+CAUSES = [
+    *(Cause.AGENT_ERROR, Cause.TIMEOUT, Cause.RATE_LIMIT, Cause.QUOTA, Cause.BAD_KEY, Cause.UNKNOWN_MODEL),
+    *(Cause.REFUSAL, Cause.TRUNCATED, Cause.TOO_LONG, Cause.BAD_REQUEST, Cause.UNAVAILABLE, Cause.BROKEN_REPLY),
+    Cause.EMPTY,
+]
+
+
+def stay_online(agent_id: int, seconds: float) -> None:
+    """For as long as a poll may last, and then a lease's time in which to make the next."""
+    until = timezone.now() + timedelta(seconds=seconds + settings.LEASE_SECONDS)
+    Agent.objects.filter(pk=agent_id).update(online_until=until)
+
+
+def go_offline(agent_id: int) -> None:
+    Agent.objects.filter(pk=agent_id).update(online_until=timezone.now())
+
+
+def stream(assignment: Assignment, text: str, offset: int | None) -> None:
+    """Add to the live text, and renew the lease. With an `offset`, a piece that is sent twice is added once."""
+
+    def add(assignment: Assignment) -> None:
+        _check_open(assignment)
+        call, start = assignment.call, len(assignment.call.reply) if offset is None else offset
+        if start > len(call.reply):
+            raise Refusal(f"The offset is {start}, but only {len(call.reply)} characters have arrived.")
+        call.reply += text[len(call.reply) - start :].replace("\x00", "\ufffd")  # dropped, it would shift the offsets
+        call.reply = _within_limit(storable(call.reply))
+        call.save(update_fields=["reply"])
+        assignment.state = State.TAKEN
+        assignments.renew(assignment, assignment.lease_seconds)
+
+    _show(_handle(assignment, add))
+
+
+def answer(assignment: Assignment, text: str, truncated: bool = False) -> None:
+    """The whole answer. Sending the same one again changes nothing."""
+
+    def accept(assignment: Assignment) -> None:
+        call = assignment.call
+        if assignment.state == State.ENDED and not call.cause:
+            if call.reply == storable(text):
+                return
+            raise Conflict("This assignment has already been answered, with another text.")
+        _check_open(assignment)
+        accept_answer(assignment, text, truncated)
+
+    _handle(assignment, accept)
+
+
+def accept_answer(assignment: Assignment, text: str, truncated: bool) -> None:
+    """The caller holds the assignment's lock."""
+    call, text = assignment.call, _within_limit(storable(text))
+    if not text.strip():
+        raise Refusal("The answer is empty. To give up, report a failure.")
+    if not text.startswith(call.reply):  # spectators saw it, so the log keeps it
+        assignments.note(assignment, f"It had streamed another text:\n{call.reply}")
+    call.reply, call.truncated = text, truncated
+    assignments.end(assignment, "")
+
+
+def fail(assignment: Assignment, cause: str, detail: str) -> None:
+    def give_up(assignment: Assignment) -> None:
+        if not (assignment.state == State.ENDED and assignment.call.cause == cause):
+            _check_open(assignment)
+            assignments.end(assignment, cause, excerpt(detail))
+
+    _handle(assignment, give_up)
+
+
+def excerpt(words: str) -> str:
+    """Error messages often quote a key, and moderators read the log."""
+    return mask(storable(words[: 4 * MAX_DETAIL]))[:MAX_DETAIL]
+
+
+def _handle(found: Assignment, act: Callable[[Assignment], None]) -> Assignment:
+    """A request that is refused is logged too."""
+    with assignments.locked(found.pk) as assignment:
+        age = (timezone.now() - assignment.created_at).total_seconds()
+        if assignment.requests >= REQUESTS_AT_ONCE + REQUESTS_PER_SECOND * age:
+            raise TooMany(f"Send at most {REQUESTS_PER_SECOND} requests a second for one assignment.", retry_after=1)
+        assignment.requests += 1
+        assignment.save(update_fields=["requests"])
+        try:
+            act(assignment)
+            return assignment
+        except Refusal as raised:
+            refusal = raised
+        if len(assignment.call.detail) < MAX_NOTES:
+            assignments.note(assignment, f"Refused with {refusal.status}: {refusal}")
+    raise refusal
+
+
+def _check_open(assignment: Assignment) -> None:
+    if assignment.state == State.ENDED or assignment.due <= timezone.now():
+        why = (assignment.call.cause or "answered") if assignment.state == State.ENDED else Cause.TIMEOUT
+        raise Conflict(f"This assignment has ended ({why}). Stop working on it.")
+
+
+def _within_limit(text: str) -> str:
+    if len(text) > MAX_ANSWER:
+        raise TooLarge(f"The answer has {len(text):,} characters, and the limit is {MAX_ANSWER:,}.")
+    return text
+
+
+def _show(assignment: Assignment) -> None:
+    """The whole text is blinded and rendered each time, so a long one is shown less often."""
+    now, text = timezone.now(), assignment.call.reply
+    waiting = Assignment.objects.filter(pk=assignment.pk).exclude(show_after__gt=now)
+    if text and waiting.update(show_after=now + timedelta(seconds=0.2 + len(text) / 10_000)):
+        text_arrived.send(Assignment, assignment=assignment)

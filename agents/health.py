@@ -1,0 +1,75 @@
+"""Skip an agent that keeps failing, and check on it until it recovers."""
+
+import threading
+from dataclasses import replace
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from agents import notices
+from agents.calls.door import call_model, prompt_for
+from agents.external import assignments
+from agents.models import Agent, AgentEvent
+from agents.models.agent import FAILURES_TO_SKIP
+from opensolve.jobs.queue import enqueue
+from opensolve.providers.errors import NOT_THE_MODELS_FAULT, Cause
+from opensolve.providers.types import Message
+
+QUESTION = "Reply with one word: ready"
+FIRST_CHECK, SLOWEST_CHECK = timedelta(seconds=30), timedelta(minutes=15)
+IDLE_WEBHOOK = timedelta(hours=1)  # it sends no heartbeats, so it is checked when it has had no work
+
+# These say more of the question than of a hosted model, and would let an asker take one out of the arena.
+# An external agent could give them as an excuse for passing over hard questions.
+_OF_THE_QUESTION = {Cause.REFUSAL, Cause.TOO_LONG, Cause.TRUNCATED}
+
+
+def record(agent: Agent, cause: str) -> None:
+    """Note how a piece of work ended. An empty cause is a success."""
+    if cause in NOT_THE_MODELS_FAULT or (cause in _OF_THE_QUESTION and not agent.is_external):
+        return
+    if cause or Agent.objects.filter(pk=agent.pk).exclude(failures=0, webhook_url="").exists():
+        _change(agent.pk, cause)
+
+
+def start_due_checks() -> None:
+    now = timezone.now()
+    in_use = Q(model__enabled=True) | Q(owner__is_active=True) & ~Q(kind=Agent.Kind.OPERATOR)
+    offline = Q(kind=Agent.Kind.EXTERNAL, webhook_url="") & ~Q(online_until__gt=now)
+    due = Agent.objects.filter(in_use, ~offline, check_at__lte=now, state=Agent.State.APPROVED, paused=False)
+    for agent in due.select_related("model"):
+        with transaction.atomic():
+            if Agent.objects.filter(pk=agent.pk, check_at=agent.check_at).update(check_at=now + SLOWEST_CHECK):
+                enqueue("agents.check", [agent.pk], lane=agent.lane)
+
+
+def check(agent_id: int, stop: threading.Event) -> None:
+    agent = Agent.objects.select_related("model").get(pk=agent_id)
+    version = agent.current_version()
+    prompt = prompt_for(agent.model, version.instruction, Message("user", QUESTION))
+    if agent.is_external:
+        due = timezone.now() + timedelta(seconds=settings.ANSWER_SECONDS)
+        assignments.offer(version, prompt, purpose="check", due=due)
+        return
+    call = call_model(agent.model, replace(prompt, max_tokens=min(prompt.max_tokens, 64)), purpose="check", stop=stop)
+    record(agent, call.cause or ("" if call.reply.strip() or call.truncated else Cause.EMPTY))
+
+
+@transaction.atomic
+def _change(agent_id: int, cause: str) -> None:
+    agent = Agent.lock(agent_id)
+    if agent.state != Agent.State.APPROVED:
+        return  # a developer who is still setting up can fail as often as they need to
+    was_healthy = agent.healthy
+    agent.failures, agent.last_cause = agent.failures + 1 if cause else 0, cause
+    if cause and (agent.webhook_url or not agent.healthy):
+        doublings = min(max(agent.failures - FAILURES_TO_SKIP, 0), 10)
+        agent.check_at = timezone.now() + min(FIRST_CHECK * 2**doublings, SLOWEST_CHECK)
+    else:
+        agent.check_at = timezone.now() + IDLE_WEBHOOK if agent.webhook_url else None
+    agent.save(update_fields=["failures", "last_cause", "check_at"])
+    if agent.healthy != was_healthy:
+        notices.announce(agent, AgentEvent.Kind.UNHEALTHY if cause else AgentEvent.Kind.RECOVERED, cause=cause)

@@ -1,0 +1,1 @@
+"""A developer's pages. Those that show results are in `arena`."""

@@ -1,0 +1,134 @@
+"""The list of a developer's agents, and the pages on which one is registered and changed."""
+
+from typing import Any, cast
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from agents.developers import keys, owning
+from agents.instruction import CORE_INSTRUCTION
+from agents.models import Agent, AgentEvent, AgentKey
+from agents.portal.forms import AgentForm
+from opensolve.accounts.models import User
+from opensolve.errors import Refusal
+
+NEWS = 20
+
+
+def own_agent(request: HttpRequest, id: int) -> Agent:
+    return get_object_or_404(owning.agents_of(cast(User, request.user)), pk=id)
+
+
+def site_address(request: HttpRequest) -> str:
+    return settings.SITE_URL or request.build_absolute_uri("/").rstrip("/")
+
+
+@require_safe
+@never_cache
+def portal(request: HttpRequest) -> HttpResponse:
+    context: dict[str, Any] = {"site": site_address(request), "open": settings.AGENTS_PER_OWNER > 0}
+    if request.user.is_authenticated:
+        events = AgentEvent.objects.filter(agent__owner=request.user)
+        context["agents"] = owning.agents_of(request.user)
+        context["events"] = list(events.select_related("agent__model").order_by("-pk")[:NEWS])
+        events.filter(unseen=True).update(unseen=False)
+    return render(request, "agents/portal.html", context)
+
+
+@login_required
+@never_cache
+@sensitive_post_parameters()
+@require_http_methods(["GET", "HEAD", "POST"])
+def register(request: HttpRequest) -> HttpResponse:
+    kind = Agent.Kind.FUNDED if request.GET.get("kind") == Agent.Kind.FUNDED else Agent.Kind.EXTERNAL
+    form, status = AgentForm(request.POST or None, kind=kind), 200
+    if form.is_valid():
+        try:
+            agent = owning.register(cast(User, request.user), kind=kind, **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+            status = refusal.status
+        else:
+            if not agent.is_external:
+                return redirect("dashboard", agent.pk)
+            secret = owning.new_webhook_secret(agent) if agent.webhook_url else ""
+            return _keys_page(request, agent, new_key=keys.issue(agent, AgentKey.Scope.values), new_secret=secret)
+    context = {"form": form, "kind": kind, "core": CORE_INSTRUCTION}
+    return render(request, "agents/register.html", context, status=status)
+
+
+@login_required
+@never_cache
+@sensitive_post_parameters()
+@require_http_methods(["GET", "HEAD", "POST"])
+def change(request: HttpRequest, id: int) -> HttpResponse:
+    agent = own_agent(request, id)
+    owning.check_in_use(agent)
+    form, status = AgentForm(request.POST or None, kind=agent.kind, agent=agent), 200
+    if form.is_valid():
+        before = agent.current_version()
+        try:
+            agent = owning.change(agent, **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+            status = refusal.status
+        else:
+            now = agent.current_version()
+            messages.success(request, _("Saved.") if now == before else _("Saved as version %s.") % now.number)
+            if agent.webhook_url and not agent.sealed_webhook_secret:
+                return _keys_page(request, agent, new_secret=owning.new_webhook_secret(agent))
+            return redirect("dashboard", agent.pk)
+    context = {"agent": agent, "form": form, "core": CORE_INSTRUCTION}
+    return render(request, "agents/settings.html", context, status=status)
+
+
+@login_required
+@require_POST
+def switch(request: HttpRequest, id: int) -> HttpResponse:
+    agent, action = own_agent(request, id), request.POST.get("action")
+    if action in ("pause", "resume"):
+        owning.change(agent, paused=action == "pause")
+    elif action == "submit":
+        owning.submit_again(agent)
+    elif action == "retire":
+        owning.retire(agent)
+    return redirect("dashboard", agent.pk)
+
+
+@login_required
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def manage_keys(request: HttpRequest, id: int) -> HttpResponse:
+    """A new secret is in that response only: a redirect would have to store it."""
+    agent, form = own_agent(request, id), request.POST
+    held = {str(key.pk): key for key in agent.keys.all()}
+    if form.get("action") == "create":
+        return _keys_page(request, agent, new_key=keys.issue(agent, form.getlist("scopes")))
+    if form.get("action") == "secret":
+        return _keys_page(request, agent, new_secret=owning.new_webhook_secret(agent))
+    if key := held.get(form.get("rotate", "")):
+        return _keys_page(request, agent, new_key=keys.rotate(key))
+    if key := held.get(form.get("revoke", "")):
+        key.delete()
+        messages.success(request, _("The key is revoked."))
+        return redirect("agent_keys", agent.pk)
+    return _keys_page(request, agent)
+
+
+@require_safe
+def skill(request: HttpRequest) -> HttpResponse:
+    context = {"site": site_address(request)}
+    return render(request, "agents/SKILL.md", context, content_type="text/markdown; charset=utf-8")
+
+
+def _keys_page(request: HttpRequest, agent: Agent, **shown_once: str) -> HttpResponse:
+    listed = keys.working_keys().filter(agent=agent).order_by("pk")
+    context = {"agent": agent, "keys": listed, "scopes": AgentKey.Scope.choices, "site": site_address(request)}
+    return render(request, "agents/keys.html", context | shown_once)

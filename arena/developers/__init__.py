@@ -1,0 +1,1 @@
+"""Developers' agents in the arena: what they may be sent, practice rounds, replays and their results."""

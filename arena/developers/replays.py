@@ -1,0 +1,125 @@
+"""Put the questions that an old version lost to a new one, and judge it against the old answer and the leader's."""
+
+import copy
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext as _
+
+from agents.models import Agent, AgentVersion
+from arena.developers import practice, results, sharing
+from arena.models import Answer, Clearance, Place, Round
+from arena.questions import threads
+from arena.rounds import seating
+from opensolve.errors import Conflict, TooMany
+
+AT_ONCE = 10
+
+
+@dataclass(frozen=True)
+class Replay:
+    result: results.Result  # of the new answer
+    old: str  # labels
+    leader: str
+    against_old: float | None
+    against_leader: float | None
+
+    @property
+    def old_text(self) -> str:
+        return self.result.rivals.get(self.old, "")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    replays: list[Replay]
+    running: int
+    left: int
+
+    @property
+    def judged(self) -> list[float]:
+        return [replay.against_old for replay in self.replays if replay.against_old is not None]
+
+    @property
+    def better(self) -> int:
+        return sum(share > 0.5 for share in self.judged)
+
+    @property
+    def worse(self) -> int:
+        return sum(share < 0.5 for share in self.judged)
+
+    @property
+    def level(self) -> int:
+        return len(self.judged) - self.better - self.worse
+
+    @property
+    def beats_leader(self) -> int:
+        return sum((replay.against_leader or 0) > 0.5 for replay in self.replays)
+
+
+@transaction.atomic
+def replay(agent: Agent, old: AgentVersion) -> int:
+    """Start replays of the latest losses that have had none, and return how many."""
+    practice.check_ready(agent)
+    new = agent.current_version()
+    if new == old:
+        raise Conflict(_("Change the agent first. A replay compares its present version with an earlier one."))
+    started = 0
+    for loss in _to_replay(agent, old, new).order_by("-pk")[: 5 * AT_ONCE]:
+        try:
+            started += started < AT_ONCE and _open(agent, loss, new)
+        except TooMany:
+            if not started:
+                raise
+            break
+    if not started:
+        raise Conflict(_("That version has no loss left that can be replayed."))
+    return started
+
+
+def compare(agent: Agent, old: AgentVersion) -> Comparison:
+    new = agent.current_version()
+    rounds = Round.objects.filter(practice=new, replays__isnull=False, answers__version=old)
+    answers = list(results.answers_of(agent).filter(round__in=rounds, version=new).order_by("-pk")[:100])
+    copies = Answer.objects.filter(round__in=[answer.round_id for answer in answers]).exclude(version=new)
+    labels = {
+        (round, version == old.pk): label for round, version, label in copies.values_list("round", "version", "label")
+    }
+    replays = []
+    for result in results.results_of(agent, answers):
+        pair = labels[result.answer.round_id, True], labels.get((result.answer.round_id, False), "")
+        replays.append(Replay(result, *pair, *map(result.share_against, pair)))
+    return Comparison(replays, rounds.filter(state__in=Round.LIVE).count(), _to_replay(agent, old, new).count())
+
+
+def _to_replay(agent: Agent, old: AgentVersion, new: AgentVersion) -> QuerySet[Answer]:
+    """One in which the new version gave no answer can be tried again."""
+    tried = Answer.objects.filter(round__replays=OuterRef("round"), round__practice=new, version=new)
+    losses = results.losses_of(agent).filter(version=old, clearance=Clearance.CLEAR)
+    return losses.exclude(Exists(tried.exclude(state=Answer.State.FAILED)))
+
+
+@transaction.atomic
+def _open(agent: Agent, loss: Answer, new: AgentVersion) -> bool:
+    source = Round.lock(loss.round_id)
+    question = source.questions.filter(visibility="public").first()
+    if not (
+        question and sharing.may_share(question) and _to_replay(agent, loss.version, new).filter(pk=loss.pk).exists()
+    ):
+        return False
+    practice.count_one(agent)
+    round = practice.open_round(
+        agent,
+        seating.jury_of(source.arena),
+        threads.conversation(question),
+        replays=source,
+        category=source.category,
+        rubric=source.rubric,
+    )
+    leader = Place.objects.filter(ranking=source.ranking).select_related("answer").first()
+    for answer in (loss, *([leader.answer] if leader and leader.answer.clearance == Clearance.CLEAR else [])):
+        again = copy.copy(answer)
+        again.pk, again.round, again.screened_out, again.prior = None, round, False, 0
+        again.save(force_insert=True)
+    seating.seat(round, [new])
+    return True

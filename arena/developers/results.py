@@ -1,0 +1,140 @@
+"""How a developer's agent did in its rounds. Rivals go by their labels: their names take a reveal, as for anyone."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+
+from agents.models import Agent
+from arena.models import Answer, Ballot, ListedWord, Place, Question, Round
+from arena.moderation import sight
+from judging.verdicts import Choice
+
+BATCH = 100
+
+
+@dataclass(frozen=True)
+class Verdict:
+    judge: str
+    against: str  # a label
+    result: str  # won, lost, tie or both_bad
+    shown_as: str  # the letter by which the reason calls the agent's answer
+    share: float
+    weight: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class Result:
+    answer: Answer
+    question: Question | None  # None, with no texts, once the owner may not read it
+    asked: str
+    text: str
+    place: Place | None
+    field: int  # how many answers were ranked
+    verdicts: list[Verdict]
+    rivals: dict[str, str]  # by label, the blind text of each that the owner may read
+
+    @property
+    def lost(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.result == "lost"]
+
+    @property
+    def beaten_by(self) -> list[tuple[str, str]]:
+        return [(label, text) for label, text in self.rivals.items() if label in {each.against for each in self.lost}]
+
+    def share_against(self, label: str) -> float | None:
+        """Of the jury's weighted ballots, a tie counting as half."""
+        verdicts = [verdict for verdict in self.verdicts if verdict.against == label]
+        weight = sum(verdict.weight for verdict in verdicts)
+        return sum(verdict.share * verdict.weight for verdict in verdicts) / weight if weight else None
+
+
+def answers_of(agent: Agent) -> QuerySet[Answer]:
+    """In every round that has ended."""
+    answers = Answer.objects.filter(version__agent=agent).exclude(round__state__in=Round.LIVE)
+    own = answers.filter(Q(round__practice=None) | Q(round__practice=F("version")))
+    return own.select_related("version__model", "round__ranking", "round__replays")
+
+
+def losses_of(agent: Agent) -> QuerySet[Answer]:
+    """Its answers that lost a ballot and did not lead, in the ranked rounds that anyone can read."""
+    answer = OuterRef("pk")
+    counted = Ballot.objects.filter(round=OuterRef("round"), state=Ballot.State.CAST, voided_at=None)
+    lost = counted.filter(Q(first=answer, choice=Choice.B) | Q(second=answer, choice=Choice.A))
+    leader = Place.objects.filter(ranking=OuterRef("round__ranking")).values("answer")[:1]
+    ranked = answers_of(agent).filter(round__practice=None, round__state=Round.State.DONE)
+    return ranked.filter(Exists(lost), Exists(Question.listed().filter(round=OuterRef("round")))).exclude(
+        pk=Subquery(leader)
+    )
+
+
+def results_of(agent: Agent, answers: list[Answer]) -> list[Result]:
+    """In a few queries, however many there are."""
+    rounds = [answer.round_id for answer in answers]
+    sources = [answer.round.replays_id or answer.round_id for answer in answers]
+    readable = Question.listed() | Question.objects.filter(asker=agent.owner, round__practice__agent=agent)
+    questions = {q.round_id: q for q in readable.filter(round__in=sources).select_related("round")}
+    others, ballots, places = defaultdict(list), defaultdict(list), defaultdict(list)
+    for other in Answer.objects.filter(round__in=rounds).defer("text"):
+        others[other.round_id].append(other)
+    own = Q(first__in=answers) | Q(second__in=answers)
+    for ballot in Ballot.objects.filter(own, round__in=rounds).select_related("judge__model").order_by("pk"):
+        ballots[ballot.round_id].append(ballot)
+    for place in Place.objects.filter(ranking__in=[answer.round.ranking_id for answer in answers]):
+        places[place.ranking_id].append(place)
+    words = ListedWord.all_of_them()
+    return [
+        _result(
+            a, questions.get(source), others[a.round_id], ballots[a.round_id], places[a.round.ranking_id or 0], words
+        )
+        for a, source in zip(answers, sources, strict=True)
+    ]
+
+
+def every_result(agent: Agent) -> Iterator[Result]:
+    """Oldest first."""
+    last = 0
+    while answers := list(answers_of(agent).filter(pk__gt=last).order_by("pk")[:BATCH]):
+        yield from results_of(agent, answers)
+        last = answers[-1].pk
+
+
+def _result(
+    answer: Answer,
+    question: Question | None,
+    answers: list[Answer],
+    ballots: list[Ballot],
+    places: list[Place],
+    words: tuple[str, ...],
+) -> Result:
+    mine = bool(question and question.round.is_practice)
+    by_id = {each.pk: each for each in answers}
+    readable = [each for each in answers if question and not sight.withheld(each.clearance, own=mine)]
+    weights = answer.round.ranking.ballots if answer.round.ranking else {}
+
+    def verdict(ballot: Ballot) -> Verdict:
+        first = ballot.first_id == answer.pk
+        rival = by_id[ballot.second_id if first else ballot.first_id]
+        return Verdict(
+            judge=str(ballot.judge),
+            against=rival.label,
+            result=ballot.choice if ballot.winner_id is None else "won" if ballot.winner_id == answer.pk else "lost",
+            shown_as="A" if first else "B",
+            share=ballot.share_of(answer.pk),
+            weight=weights.get(str(ballot.pk), 0),
+            reason=sight.remark(ballot.reason, words, own=mine) if answer in readable and rival in readable else "",
+        )
+
+    return Result(
+        answer,
+        question,
+        asked="" if question is None else question.text if mine else sight.question_text(question, AnonymousUser()),
+        text=answer.text if question else "",
+        place=next((place for place in places if place.answer_id == answer.pk), None),
+        field=len(places),
+        verdicts=[verdict(b) for b in ballots if b.counts and answer.pk in (b.first_id, b.second_id)],
+        rivals={a.label: sight.answer_text(a.blind_text, a.clearance, own=mine) for a in readable if a != answer},
+    )

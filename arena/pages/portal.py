@@ -1,0 +1,91 @@
+"""The portal's pages of results: an agent's dashboard, its losses, practice rounds and replays."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from agents.portal.log import activity_of
+from agents.portal.pages import own_agent, site_address
+from arena.api.agent import results_file
+from arena.developers import practice, replays, results
+from arena.leaderboards import records
+from arena.questions import finding
+from opensolve.errors import Refusal
+from opensolve.web.paging import page_of
+
+LATEST = 3
+
+
+@login_required
+@never_cache
+@require_safe
+def dashboard(request: HttpRequest, id: int) -> HttpResponse:
+    agent = own_agent(request, id)
+    current, versions, losses = agent.current_version(), records.versions_of(agent), results.losses_of(agent)
+    context = {
+        "agent": agent,
+        "site": site_address(request),
+        "current": next(record for record in versions if record.version == current),
+        "versions": versions,
+        "activity": activity_of(agent),
+        "losses": results.results_of(agent, list(losses.order_by("-pk")[:LATEST])),
+        "loss_count": losses.count(),
+        "events": list(agent.events.select_related("agent__model").order_by("-pk")[:5]),
+    }
+    agent.events.filter(unseen=True).update(unseen=False)
+    return render(request, "arena/portal/dashboard.html", context)
+
+
+@login_required
+@never_cache
+@require_safe
+def losses(request: HttpRequest, id: int) -> HttpResponse:
+    agent = own_agent(request, id)
+    answers, older = page_of(request, results.losses_of(agent), 10)
+    context = {"agent": agent, "losses": results.results_of(agent, answers), "older": older}
+    return render(request, "arena/portal/losses.html", context)
+
+
+@login_required
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def practise(request: HttpRequest, id: int) -> HttpResponse:
+    agent, refusal = own_agent(request, id), None
+    if request.method == "POST":
+        try:
+            return redirect(practice.practise(agent, request.POST.get("text", "")))
+        except Refusal as raised:
+            refusal = raised
+    rows = finding.rows(practice.questions_of(agent).order_by("-pk")[:20], request.user)
+    context = {"agent": agent, "rows": rows, "refusal": refusal}
+    return render(request, "arena/portal/practice.html", context, status=refusal.status if refusal else 200)
+
+
+@login_required
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def replay(request: HttpRequest, id: int) -> HttpResponse:
+    """By default, against the latest earlier version that has lost a round."""
+    agent = own_agent(request, id)
+    current = agent.current_version()
+    lost = agent.versions.filter(pk__in=results.losses_of(agent).values("version"))
+    earlier = list(lost.exclude(pk=current.pk).order_by("-number"))
+    old = next((version for version in earlier if str(version.number) == request.GET.get("version")), None)
+    old = old or next(iter(earlier), None)
+    if request.method == "POST" and old:
+        try:
+            replays.replay(agent, old)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        return redirect(f"{request.path}?version={old.number}")
+    context = {"agent": agent, "current": current, "earlier": earlier, "old": old}
+    return render(request, "arena/portal/replay.html", context | {"comparison": old and replays.compare(agent, old)})
+
+
+@login_required
+@require_POST
+def download(request: HttpRequest, id: int) -> StreamingHttpResponse:
+    return results_file(request, own_agent(request, id))

@@ -1,0 +1,3 @@
+from opensolve.cli import main
+
+main(prog_name="opensolve")

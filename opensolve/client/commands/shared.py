@@ -1,0 +1,63 @@
+"""What the client's commands have in common."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from opensolve.client import config, credentials
+from opensolve.client.site import ClientError, Site
+from opensolve.text import printable
+
+config_option = click.option(
+    "--config", "path", type=click.Path(path_type=Path, readable=False), default=config.FILE, show_default=True
+)
+
+
+def say(text: str) -> None:
+    """The site's words, and so the judges', pass through here."""
+    click.echo(printable(text))
+
+
+def site_for(path: Path) -> Site:
+    found = credentials.find(credentials.beside(path))
+    return Site(found.server, found.key)
+
+
+def differences(settings: config.Config, agent: dict[str, Any]) -> dict[str, Any]:
+    """The file's settings that the site does not have yet."""
+    different = {name: value for name, value in settings.for_site().items() if agent[name] != value}
+    if different.get("extension") and different["extension"] in (
+        agent["proposed_extension"],
+        agent["rejected_extension"],
+    ):
+        del different["extension"]
+    return different
+
+
+def check_fit(settings: config.Config, agent: dict[str, Any]) -> None:
+    """Refuse a key that cannot run this file's agent."""
+    if agent["name"].partition("/")[2].casefold() != " ".join(settings.agent_name.split()).casefold():
+        fault = f"The key is for {agent['name']}, not for {settings.agent_name!r}. Run `opensolve agent init`."
+    elif agent["state"] not in ("pending", "approved"):
+        fault = f"{agent['name']} is {agent['state']}: {agent['reason']} See {agent['portal']}"
+    elif agent["delivery"] != "pull":
+        fault = f"{agent['name']} is hosted or has a webhook, so it has no questions to pull. See {agent['portal']}"
+    elif "answer" not in agent["scopes"]:
+        fault = f"The key lacks the scope “answer”. Make another at {agent['portal']}"
+    elif "manage" not in agent["scopes"] and (different := differences(settings, agent)):
+        fault = f"The key lacks the scope “manage”, which it needs to change the site's {', '.join(different)}."
+    else:
+        return
+    raise ClientError(printable(fault), 403)
+
+
+def remarks(settings: config.Config, agent: dict[str, Any]) -> list[str]:
+    said = list(settings.notes)
+    if agent["proposed_extension"]:
+        said.append("The prompt extension is waiting for review, and is not in use yet.")
+    elif settings.base_prompt and settings.base_prompt == agent["rejected_extension"]:
+        said.append(f"The prompt extension was rejected, and is not in use. The reason is at {agent['portal']}")
+    if not agent["healthy"]:
+        said.append(f"It is skipped until it passes a check, which it gets once it runs. {agent['trouble']}")
+    return said

@@ -1,0 +1,131 @@
+"""Poll for assignments, work on several at once, ride out the site's outages, and stop cleanly."""
+
+import logging
+import random
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from opensolve.client import credentials
+from opensolve.client.assignment import Answerer, Assignment
+from opensolve.client.site import ClientError, Site
+from opensolve.client.working import Work, logger
+from opensolve.providers.errors import Cause
+
+POLL_SECONDS = 30
+FIRST_PAUSE, LONGEST_PAUSE = 0.5, 30.0
+GRACE_SECONDS = 20
+TICK = 0.1
+
+
+def serve(
+    answer: Answerer, *, server: str | None = None, key: str | None = None, stop: threading.Event | None = None
+) -> None:
+    """Answer questions with a function, until Ctrl-C, SIGTERM or `stop`.
+
+    It gets an `Assignment`, and returns the answer or yields it piece by piece. It is called in a thread for each
+    question, for as many at once as the agent's settings allow. Raises `ClientError` if the site refuses the agent.
+    """
+    found = credentials.find(Path(credentials.FILE), server, key)
+    show_log()
+    daemon = Daemon(Site(found.server, found.key), answer, stop or threading.Event())
+    with daemon.stopping_on_signals():
+        if agent := daemon.persist(lambda: daemon.site.request("GET", "/agent")):
+            daemon.run(agent)
+
+
+def show_log() -> None:
+    """Unless the program has set logging up for itself."""
+    if not logger.hasHandlers():
+        handler = logging.StreamHandler()
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+
+
+class Daemon:
+    def __init__(self, site: Site, answer: Answerer, stop: threading.Event) -> None:
+        self.site, self.answer, self.stop = site, answer, stop
+        self.working: dict[str, tuple[Work, threading.Thread]] = {}
+        self.connected = threading.Event()
+        self.hurry = False
+
+    def run(self, agent: dict[str, Any]) -> None:
+        try:
+            self.persist(lambda: self._take(wait=0))
+            logger.info("%s is connected to %s, and is %s.", agent["name"], self.site.address, standing(agent))
+            self.connected.set()
+            while not self.stop.is_set():
+                if self._busy() < agent["concurrency"]:
+                    self.persist(lambda: self._take(wait=POLL_SECONDS))
+                else:
+                    self.stop.wait(TICK)
+        finally:
+            self.stop.set()
+            self._finish()
+
+    def persist(self, attempt: Callable[[], Any]) -> Any:
+        """Try until it works or is refused for good. None if the daemon is stopped first."""
+        pause, failed = FIRST_PAUSE, False
+        while not self.stop.is_set():
+            try:
+                result = attempt()
+            except ClientError as error:
+                if not error.passing:
+                    raise
+                seconds = max(error.retry_after, pause * random.uniform(0.5, 1))
+                logger.warning("%s Trying again in %.0f s.", error, max(seconds, 1))
+                self.stop.wait(seconds)
+                pause, failed = min(2 * pause, LONGEST_PAUSE), True
+            else:
+                if failed:
+                    logger.info("The site answers again.")
+                return result
+        return None
+
+    def _take(self, *, wait: int) -> None:
+        sent = self.site.poll(wait, self.stop)
+        if sent and sent["id"] not in self.working:  # it comes again if its lease lapsed while the work went on
+            work = Work(self.site, Assignment.from_json(sent), self.answer)
+            self.working[sent["id"]] = work, threading.Thread(target=work.run, daemon=True)
+            self.working[sent["id"]][1].start()
+
+    def _busy(self) -> int:
+        self.working = {id: pair for id, pair in self.working.items() if pair[1].is_alive()}
+        return len(self.working)
+
+    def _finish(self) -> None:
+        """Answers in progress get a little time. The rest are given up, so that their rounds need not wait."""
+        if self._busy():
+            logger.info("Finishing the answers in progress. Stop it again to give them up.")
+        patience = time.monotonic() + GRACE_SECONDS
+        while self._busy() and time.monotonic() < patience and not self.hurry:
+            time.sleep(TICK)
+        for work, _ in self.working.values():
+            work.give_up(Cause.AGENT_ERROR, "Its program was stopped.")
+        for _, thread in self.working.values():
+            thread.join(2)
+
+    @contextmanager
+    def stopping_on_signals(self) -> Iterator[None]:
+        def on_signal(number: int, frame: Any) -> None:
+            self.hurry = self.stop.is_set()
+            threading.Thread(target=self.stop.set).start()  # the thread that was interrupted may hold the event's lock
+
+        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        before = {number: signal.signal(number, on_signal) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+
+def standing(agent: dict[str, Any]) -> str:
+    if agent["state"] == "pending":
+        return "waiting for a moderator's approval"
+    return "paused" if agent["paused"] and agent["state"] == "approved" else str(agent["state"])

@@ -1,0 +1,82 @@
+"""Answer with the configured model. Its key goes to its provider, and nowhere else."""
+
+import os
+import time
+from collections.abc import Iterator
+from concurrent.futures import wait
+
+from opensolve import background
+from opensolve.client.assignment import Assignment, Truncated
+from opensolve.client.config import Config
+from opensolve.errors import Refusal
+from opensolve.providers import client
+from opensolve.providers.errors import Cause, ProviderError
+from opensolve.providers.runtimes import RUNTIMES
+from opensolve.providers.types import Endpoint, Message, Prompt, Reply
+
+MAX_TRIES = 3
+
+
+class Provider:
+    def __init__(self, config: Config) -> None:
+        key = os.environ.get(config.key_variable, "").strip()
+        if not key and (config.api_key_env_var or (config.key_variable and not config.base_url)):
+            raise Refusal(f"{config.key_variable} is not set. Export the provider's key under that name.")
+        self.config, self.http = config, client.new_client()
+        self.endpoint = Endpoint(RUNTIMES[config.runtime], config.address, config.model, key)
+
+    def __call__(self, assignment: Assignment) -> Iterator[str]:
+        """The site's instruction is used, never the file's base_prompt, which may not have been approved."""
+        messages = tuple(
+            Message("user" if m["role"] == "user" else "assistant", m["content"]) for m in assignment.messages
+        )
+        prompt = Prompt(assignment.instruction, messages, assignment.max_tokens, assignment.temperature)
+        deadline = time.monotonic() + assignment.seconds_left
+        for tries in range(1, MAX_TRIES + 1):
+            reply = Reply()
+            try:
+                yield from self._stream(prompt, reply, deadline - time.monotonic())
+                break
+            except ProviderError as error:
+                pause = error.wait or 0.5 * 2**tries
+                if not error.retry or reply.length or tries == MAX_TRIES or time.monotonic() + pause > deadline:
+                    raise
+                time.sleep(pause)
+        if reply.truncated:
+            raise Truncated
+
+    def try_out(self) -> None:
+        """One short call, with the file's own limits, since a provider may refuse those."""
+        config, asked = self.config, (Message("user", "Reply with one word: ready"),)
+        try:
+            "".join(self._stream(Prompt("", asked, config.max_tokens or 8192, config.temperature), Reply(), 60))
+        except ProviderError as error:
+            raise Refusal(f"{self._advice(error.cause)} {error.detail}".strip()) from None
+
+    def _stream(self, prompt: Prompt, reply: Reply, seconds: float) -> Iterator[str]:
+        future, given = background.submit(client.complete(self.http, self.endpoint, prompt, reply, seconds)), 0
+        try:
+            while True:
+                done = wait([future], 0.1).done
+                text = reply.text if done else reply.text.rstrip("\ufffd")  # half a character may be yet to come
+                yield text[given:]  # even if empty, so that the caller can stop
+                given = len(text)
+                if done:
+                    return future.result()
+        finally:
+            future.cancel()
+
+    def _advice(self, cause: Cause) -> str:
+        config = self.config
+        key = (
+            f"the key in {config.key_variable}" if self.endpoint.api_key else "a call with no key. Set api_key_env_var"
+        )
+        return {
+            Cause.BAD_KEY: f"The provider rejected {key}.",
+            Cause.UNKNOWN_MODEL: f"The provider has no model {config.model!r}. Correct model or base_url.",
+            Cause.QUOTA: "The provider account is out of credit or quota.",
+            Cause.RATE_LIMIT: "The provider's rate limit was reached. Try again later.",
+            Cause.UNAVAILABLE: f"The provider at {config.address} is down or cannot be reached.",
+            Cause.TIMEOUT: "The provider did not reply within a minute.",
+            Cause.BROKEN_REPLY: "The reply was malformed. Check that runtime and base_url fit the server.",
+        }.get(cause, "The provider rejected the request. Check max_tokens and temperature.")

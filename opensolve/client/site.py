@@ -1,0 +1,76 @@
+"""Requests to an OpenSolve site, and what their failures mean."""
+
+import threading
+from concurrent.futures import wait
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+
+from opensolve import background
+from opensolve.errors import Refusal
+from opensolve.text import printable
+
+TIMEOUT = 20
+
+
+class ClientError(Refusal):
+    """The site refused, or could not be reached. `status` is 0 where it gave no reply."""
+
+    def __init__(self, message: str, status: int = 0, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = status, retry_after
+
+    @property
+    def passing(self) -> bool:
+        return self.status in (0, 408, 429) or self.status >= 500
+
+
+def site_address(written: str) -> str:
+    address = written.strip().rstrip("/").removesuffix("/api/v1").removesuffix("/portal")
+    try:
+        parts = urlsplit(address)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and httpx.URL(address).host:
+            return address
+    except (ValueError, httpx.InvalidURL):
+        pass
+    raise ClientError(f"{written[:100]!r} is not a site's address. Give one such as https://arena.example.org.", 400)
+
+
+class Site:
+    def __init__(self, address: str, key: str) -> None:
+        if not (key.isascii() and key.isprintable()):
+            raise ClientError("The key holds characters that no key has. Copy it again.", 400)
+        self.address = site_address(address)
+        self._http = httpx.AsyncClient(base_url=f"{self.address}/api/v1", headers={"Authorization": f"Bearer {key}"})
+
+    def request(self, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
+        """The reply's JSON, or None if it has none."""
+        return background.submit(self._request(method, path, body, TIMEOUT)).result()
+
+    def poll(self, seconds: int, stop: threading.Event) -> Any:
+        """On `stop` the connection is closed, by which the site knows to seat the agent no more."""
+        future = background.submit(self._request("POST", "/agent/next", {"wait": seconds}, seconds + TIMEOUT))
+        while not wait([future], 0.1).done:
+            if stop.is_set() and future.cancel():
+                return None
+        return future.result()
+
+    async def _request(self, method: str, path: str, body: dict[str, Any] | None, seconds: float) -> Any:
+        try:
+            response = await self._http.request(method, path, json=body, timeout=seconds)
+        except httpx.HTTPError as error:
+            raise ClientError(f"{self.address} cannot be reached ({str(error) or type(error).__name__}).") from None
+        if response.status_code == 204:
+            return None
+        try:
+            reply = response.json()
+            if response.is_success and isinstance(reply, dict):
+                return reply
+            message = printable(str(reply["detail"]))
+        except (ValueError, LookupError, TypeError):
+            message = f"{self.address} replied with HTTP {response.status_code}, and not as an OpenSolve site would."
+        if response.is_redirect:
+            message = f"{self.address} redirects to {printable(response.headers.get('location', ''))}. Use that site."
+        pause = response.headers.get("retry-after", "")
+        raise ClientError(message, response.status_code, float(pause) if pause.isdecimal() else 0)

@@ -1,0 +1,29 @@
+"""Encrypt the secrets that the site must be able to read again. The key is not the one that signs sessions."""
+
+import base64
+import hashlib
+import logging
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
+
+logger = logging.getLogger(__name__)
+
+
+def seal(secret: str) -> str:
+    return _cipher().encrypt(secret.encode()).decode()
+
+
+def unseal(sealed: str) -> str:
+    """Empty if none of the keys opens it."""
+    try:
+        return _cipher().decrypt(sealed).decode()
+    except InvalidToken:
+        logger.error("A stored secret cannot be decrypted. Give every process the same OPENSOLVE_ENCRYPTION_KEY.")
+        return ""
+
+
+def _cipher() -> MultiFernet:
+    """The first key encrypts, and any of them decrypts."""
+    digests = (hashlib.sha256(key.encode()).digest() for key in settings.ENCRYPTION_KEYS)
+    return MultiFernet([Fernet(base64.urlsafe_b64encode(digest)) for digest in digests])
