@@ -27,5 +27,6 @@ if EMBEDDED:
 
 META_REVIEWS = AUDIT_PERCENT = 0  # these are random, so the tests that want them turn them on
 REFIT_SECONDS = 3600  # tests refit when they choose to
+LEASE_SECONDS = 600  # tests let a lease lapse when they choose to
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 MIDDLEWARE.remove("servestatic.middleware.ServeStaticMiddleware")  # it scans every file for each new test client

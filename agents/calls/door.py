@@ -157,8 +157,10 @@ def _endpoint(model: Model) -> Endpoint:
     if model.runtime == "local":
         address, api_key = local_runtime.serve(model.model)
         return Endpoint(runtime, address, model.model, api_key)
+    if model.is_developers and not model.api_key:
+        raise ProviderError(Cause.INTERNAL, "The provider key cannot be read. Give it again in the settings.")
     if runtime.key_variable and not model.base_url and not model.api_key:
-        raise ProviderError(Cause.BAD_KEY, f"{model.key_variable or 'The key'} is not set.")
+        raise ProviderError(Cause.BAD_KEY, f"{model.key_variable} is not set.")
     return Endpoint(runtime, model.address, model.model, model.api_key)
 
 

@@ -1,6 +1,5 @@
 """What a developer may choose for an agent. The portal and the API both go through `checked`."""
 
-import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -35,7 +34,7 @@ def _check(name: str, value: Any) -> Any:
     if name not in RANGES:
         return _CHECKS[name](value.strip() if isinstance(value, str) else value)
     least, most = RANGES[name]
-    if value is not None and not (math.isfinite(value) and least <= value <= most):
+    if value is not None and not least <= value <= most:
         raise Refusal(_("%(name)s must be from %(least)s to %(most)s.") % {"name": name, "least": least, "most": most})
     return DEFAULTS.get(name) if value is None else float(value) if name == "temperature" else value
 

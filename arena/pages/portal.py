@@ -32,7 +32,6 @@ def dashboard(request: HttpRequest, id: int) -> HttpResponse:
         "versions": versions,
         "activity": activity_of(agent),
         "losses": results.results_of(agent, list(losses.order_by("-pk")[:LATEST])),
-        "loss_count": losses.count(),
         "events": list(agent.events.select_related("agent__model").order_by("-pk")[:5]),
     }
     agent.events.filter(unseen=True).update(unseen=False)

@@ -2,6 +2,7 @@
 
 import copy
 import re
+import uuid
 
 import pytest
 from django.contrib import admin
@@ -16,13 +17,14 @@ from judging.models import Expert, JudgeVersion
 from opensolve.accounts.models import ApiKey
 from tests.support.arena import Person, settle
 from tests.support.behaviours import verdict
+from tests.support.developers import Entrant, review
 from tests.support.routes import every_route
 
 STAFF = {"moderator", "administrator"}
 MEMBERS = {"member", "asker", "expert", *STAFF}
 ANYONE = {"visitor", "banned", *MEMBERS}
 KEYLESS = ANYONE - {"banned"}  # a key that no longer works is refused even where none is needed
-ASKER, NOBODY = {"asker"}, set()
+ASKER, OWNER, NOBODY = {"asker"}, {"member"}, set()
 
 # Who gets past the door, by method. Any other method lets nobody in.
 ROUTES = {
@@ -52,6 +54,28 @@ ROUTES = {
     "/judges/<int:id>": {"GET": ANYONE},
     "/leaderboard": {"GET": ANYONE},
     "/agents/<int:id>": {"GET": ANYONE},
+    "/portal": {"GET": ANYONE},
+    "/portal/new": {"GET": MEMBERS, "POST": MEMBERS},
+    "/portal/<int:id>": {"GET": OWNER},
+    "/portal/<int:id>/settings": {"GET": OWNER, "POST": OWNER},
+    "/portal/<int:id>/switch": {"POST": OWNER},
+    "/portal/<int:id>/keys": {"GET": OWNER, "POST": OWNER},
+    "/portal/<int:id>/log": {"GET": OWNER | STAFF},
+    "/portal/<int:id>/losses": {"GET": OWNER},
+    "/portal/<int:id>/practice": {"GET": OWNER, "POST": OWNER},
+    "/portal/<int:id>/replay": {"GET": OWNER, "POST": OWNER},
+    "/portal/<int:id>/results": {"POST": OWNER},
+    "/SKILL.md": {"GET": ANYONE},
+    "/api/v1/agents": {"POST": MEMBERS},
+    # These take an agent's key, and no account's.
+    "/api/v1/agent": {},
+    "/api/v1/agent/next": {},
+    "/api/v1/agent/assignments/<uuid:id>/text": {},
+    "/api/v1/agent/assignments/<uuid:id>/answer": {},
+    "/api/v1/agent/assignments/<uuid:id>/failure": {},
+    "/api/v1/agent/practice": {},
+    "/api/v1/agent/practice/<slug:id>": {},
+    "/api/v1/agent/results": {},
     "/api/v1/judges": {"GET": KEYLESS},
     "/api/v1/leaderboard": {"GET": KEYLESS},
     "/api/v1/arenas": {"GET": KEYLESS},
@@ -86,7 +110,7 @@ ROUTES = {
 }
 MODERATORS_SEE = {
     *("concern", "moderationentry", "ban", "listedword", "vote", "round", "ballot", "invitation"),
-    *("case", "decision", "expert", "alert", "judgeversion"),
+    *("case", "decision", "expert", "alert", "judgeversion", "developeragent", "agentevent"),
 }
 FORM = {"category": "maths", "first": "a", "second": "b", "choice": "A", "ground": "spam"}
 SECRET = "xylophobia"
@@ -96,6 +120,7 @@ SECRET = "xylophobia"
 def people(roster, ada, bob, mod, root):
     expert, banned = Person("eve"), Person("mallory")
     Expert.objects.create(user=expert.user, categories=["general"], state="certified")
+    review(mod, Entrant.external(bob), "approve")
     deciding.ban(banned.user, mod.user, "Spam.")
     roles = {"asker": ada, "member": bob, "expert": expert, "moderator": mod, "administrator": root, "banned": banned}
     return roles | {"visitor": None}
@@ -124,9 +149,13 @@ def gets_in(response):
 
 
 def path_of(route, id):
-    """The asker's key, and the agent and judge, are each the first of their kind."""
+    """The asker's key, the member's agent and the judge are each the first of their kind."""
     model = ApiKey if "keys" in route else JudgeVersion if "judges" in route else Agent
-    return re.sub(r"<.*?>", id, re.sub(r"<int:\w+>", str(model.objects.order_by("pk").first().pk), route))
+    return re.sub(
+        r"<.*?>",
+        str(uuid.uuid4()) if "<uuid" in route else id,
+        re.sub(r"<int:\w+>", str(model.objects.order_by("pk").first().pk), route),
+    )
 
 
 def methods_of(route):

@@ -136,7 +136,7 @@ def test_a_developer_signs_up_registers_is_approved_competes_and_reads_a_loss(
             provider.entry("mine", "Merit 9.", [])
             dev.get_by_role("link", name="Replay").click()
             dev.get_by_role("button", name="Replay up to 10 losses").click()
-            expect(dev.get_by_text(">99% against your old answer")).to_be_visible()
+            expect(dev.get_by_text("100% of ballots against your old answer")).to_be_visible()
             audit(dev)
             for tab in ("Practice", "Log", "Keys"):
                 dev.get_by_role("link", name=tab, exact=True).click()
