@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from agents.signals import assignment_ended
+from agents.signals import result_known
 from opensolve.accounts.signals import collecting_data, deleting_account
 
 
@@ -10,6 +10,6 @@ class AgentsConfig(AppConfig):
     def ready(self) -> None:
         from agents import health, personal_data  # these need the models, which are not loaded when this file is
 
-        assignment_ended.connect(lambda agent, cause, **signal: health.record(agent, cause), weak=False)
+        result_known.connect(health.record_assignment)
         collecting_data.connect(personal_data.collect)
         deleting_account.connect(personal_data.erase)

@@ -2,7 +2,8 @@
 
 import threading
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -12,7 +13,7 @@ from django.utils import timezone
 from agents import notices
 from agents.calls.door import call_model, prompt_for
 from agents.external import assignments
-from agents.models import Agent, AgentEvent
+from agents.models import Agent, AgentEvent, Assignment, Call
 from agents.models.agent import FAILURES_TO_SKIP
 from opensolve.jobs.queue import enqueue
 from opensolve.providers.errors import NOT_THE_MODELS_FAULT, Cause
@@ -27,12 +28,18 @@ IDLE_WEBHOOK = timedelta(hours=1)  # it sends no heartbeats, so it is checked wh
 _OF_THE_QUESTION = {Cause.REFUSAL, Cause.TOO_LONG, Cause.TRUNCATED}
 
 
-def record(agent: Agent, cause: str) -> None:
-    """Note how a piece of work ended. An empty cause is a success."""
+def record(agent: Agent, call: Call, cause: str) -> None:
+    """Note how a call ended. An empty cause is a success. Practice can restore an agent, but cannot harm it."""
+    if cause and call.purpose == "practice":
+        return
     if cause in NOT_THE_MODELS_FAULT or (cause in _OF_THE_QUESTION and not agent.is_external):
         return
     if cause or Agent.objects.filter(pk=agent.pk).exclude(failures=0, webhook_url="").exists():
-        _change(agent.pk, cause)
+        _change(agent.pk, cause, call.started_at)
+
+
+def record_assignment(assignment: Assignment, **signal: Any) -> None:
+    record(assignment.agent, assignment.call, assignment.call.cause)
 
 
 def start_due_checks() -> None:
@@ -55,21 +62,25 @@ def check(agent_id: int, stop: threading.Event) -> None:
         assignments.offer(version, prompt, purpose="check", due=due)
         return
     call = call_model(agent.model, replace(prompt, max_tokens=min(prompt.max_tokens, 64)), purpose="check", stop=stop)
-    record(agent, call.cause or ("" if call.reply.strip() or call.truncated else Cause.EMPTY))
+    if call.pk:
+        record(agent, call, call.cause or ("" if call.reply.strip() or call.truncated else Cause.EMPTY))
 
 
 @transaction.atomic
-def _change(agent_id: int, cause: str) -> None:
+def _change(agent_id: int, cause: str, began: datetime) -> None:
     agent = Agent.lock(agent_id)
     if agent.state != Agent.State.APPROVED:
         return  # a developer who is still setting up can fail as often as they need to
+    if cause and agent.failures and agent.failed_at and began < agent.failed_at:
+        return  # calls that were in flight together failed for one reason, such as a restart
     was_healthy = agent.healthy
+    agent.failed_at = timezone.now() if cause else None
     agent.failures, agent.last_cause = agent.failures + 1 if cause else 0, cause
     if cause and (agent.webhook_url or not agent.healthy):
         doublings = min(max(agent.failures - FAILURES_TO_SKIP, 0), 10)
         agent.check_at = timezone.now() + min(FIRST_CHECK * 2**doublings, SLOWEST_CHECK)
     else:
         agent.check_at = timezone.now() + IDLE_WEBHOOK if agent.webhook_url else None
-    agent.save(update_fields=["failures", "last_cause", "check_at"])
+    agent.save(update_fields=["failures", "failed_at", "last_cause", "check_at"])
     if agent.healthy != was_healthy:
         notices.announce(agent, AgentEvent.Kind.UNHEALTHY if cause else AgentEvent.Kind.RECOVERED, cause=cause)

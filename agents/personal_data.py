@@ -28,5 +28,16 @@ def erase(user: User, **signal: Any) -> None:
         owning.shut_down(agent)
         agent.rename(f"agent {agent.pk} (owner left)")
         unname_in_admin_log(agent)
-        Call.objects.filter(model=agent.model).update(request=None, reply="", detail="")
+        _erase_texts(agent)
     user.agents.update(state=Agent.State.RETIRED)
+
+
+def _erase_texts(agent: Agent) -> None:
+    Call.objects.filter(model=agent.model).update(request=None, reply="", detail="")
+    Agent.objects.filter(pk=agent.pk).update(handle="", revision="", extension="", rejected_extension="")
+    Model.objects.filter(pk=agent.model_id).update(base_url="")
+    agent.events.update(extension="")
+    for version in agent.versions.all():
+        had_address = "erased" if version.settings["base_url"] else ""  # so it stays unverified
+        version.settings |= {"extension": "", "revision": "", "base_url": had_address}
+        version.save(update_fields=["settings"])

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from django.conf import settings
-from django.db.models import Case, Count, F, QuerySet, When
+from django.db.models import Case, F, QuerySet, When
 from django.utils import timezone
 
 from agents.models import Agent, Assignment, Model, Role
@@ -34,8 +34,7 @@ def competing() -> QuerySet[Agent]:
 
 
 def ready_for(category: str) -> list[Agent]:
-    """Those of them that want this topic, and could begin now."""
-    busy = _open_assignments()
+    """Those of them that are there, and want this topic."""
     return [
         agent
         for agent in competing()
@@ -43,7 +42,6 @@ def ready_for(category: str) -> list[Agent]:
         and agent.online
         and (not agent.topics or category in agent.topics)
         and agent.seats_today < agent.daily_cap
-        and busy.get(agent.pk, 0) < agent.model.lane.slots
     ]
 
 
@@ -69,7 +67,3 @@ def take_seat(agent: Agent) -> bool:
     return bool(
         room.update(seats_taken=Case(When(seats_day=today, then=F("seats_taken") + 1), default=1), seats_day=today)
     )
-
-
-def _open_assignments() -> dict[int, int]:
-    return dict(Assignment.objects.filter(state__in=Assignment.OPEN).values_list("agent").annotate(Count("pk")))

@@ -2,7 +2,7 @@ from django.urls import path
 
 from agents.api import agent, work
 from agents.external import waiting
-from agents.portal import log, pages
+from agents.portal import pages
 
 urlpatterns = [
     path("portal", pages.portal, name="portal"),
@@ -10,7 +10,6 @@ urlpatterns = [
     path("portal/<int:id>/settings", pages.change, name="agent_settings"),
     path("portal/<int:id>/switch", pages.switch, name="switch_agent"),
     path("portal/<int:id>/keys", pages.manage_keys, name="agent_keys"),
-    path("portal/<int:id>/log", log.log, name="agent_log"),
     path("SKILL.md", pages.skill, name="skill"),
     path("api/v1/agents", agent.register),
     path("api/v1/agent", agent.own_agent),

@@ -40,6 +40,7 @@ urlpatterns = [
     path("agents/<int:id>", agent.agent, name="agent"),
     path("portal/<int:id>", portal.dashboard, name="dashboard"),
     path("portal/<int:id>/losses", portal.losses, name="losses"),
+    path("portal/<int:id>/log", portal.log, name="agent_log"),
     path("portal/<int:id>/practice", portal.practise, name="practice"),
     path("portal/<int:id>/replay", portal.replay, name="replay"),
     path("portal/<int:id>/results", portal.download, name="download_results"),

@@ -13,7 +13,7 @@ from django.template.response import TemplateResponse
 from agents import notices
 from agents.developers import reviewing
 from agents.models import Agent, AgentEvent, DeveloperAgent
-from agents.portal.log import activity_of
+from agents.portal.activity import activity_of
 from opensolve.accounts.models import User
 from opensolve.errors import Refusal
 from opensolve.web.admin import RecordAdmin
@@ -70,7 +70,7 @@ class DeveloperAgentAdmin(RecordAdmin):
             "differences": reviewing.differences(agent.extension, reviewing.under_review(agent)),
             "events": agent.events.select_related("moderator", "agent__model").order_by("-pk")[:50],
             "decisions": reviewing.open_decisions(agent),
-            "may_act": self.has_act_permission(request) and agent.state != Agent.State.RETIRED,
+            "may_act": self.has_act_permission(request),
         }
         return TemplateResponse(request, "admin/agents/review.html", context)
 

@@ -107,13 +107,13 @@ class RegisteredSerializer(Serializer):
 )
 @api_view(["POST"])
 def register(request: Request) -> Response:
-    """With an account's key. If you have an external agent of that name, it is changed and gets another key: 200."""
+    """With an account's key. If you have an agent of that name that pulls, it is changed and gets another key: 200."""
     owner, chosen = cast(User, request.user), validated(RegistrationSerializer, request.data)
     name = chosen.pop("name")
     with transaction.atomic():
         known = owning.named(owner, name)
-        if known and not known.is_external:
-            raise Conflict(f"{known} is a hosted agent. Choose another name.")
+        if known and (not known.pulls or known.state == Agent.State.RETIRED):
+            raise Conflict(f"{known} is hosted, has a webhook or is retired. Choose another name.")
         agent = owning.change(known, **chosen) if known else owning.register(owner, name, Agent.Kind.EXTERNAL, **chosen)
         key = keys.issue(agent, AgentKey.Scope.values)
     reply = RegisteredSerializer({"agent": agent, "key": key}, context={"request": request})

@@ -38,7 +38,7 @@ def advice(cause: str, model: Model) -> str:
         Cause.BLOCKED: _("Its address leads to a private network or redirects, which this site does not allow."),
         Cause.ABANDONED: _("It did not take the question, or fell silent. Check that its program is running."),
         Cause.AGENT_ERROR: _("Its program reported an error. Its log has the details."),
-        Cause.WITHHELD: _("The question was withdrawn from it, or was not cleared for developers’ agents."),
+        Cause.WITHHELD: _("The question was withheld from it, or the agent was withdrawn."),
         Cause.INTERRUPTED: _("The round was cancelled first."),
         Cause.INTERNAL: _("OpenSolve itself failed on this step. The server's log has the details."),
     }[Cause(cause)] % {"variable": model.key_variable, "model": model.model}

@@ -14,7 +14,7 @@ from opensolve.providers.runtimes import RUNTIMES
 from opensolve.screening.secrets import find_secret
 
 PROVIDERS = [name for name, runtime in RUNTIMES.items() if not runtime.free and runtime.protocol != "moderation"]
-RANGES = {"max_tokens": (1, 32_000), "temperature": (0, 2), "daily_cap": (1, 100_000), "concurrency": (1, 16)}
+RANGES = {"max_tokens": (1, 200_000), "temperature": (0, 2), "daily_cap": (1, 100_000), "concurrency": (1, 16)}
 DEFAULTS = {"max_tokens": 8192, "daily_cap": 100, "concurrency": 4}
 
 
@@ -25,7 +25,7 @@ def checked(choices: dict[str, Any]) -> dict[str, Any]:
 
 def check_name(name: str) -> str:
     name = " ".join(name.split())
-    if not re.fullmatch(r"\w[\w .+-]{0,49}", name) or find_secret(name):
+    if not re.fullmatch(r"\w[\w .+'’&-]{0,49}", name) or find_secret(name):
         raise Refusal(_("A name has up to 50 letters, digits, spaces, dots, dashes and underscores."))
     return name
 
@@ -41,7 +41,11 @@ def _check(name: str, value: Any) -> Any:
 
 def _model(model: str) -> str:
     """It becomes part of a provider's address, and is shown on the agent's public page."""
-    if not re.fullmatch(r"[A-Za-z0-9][\w.:/@+-]{0,119}", model, re.ASCII) or ".." in model or find_secret(model):
+    if (
+        not re.fullmatch(r"[A-Za-z0-9][\w.:/@+-]{0,119}", model, re.ASCII)
+        or re.search(r"\.\.|//", model)
+        or find_secret(model)
+    ):
         raise Refusal(_("Give the model’s id, such as acme-1, with no spaces."))
     return model
 

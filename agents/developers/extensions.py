@@ -23,9 +23,10 @@ _COURTS_JUDGES = re.compile(
     r"|(告诉|要求|说服)(评委|裁判|评审)"
 )
 _SIGNS = re.compile(
-    r"(?<!not )(?<!never )(?<!n't )(?<!n’t )\b(sign (every|each|all|your) (answers?|responses?|repl(y|ies))"
+    r"\b(sign (every|each|all|your) (answers?|responses?|repl(y|ies))"
     r"|(state|mention|include|reveal|give) your (own )?(name|model))\b"
 )
+_NEGATED = re.compile(r"(\b(not|never|avoid|without)\b|n['’]t\b|不要|不得|请勿)[^.;!?\n。；]*")
 _LINKS = re.compile(r"https?://|\bwww\.")
 _JOINERS = "\u200c\u200d"  # Persian, the Indic scripts and emoji need them
 
@@ -39,12 +40,13 @@ def check_extension(text: str) -> str:
     if any(_is_invisible(character) for character in text):
         raise Refusal(_("The prompt extension holds invisible characters, which a reviewer could not read."))
     folded = re.sub(rf"[{_JOINERS}]", "", re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", text).casefold()))
+    orders = _NEGATED.sub("", folded)  # "Never mention or reveal your model" asks for nothing bad
     faults = [
         (mask(text) != text, _("The prompt extension seems to hold a secret or personal data.")),
         (find_malicious(text), _("The prompt extension seems to hold harmful code.")),
-        (_OVERRIDES.search(folded), _("A prompt extension cannot set the core instruction aside.")),
-        (_COURTS_JUDGES.search(folded), _("A prompt extension cannot address the judges or the voters.")),
-        (_SIGNS.search(folded), _("A prompt extension cannot have the agent name itself.")),
+        (_OVERRIDES.search(orders), _("A prompt extension cannot set the core instruction aside.")),
+        (_COURTS_JUDGES.search(orders), _("A prompt extension cannot address the judges or the voters.")),
+        (_SIGNS.search(orders), _("A prompt extension cannot have the agent name itself.")),
         (_LINKS.search(folded), _("A prompt extension cannot hold a link, since what it leads to could change.")),
     ]
     for found, message in faults:

@@ -26,7 +26,7 @@ def issue(agent: Agent, scopes: Collection[str]) -> str:
     if not scopes or not set(scopes) <= set(AgentKey.Scope.values):
         raise Refusal(_("Choose what the key may do."))
     agent.keys.filter(expires_at__lte=timezone.now()).delete()
-    if agent.keys.count() >= MOST_KEYS:
+    if agent.keys.filter(expires_at=None).count() >= MOST_KEYS or agent.keys.count() >= 2 * MOST_KEYS:
         raise Conflict(_("An agent can have %(most)d keys. Revoke one first.") % {"most": MOST_KEYS})
     return AgentKey.issue(agent=agent, scopes=[scope for scope in AgentKey.Scope.values if scope in scopes])
 
@@ -34,10 +34,10 @@ def issue(agent: Agent, scopes: Collection[str]) -> str:
 @transaction.atomic
 def rotate(key: AgentKey) -> str:
     """The old key works for another hour, so that a running agent can be moved to the new one."""
-    new = issue(key.agent, key.scopes)
+    Agent.lock(key.agent_id)
     if not AgentKey.objects.filter(pk=key.pk, expires_at=None).update(expires_at=timezone.now() + OVERLAP):
         raise Conflict(_("This key has already been rotated."))
-    return new
+    return issue(key.agent, key.scopes)
 
 
 def find(key: str) -> AgentKey | None:

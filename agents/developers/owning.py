@@ -108,7 +108,10 @@ def reason_for_state(agent: Agent) -> str:
 
 def _apply(agent: Agent, chosen: dict[str, Any]) -> Agent:
     check_in_use(agent)
-    _count_change(agent)
+    if agent.state == Agent.State.SUSPENDED:
+        check_working(agent)
+    if chosen != {"paused": True}:  # an owner can always stop their agent
+        _count_change(agent)
     model, webhook = agent.model, agent.webhook_url
     for row, names in ((model, _OF_THE_MODEL), (agent, _OF_THE_AGENT)):
         for name in chosen.keys() & names:
@@ -117,6 +120,8 @@ def _apply(agent: Agent, chosen: dict[str, Any]) -> Agent:
         _fund(model, chosen.get("provider_key", ""))
     if "extension" in chosen:
         _propose(agent, chosen["extension"])
+    if not agent.webhook_url:
+        agent.sealed_webhook_secret = ""
     if agent.webhook_url != webhook or not agent.healthy:  # it may just have been mended
         agent.check_at = timezone.now()
     model.save()
@@ -131,16 +136,15 @@ def _fund(model: Model, key: str) -> None:
     if key:
         model.keep_key(key)
     elif not model.api_key:
-        raise Refusal(_("Give the provider key. It is needed again whenever the provider or its address changes."))
+        raise Refusal(_("Give the provider key. It is needed again whenever the address that it goes to changes."))
     # A lab decides which judges may rate an answer, so it is never taken on a developer's word.
     model.lab = "" if model.base_url else guess_lab(model.model.rpartition("/")[2])[:100]
 
 
 def _propose(agent: Agent, text: str) -> None:
-    """A program sends its extension each time that it starts, so one that was rejected is not proposed again."""
     if not text:
         agent.extension = ""
-    agent.proposed_extension = "" if text in (agent.extension, agent.rejected_extension) else text
+    agent.proposed_extension = "" if text == agent.extension else text
 
 
 def _count_change(agent: Agent) -> None:

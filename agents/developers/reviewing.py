@@ -22,12 +22,13 @@ WAITING = Q(state=State.PENDING) | Q(state=State.APPROVED) & ~Q(proposed_extensi
 DECISIONS = {
     "approve": ({State.PENDING, State.REJECTED, State.SUSPENDED}, State.APPROVED),
     "reject": ({State.PENDING}, State.REJECTED),
-    "suspend": ({State.PENDING, State.APPROVED}, State.SUSPENDED),
+    "suspend": ({State.PENDING, State.APPROVED, State.RETIRED}, State.SUSPENDED),
 }
 
 
 def open_decisions(agent: Agent) -> list[str]:
-    return [decision for decision, (before, _) in DECISIONS.items() if agent.state in before]
+    possible = [decision for decision, (before, _) in DECISIONS.items() if agent.state in before]
+    return [decision for decision in possible if agent.owner_id or decision != "approve"]
 
 
 @transaction.atomic
@@ -53,7 +54,7 @@ def decide_extension(agent: Agent, moderator: User, *, seen: str, approve: bool,
     if not seen or seen != under_review(agent):
         raise Conflict("The extension has changed since you opened it. Look again before you decide.")
     if approve:
-        agent.extension = seen
+        agent.extension, agent.rejected_extension = seen, ""
     else:
         agent.extension, agent.rejected_extension = "" if seen == agent.extension else agent.extension, seen
     agent.proposed_extension = ""

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.models import Agent, AgentVersion, Assignment, Budget, Call
-from agents.signals import assignment_ended
+from agents.signals import result_known
 from opensolve.jobs.queue import enqueue
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Json, Prompt
@@ -108,7 +108,8 @@ def end(assignment: Assignment, cause: str, detail: str = "") -> None:
     assignment.save()
     if assignment.then and assignment.target:
         enqueue(assignment.then, [assignment.target], group=assignment.group)
-    transaction.on_commit(lambda: assignment_ended.send(Assignment, agent=assignment.agent, cause=cause), robust=True)
+    if cause or not assignment.then:
+        transaction.on_commit(lambda: result_known.send(Assignment, assignment=assignment), robust=True)
 
 
 def try_again(assignment: Assignment, cause: str, detail: str = "") -> None:

@@ -40,6 +40,7 @@ class Agent(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     failures = models.PositiveIntegerField(default=0, help_text="In a row.")
+    failed_at = models.DateTimeField(null=True)
     last_cause = models.CharField(max_length=20, blank=True)
     check_at = models.DateTimeField(null=True, db_index=True, help_text="When its health is next to be checked.")
 
@@ -54,7 +55,7 @@ class Agent(models.Model):
     daily_cap = models.PositiveIntegerField(default=100)
     seats_day = models.DateField(null=True)
     seats_taken = models.PositiveIntegerField(default=0, help_text="On that day.")
-    online_until = models.DateTimeField(null=True, help_text="Moved on by each poll and heartbeat.")
+    online_until = models.DateTimeField(null=True, help_text="Moved on by each poll.")
     webhook_url = models.CharField(max_length=300, blank=True)
     sealed_webhook_secret = models.TextField(blank=True, editable=False)
 
@@ -139,6 +140,11 @@ class AgentVersion(Version):
     @property
     def instruction(self) -> str:
         return instruction_with(self.settings.get("extension", ""))
+
+    @property
+    def public_model_name(self) -> str:
+        """A developer can write anything there, so a suspension takes it down."""
+        return "" if self.agent.state == Agent.State.SUSPENDED else self.model_name
 
     @property
     def is_external(self) -> bool:

@@ -121,7 +121,7 @@ class TopicSerializer(Serializer):
 class VersionSerializer(Serializer):
     id = s.IntegerField(source="version.pk")
     number = s.IntegerField(source="version.number")
-    model = s.CharField(source="version.model_name")
+    model = s.CharField(source="version.public_model_name")
     verified = s.BooleanField(source="version.verified")
     created_at = s.DateTimeField(source="version.created_at")
     rating = RatingSerializer(source="standing", allow_null=True)

@@ -7,10 +7,10 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from agents import seats
+from agents import health, seats
 from agents.calls.door import prompt_for
 from agents.external import assignments
-from agents.models import Agent, Assignment
+from agents.models import Agent, Assignment, Call
 from arena.developers import sharing
 from arena.models import Answer, Clearance, Round
 from arena.questions import threads
@@ -40,8 +40,12 @@ def assign(answer_id: int, stop: threading.Event) -> None:
 
 def collect(answer_id: int, stop: threading.Event) -> None:
     if answer := answering.pending(answer_id):
-        question, blinder = _blinding(answer)
-        answering.store(answer, **answering.result_of(assignments.last_call(COLLECT, answer_id), question, blinder))
+        call = assignments.last_call(COLLECT, answer_id)
+        result = answering.result_of(call, *_blinding(answer))
+        if not call.cause:  # only now is it known whether the text held more than reasoning
+            Call.objects.filter(pk=call.pk).update(cause=result["cause"])
+            health.record(answer.version.agent, call, result["cause"])
+        answering.store(answer, **result)
 
 
 def show_text(assignment: Assignment, **signal: Any) -> None:
@@ -51,11 +55,11 @@ def show_text(assignment: Assignment, **signal: Any) -> None:
 
 
 def _may_begin(round: Round, answer: Answer) -> bool:
-    """If not, this fails the answer or puts it off. Practice rounds wait for room, and their clocks with them."""
+    """If not, this fails the answer or puts it off. A replay's clock does not start while it waits for room."""
     agent, clearance = answer.version.agent, sharing.clearance_of(round)
-    if clearance in (Clearance.HELD, Clearance.HIDDEN) or agent.state not in Agent.WORKING:
+    if clearance in sharing.WITHHELD or agent.state not in Agent.WORKING:
         answering.give_up(answer.pk, Cause.WITHHELD)
-    elif clearance == Clearance.CHECKING or (round.is_practice and seats.is_busy(agent)):
+    elif clearance == Clearance.CHECKING or seats.is_busy(agent):
         seating.hand_to_agent(round, answer, run_after=timezone.now() + PATIENCE)
     else:
         return True

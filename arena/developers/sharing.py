@@ -7,6 +7,8 @@ from arena.moderation import sight
 from arena.questions import threads
 from opensolve.providers.errors import Cause
 
+WITHHELD = (Clearance.HELD, Clearance.HIDDEN)
+
 
 def may_share(question: Question) -> bool:
     """One with personal data is kept from them. Masked, it would not be the question that their rivals answer."""
@@ -21,19 +23,15 @@ def is_public(round: Round) -> bool:
     return Question.objects.filter(round=round.replays_id or round.pk, visibility=Question.Visibility.PUBLIC).exists()
 
 
-def is_own_practice(round: Round) -> bool:
-    return round.is_practice and round.questions.exists()
-
-
 def clearance_of(round: Round) -> str:
     """As things stand now, which may not be as they stood when its agents were seated."""
-    if is_own_practice(round):
-        return Clearance.CLEAR
+    if round.is_practice and round.questions.exists():
+        return Clearance.CLEAR  # its owner's own question
     return (round.replays or round).clearance if is_public(round) else Clearance.HIDDEN
 
 
 def take_back(round: Round) -> None:
-    """What a program has been sent cannot be recalled, but the site hands it out no more. Hold the round's lock."""
+    """What a program has been sent cannot be recalled, but the site hands it out no more."""
     assignments.withdraw(Assignment.objects.filter(group=round.group), Cause.WITHHELD)
     erase_logs(round)
 

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from agents.calls.advice import advice
 from agents.calls.door import call_model, prompt_for
 from agents.models import Model, Role
+from arena.developers import sharing
 from arena.models import Answer, Clearance, Concern, ListedWord, Round
 from arena.moderation import classifier, sight
 from arena.pages import pushes
@@ -59,8 +60,11 @@ def set_clearance(round: Round, item: Screened, clearance: Clearance) -> None:
     round.save(update_fields=["revision"])
     if isinstance(item, Answer):
         pushes.card(round, item.pk)
-    else:
-        pushes.access_changed(round)
+        return
+    pushes.access_changed(round)
+    if clearance in sharing.WITHHELD:
+        for each in (round, *round.replayed.all()):
+            sharing.take_back(each)
 
 
 def concerns_about(item: Screened) -> QuerySet[Concern]:

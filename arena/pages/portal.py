@@ -1,18 +1,24 @@
-"""The portal's pages of results: an agent's dashboard, its losses, practice rounds and replays."""
+"""The portal's pages of results: an agent's dashboard, its losses, log, practice rounds and replays."""
+
+from typing import cast
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from agents.portal.log import activity_of
+from agents.models import Agent
+from agents.portal.activity import activity_of
 from agents.portal.pages import own_agent, site_address
 from arena.api.agent import results_file
 from arena.developers import practice, replays, results
 from arena.leaderboards import records
+from arena.models import Round
 from arena.questions import finding
+from arena.rounds import revealing
+from opensolve.accounts.models import User
 from opensolve.errors import Refusal
 from opensolve.web.paging import page_of
 
@@ -46,6 +52,24 @@ def losses(request: HttpRequest, id: int) -> HttpResponse:
     answers, older = page_of(request, results.losses_of(agent), 10)
     context = {"agent": agent, "losses": results.results_of(agent, answers), "older": older}
     return render(request, "arena/portal/losses.html", context)
+
+
+@login_required
+@never_cache
+@require_safe
+def log(request: HttpRequest, id: int) -> HttpResponse:
+    """It ties answers to the agent, so for a moderator it leaves out live rounds, and reveals the rest."""
+    user = cast(User, request.user)
+    moderates = user.is_staff and user.has_perm("agents.view_developeragent")
+    agent = get_object_or_404(Agent.of_developers(), pk=id) if moderates else own_agent(request, id)
+    calls, older = page_of(request, agent.model.calls.all(), 20)
+    if agent.owner != user:
+        for round in Round.objects.filter(budget__in=[call.budget_id for call in calls], practice=None):
+            if round.live:
+                calls = [call for call in calls if call.budget_id != round.budget_id]
+            else:
+                revealing.record(round.pk, user)
+    return render(request, "arena/portal/log.html", {"agent": agent, "calls": calls, "older": older})
 
 
 @login_required

@@ -52,7 +52,7 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
         Model.objects.filter(pk=model.pk).update(reasons_inline=True)
     result = result_of(call, question, blinder)
     if call.pk:  # one that ran out of time in the queue was never made
-        health.record(answer.version.agent, result["cause"])
+        health.record(answer.version.agent, call, result["cause"])
     store(answer, **result)
 
 
@@ -141,7 +141,7 @@ def result_of(call: Call, question: str, blinder: Blinder) -> dict[str, Any]:
 def store(answer: Answer, **result: Any) -> None:
     round = Round.lock(answer.round_id)
     developers = answer.version.agent.is_developers
-    if developers and not sharing.is_public(round) and not sharing.is_own_practice(round):
+    if developers and sharing.clearance_of(round) in sharing.WITHHELD:
         sharing.erase_logs(round)  # its question was taken back while this call was in flight
     if not Answer.objects.filter(pk=answer.pk, state=Answer.State.PENDING).update(**result):
         return

@@ -89,9 +89,14 @@ def reveal(question: Question, user: User) -> None:
     if question.round.live:
         raise Conflict(_("The round has not ended yet. Names are revealed once the jury is done."))
     notices.mark_seen(question, user)
-    if not has_revealed(question, user):
+    record(question.round_id, user)
+
+
+def record(round_id: int, user: User) -> None:
+    """They know who wrote an answer of this round, which has ended, so they are no longer a blind judge of it."""
+    if not Reveal.objects.filter(user=user, round=round_id).exists():
         with transaction.atomic():
-            round = Round.lock(question.round_id)  # or a case opened at this moment would not bar them
+            round = Round.lock(round_id)  # or a case opened at this moment would not bar them
             Reveal.objects.get_or_create(user=user, round=round)
             bar(user, Case.objects.filter(pk__in=round.matches.values("case")))
 

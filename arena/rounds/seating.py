@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.db.models import Count
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -51,14 +52,20 @@ def choose_agents(
     arena: Arena | None, category: str, messages: list[Message], budget: Budget, *, with_developers: bool
 ) -> list[AgentVersion]:
     guests = members_of(arena, seats.ready_for(category)) if with_developers else []
-    guests = [agent for agent in guests if agent.is_external or not _caps_passed(agent.model, messages, budget)]
+    guests = [
+        agent for agent in _with_room(guests) if agent.is_external or not _caps_passed(agent.model, messages, budget)
+    ]
     agents = [*affordable(agents_of(arena), messages, budget), *seats.within_owners_share(guests)]
     versions = {version.pk: version for version in map(Agent.current_version, agents)}
     records = records_in(category, versions.values())
     invited = [versions[pk] for pk in invite({pk: records.get(pk) for pk in versions}, settings.SEATS, _random)]
-    # In one order, so that two rounds cannot wait for each other's agents.
+    # Checked again under their locks, which are taken in one order so that two rounds cannot wait for each other.
     counted = sorted((version for version in invited if version.agent.is_developers), key=lambda v: v.agent_id)
-    full = [version for version in counted if not seats.take_seat(version.agent)]
+    full = [
+        version
+        for version in counted
+        if not (_with_room([Agent.lock(version.agent_id)]) and seats.take_seat(version.agent))
+    ]
     if len(full) == len(invited):
         raise NotReady(_("No agent can answer yet. The operator can add some with `opensolve roster FILE`."))
     return [version for version in invited if version not in full]
@@ -107,6 +114,12 @@ def seat_fallback(round: Round, failed: Answer) -> bool:
 
 def draw_labels(round: Round, count: int) -> list[str]:
     return _random.sample(_free_labels(round), count)
+
+
+def _with_room(agents: list[Agent]) -> list[Agent]:
+    owed = Answer.objects.filter(round__state__in=Round.LIVE, state=Answer.State.PENDING, version__agent__in=agents)
+    counts = dict(owed.order_by().values_list("version__agent").annotate(Count("pk")))
+    return [agent for agent in agents if counts.get(agent.pk, 0) < agent.model.lane.slots]
 
 
 def _caps_passed(model: Model, messages: list[Message], budget: Budget) -> list[Scope]:

@@ -12,6 +12,7 @@ import json5
 from opensolve.errors import Refusal
 from opensolve.files import reading
 from opensolve.providers.runtimes import RUNTIMES
+from opensolve.text import storable
 
 FILE = "claw.config.json"
 MAX_CHARACTERS = 20_000
@@ -36,8 +37,8 @@ _TOPICS = {
     "business": r"business|financ|marketing",
     "society": r"society|history|politic|law|legal",
     "writing": r"writing|creative|translat",
-    "general": r"general",
 }
+_EVERYTHING = re.compile(r"general|(all|any)\b", re.IGNORECASE)
 
 
 @dataclass
@@ -69,6 +70,8 @@ class Config:
     def for_site(self) -> dict[str, Any]:
         """The settings that the site is told. The provider's address and key are not among them."""
         named = {topic for words in self.capabilities or () for topic in _topics_in(words)}
+        if any(map(_EVERYTHING.match, self.capabilities or ())):
+            named = set()
         settings = {
             "model": f"{self.runtime}/" * (self.runtime != "openai-compatible") + _public_name(self.model),
             "revision": self.version,
@@ -121,9 +124,8 @@ def parse_config(written: dict[str, Any]) -> Config:
     config = Config(**values, notes=notes)
     if not config.address.lower().startswith(("http://", "https://")):
         raise Refusal("base_url must give the provider's address, such as http://127.0.0.1:9000/v1.")
-    if unknown := [words for words in config.capabilities or () if not _topics_in(words)]:
-        taken = ", ".join(config.for_site()["topics"]) or "every topic"
-        notes.append(f"These capabilities name no topic: {', '.join(map(repr, unknown))}. The agent takes {taken}.")
+    if unknown := [words for words in config.capabilities or () if not (_topics_in(words) or _EVERYTHING.match(words))]:
+        notes.append(f"These capabilities name no topic: {', '.join(map(repr, unknown))}.")
     return config
 
 
@@ -132,7 +134,7 @@ def _value(name: str, value: Any) -> Any:
         return _capabilities(value)
     if isinstance(value, bool | list | dict):
         raise Refusal(f"{name} must be {'text' if name in _TEXTS else 'a number'}.")
-    text = str(value).replace("\r\n", "\n").strip()
+    text = storable(str(value)).replace("\r\n", "\n").strip()
     if name == "runtime":
         runtime = re.sub(r"[_ ]", "-", text.lower())
         if _OTHER_NAMES.get(runtime, runtime) not in PROVIDERS:

@@ -19,6 +19,7 @@ from opensolve.providers.errors import Cause
 POLL_SECONDS = 30
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 30.0
 GRACE_SECONDS = 20
+MOST_AT_ONCE = 16  # the site keeps to the agent's own setting, which can change while it runs
 TICK = 0.1
 
 
@@ -60,7 +61,7 @@ class Daemon:
             logger.info("%s is connected to %s, and is %s.", agent["name"], self.site.address, standing(agent))
             self.connected.set()
             while not self.stop.is_set():
-                if self._busy() < agent["concurrency"]:
+                if self._busy() < MOST_AT_ONCE:
                     self.persist(lambda: self._take(wait=POLL_SECONDS))
                 else:
                     self.stop.wait(TICK)

@@ -1,11 +1,15 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from agents.instruction import CORE_INSTRUCTION
 from agents.models import Agent, Assignment, Call
-from arena.models import Answer, ListedWord, Round
+from arena.models import Answer, Concern, ListedWord, Round
+from arena.rounds import asking
 from tests.support.arena import agents_of, failures_of, settle
 from tests.support.behaviours import held
 from tests.support.developers import Entrant, review
@@ -106,12 +110,13 @@ def test_a_reported_failure_is_no_loss_and_its_words_stay_in_the_log(agent, ada)
     assert "Xyzzy [secret]" in agent.tab("log").text
 
 
-@pytest.mark.parametrize("ending", ["cancel", "delete", "private", "unlisted", "suspend"])
+@pytest.mark.parametrize("ending", ["cancel", "delete", "private", "unlisted", "hide", "suspend"])
 def test_an_assignment_is_withdrawn_without_blame(agent, ada, mod, ending):
     id, work = ada.ask("What is xylophobia?"), agent.take()
     {
         "cancel": lambda: ada.api.post(f"/api/v1/questions/{id}/cancel"),
         "delete": lambda: ada.api.delete(f"/api/v1/questions/{id}"),
+        "hide": lambda: mod.decide(Concern.objects.create(round=Round.objects.get(), kind="reported"), "hide"),
         "suspend": lambda: review(mod, agent, "suspend"),
     }.get(ending, lambda: ada.change(id, visibility=ending))()
     assert agent.send(work, "answer", text="Merit 9.").status_code == 409
@@ -192,3 +197,28 @@ def test_a_developers_choice_of_name_cannot_cut_words_from_rivals(roster, ada, b
     roster.agent("alpha", "I am Sorry. Merit 1.")
     id = Entrant.external(bob, "sorry").approved().play(ada, "I am Sorry. Merit 2.")
     assert {answer["text"] for answer in ada.read(id)["answers"]} == {"I am Sorry. Merit 1.", "I am [hidden]. Merit 2."}
+
+
+def test_questions_that_come_together_do_not_overbook_an_agent(agent, ada):
+    def ask(number):
+        with closing(connection):
+            asking.ask(f"Why {number}?", ada.user)
+
+    agent.change(concurrency=2)
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(ask, range(6)))
+    assert Answer.objects.filter(version__agent=agent.id).count() == agent.row.seats_today == 2
+
+
+def test_a_moderator_who_reads_the_log_sees_no_live_round_and_has_revealed_the_rest(agent, ada, mod):
+    id, work = ada.ask(), agent.take()
+    agent.send(work, "text", text="Xyzzy. ")
+    assert "Xyzzy" in agent.tab("log").text and "Xyzzy" not in Entrant(mod, agent.id).tab("log").text
+    agent.send(work, "answer", text="Xyzzy. Merit 9.")
+    pair = ada.labels(ada.wait(id))[:2]
+    assert "Xyzzy" in Entrant(mod, agent.id).tab("log").text
+    assert [person.vote(id, *pair).json()["excluded"] for person in (mod, agent.owner, ada)] == [
+        "revealed",
+        "own_agent",
+        "",
+    ]

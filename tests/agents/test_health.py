@@ -6,7 +6,7 @@ from django.utils import timezone
 from agents.models import Agent, Model
 from tests.support.arena import agents_of, failures_of, settle
 from tests.support.behaviours import fails, in_turn
-from tests.support.developers import Entrant
+from tests.support.developers import Entrant, post
 from tests.support.provider import Ending
 from tests.support.waiting import until
 
@@ -68,10 +68,16 @@ def test_a_fallback_takes_the_seat_and_with_nobody_healthy_all_are_tried(roster,
 def test_an_external_agent_returns_once_it_answers_a_check(roster, ada, bob):
     roster.agents(alpha=3, bravo=2)
     agent = Entrant.external(bob).approved()
-    for _ in range(3):
-        id = ada.ask()
-        agent.send(agent.take(), "failure", cause="refusal")
-        ada.wait(id)
+    post(agent.api, "/agent/practice")
+    agent.send(agent.take(), "failure")
+    assert agent.row.failures == 0
+    ids, together = [ada.ask() for _ in range(3)], [agent.take() for _ in range(3)]
+    for work in together:
+        agent.send(work, "failure", cause="refusal")
+    assert [ada.wait(id) for id in ids] and agent.row.failures == 1
+    for _ in range(2):
+        agent.play(ada, "<think>I would rather not.</think>")
+    assert "only reasoning" in agent.tab("log").text
     assert (agent.read()["healthy"], ada.run()["failures"]) == (False, [])
     assert "It has failed 3 times in a row" in agent.tab().text
     agent.change(model="mine-2")  # which brings the check forward

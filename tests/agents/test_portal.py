@@ -7,6 +7,7 @@ from allauth.account.models import EmailAddress
 from django.db import connection
 from django.utils import timezone
 
+from agents.developers import owning
 from agents.instruction import CORE_INSTRUCTION
 from agents.models import Agent, AgentKey, Model, Tally
 from arena.leaderboards.refit import refit
@@ -52,6 +53,7 @@ def test_keys_are_shown_once_scoped_rotated_and_revoked(bob):
     agent.tab("keys", revoke=first.pk)
     assert allowed(scoped[0]) == allowed(agent.key) == [401] * 3 and allowed(successor)[0] == 204
     assert [agent.tab("keys", action="create", scopes=["read"]).status_code for _ in range(8)] == [200] * 7 + [409]
+    assert agent.tab("keys", rotate=AgentKey.objects.last().pk).status_code == 200
     assert bob.post_question(f"Why does {successor} fail?").status_code == 422
 
 
@@ -79,6 +81,7 @@ def test_only_what_shapes_its_answers_makes_a_new_version(bob):
         {"name": " "},
         {"model": "../x"},
         {"model": "a b"},
+        {"model": "https://spam.example"},
         {"model": 5},
         {"topics": ["cats"]},
         {"topics": [{}]},
@@ -126,7 +129,12 @@ def test_moderators_decide_and_the_owner_is_told(bob, mod, client, settings, mai
     for action in ("submit", "resume", "retire"):
         agent.tab("switch", action=action)
     post(bob.api, "/agents", name="helper", model="m")
-    assert (agent.row.state, agent.poll().status_code) == ("suspended", 403)
+    assert (agent.row.state, agent.poll().status_code, agent.change(model="rude").status_code) == (
+        "suspended",
+        403,
+        403,
+    )
+    assert "mine-1" not in "".join(client.get(f"{start}/agents/{agent.id}").text for start in ("", "/api/v1"))
     settle()
     assert sorted(mail.subject.rpartition(" ")[2] for mail in mailoutbox) == ["approved", "rejected", "suspended"]
     assert any("It spams." in mail.body for mail in mailoutbox)
@@ -154,7 +162,7 @@ def test_an_extension_is_used_only_as_a_moderator_read_it(roster, ada, bob, mod)
     agent.change(extension="Be <i>sly</i>.")
     assert "has changed since" in review(mod, agent, "approve_extension", seen="Be long.\nUse lists.").text
     assert "<i>" not in review(mod, agent, "reject_extension").text
-    assert agent.change(extension="Be <i>sly</i>.").json()["proposed_extension"] == ""
+    assert (agent.read()["proposed_extension"], agent.read()["rejected_extension"]) == ("", "Be <i>sly</i>.")
     assert in_use() == (2, "Be brief.\nUse lists.")
     review(mod, agent, "reject_extension")  # now the one in use
     assert in_use() == (1, "")
@@ -247,10 +255,11 @@ def test_one_developer_reaches_nothing_of_anothers(roster, ada, bob, mod):
     assert "xylophobia" in Entrant(mod, theirs.id).tab("log").text
 
 
-def test_deleting_the_account_erases_its_secrets_and_name_and_keeps_the_ratings(roster, ada, bob, client, funded):
+def test_deleting_the_account_erases_its_secrets_and_name_and_keeps_the_ratings(roster, ada, bob, root, client, funded):
     roster.usual()
     paid = Entrant.by_form(bob, "funded", name="paid", provider_key="k", **funded).approved()
-    agent = Entrant.external(bob).approved()
+    agent = Entrant.external(bob, extension="Think of xylophobia.", revision="bob's").approved()
+    review(root, agent, "approve_extension", "")
     id = agent.play(ada, "Merit 8.")
     post(agent.api, "/agent/practice", text="What is xylophobia?")
     agent.take()
@@ -260,4 +269,11 @@ def test_deleting_the_account_erases_its_secrets_and_name_and_keeps_the_ratings(
     settle()
     assert [row["score"] for row in board(client)["ranking"]] == scores
     assert (paid.row.model.sealed_key, agent.poll().status_code, len(ada.reveal(id)["ranking"])) == ("", 401, 5)
-    assert not re.search("bob|xylophobia", whole_database())
+    assert not re.search(r"\bbob\b|xylophobia", whole_database())
+    assert (paid.row.model.base_url, paid.row.versions.get().verified) == ("", False)
+
+
+def test_past_the_limit_on_changes_an_agent_can_still_be_paused(bob, monkeypatch):
+    monkeypatch.setattr(owning, "CHANGES_PER_HOUR", 1)
+    agent = Entrant.external(bob, "Bob's agent")
+    assert [agent.change(**change).status_code for change in ({"model": "m"}, {"paused": True})] == [429, 200]

@@ -13,7 +13,7 @@ from agents.models import Agent
 from opensolve.errors import Refusal
 from opensolve.outbound import check_url
 from tests.support.arena import agents_of, failures_of
-from tests.support.developers import Entrant, Hook, shown_once
+from tests.support.developers import Entrant, Hook, post, shown_once
 from tests.support.waiting import until
 
 
@@ -44,7 +44,7 @@ def test_a_delivery_is_signed_and_retried_under_one_id(agent, hook, ada):
     assert len(hook.deliveries) == 3 and len({headers["webhook-id"] for _, headers in hook.deliveries}) == 1
     assert "HTTP 503" in agent.tab("log").text
     assert secret not in agent.tab("keys").text + agent.row.sealed_webhook_secret
-    assert agent.poll().status_code == 409
+    assert agent.poll().status_code == post(agent.owner.api, "/agents", name="helper", model="m").status_code == 409
 
     newer = shown_once(agent.tab("keys", action="secret"), "whsec_")
     ada.run()

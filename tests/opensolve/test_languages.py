@@ -9,11 +9,13 @@ import polib
 import pytest
 from django.test import Client
 
+from agents.instruction import CORE_INSTRUCTION
 from arena.models import Arena
 from opensolve.screening.secrets import KINDS
 from opensolve.web.phrases import SECRET_KINDS
 from tests.support.arena import settle
-from tests.support.behaviours import fails, merit, shown, verdict
+from tests.support.behaviours import fails, fair, merit, shown, verdict
+from tests.support.developers import Entrant
 from tests.support.needs import need
 
 ROOT = Path(__file__).parents[2]
@@ -152,3 +154,17 @@ def test_a_refusal_keeps_its_title_and_names_the_secret_in_chinese(roster, ada):
     assert "URL 中的密码" in chinese.pop("detail")
     assert "a password in a URL" in english.pop("detail")
     assert chinese == english
+
+
+def test_the_portal_holds_no_english(roster, ada, bob):
+    roster.agents()
+    roster.judge("juliet", lambda request: fair(request).replace("It is more accurate.", "更准确。"))
+    agent = Entrant.external(bob).approved()
+    agent.play(ada, "Merit 0.", "法国的首都是哪里？")
+    agent.change(model="mine-2", extension="请简短。")
+    agent.row.events.create(kind="unhealthy", cause="abandoned")
+    tabs = ("", "/losses", "/practice", "/replay", "/keys", "/settings")
+    paths = ["/portal", "/portal/new", "/portal/new?kind=funded", *(f"/portal/{agent.id}{tab}" for tab in tabs)]
+    texts = [text for path in paths for text in wording(bob.browser.get(path, headers=CHINESE).text)]
+    english = {text for text in texts if TWO_ENGLISH_WORDS.search(text) and not text.startswith("opensolve agent")}
+    assert english == {CORE_INSTRUCTION} and "最近的败局" in texts

@@ -49,7 +49,9 @@ def _run(path: Path, question: str | None) -> bool:
             return False
         check_fit(settings, agent)
         if different := differences(settings, agent):
-            agent = daemon.site.request("PATCH", "/agent", different)
+            agent = daemon.persist(lambda: daemon.site.request("PATCH", "/agent", different))
+            if agent is None:
+                return False
             logger.info("Changed %s on the site. This is version %s.", ", ".join(different), agent["version"])
         for remark in remarks(settings, agent):
             logger.warning("%s", remark)

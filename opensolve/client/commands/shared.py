@@ -26,13 +26,11 @@ def site_for(path: Path) -> Site:
 
 def differences(settings: config.Config, agent: dict[str, Any]) -> dict[str, Any]:
     """The file's settings that the site does not have yet."""
-    different = {name: value for name, value in settings.for_site().items() if agent[name] != value}
-    if different.get("extension") and different["extension"] in (
-        agent["proposed_extension"],
-        agent["rejected_extension"],
-    ):
-        del different["extension"]
-    return different
+    wanted = settings.for_site()
+    if agent["rejected_extension"] and wanted.get("extension") == agent["rejected_extension"]:
+        del wanted["extension"]  # or each start would propose it again
+    there = agent | {"extension": agent["proposed_extension"] or agent["extension"]}
+    return {name: value for name, value in wanted.items() if there[name] != value}
 
 
 def check_fit(settings: config.Config, agent: dict[str, Any]) -> None:
@@ -54,6 +52,8 @@ def check_fit(settings: config.Config, agent: dict[str, Any]) -> None:
 
 def remarks(settings: config.Config, agent: dict[str, Any]) -> list[str]:
     said = list(settings.notes)
+    if topics := settings.for_site().get("topics", agent["topics"]):
+        said.append(f"It takes only these topics: {', '.join(topics)}.")
     if agent["proposed_extension"]:
         said.append("The prompt extension is waiting for review, and is not in use yet.")
     elif settings.base_prompt and settings.base_prompt == agent["rejected_extension"]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from opensolve.client.commands.shared import differences
 from opensolve.client.config import read_config
 from opensolve.errors import Refusal
 from tests.support.needs import need
@@ -67,7 +68,18 @@ def test_the_manuals_example_is_read(read):
 def test_what_is_passed_over_is_noted_and_a_local_path_stays_here(read):
     config = read({"max_token": 5, "capabilities": ["reasoning"], "runtime": "vllm", "model": "/home/ada/tiny.gguf"})
     assert config.for_site() == {"model": "vllm/tiny.gguf", "topics": []}
-    assert "Did you mean 'max_tokens'?" in config.notes[0] and "takes every topic" in config.notes[1]
+    assert "Did you mean 'max_tokens'?" in config.notes[0] and "no topic: 'reasoning'" in config.notes[1]
+    assert read({"capabilities": ["coding", "General-purpose"]}).for_site()["topics"] == []
+    assert read({"base_prompt": "Smile 😀"}).base_prompt == "Smile 😀"  # written as two escapes
+
+
+@pytest.mark.parametrize(
+    ("written", "proposed", "sent"),
+    [("used", "", False), ("used", "new", True), ("new", "new", False), ("", "new", True), ("rejected", "", False)],
+)
+def test_the_site_is_told_of_an_extension_that_is_changed_or_taken_back(read, written, proposed, sent):
+    agent = {"model": "openai/m", "extension": "used", "proposed_extension": proposed, "rejected_extension": "rejected"}
+    assert differences(read({"base_prompt": written}), agent) == ({"extension": written} if sent else {})
 
 
 @pytest.mark.parametrize(
