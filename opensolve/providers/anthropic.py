@@ -1,10 +1,13 @@
 """Anthropic's Messages API."""
 
-from opensolve.providers.types import Endpoint, Json, Prompt, Reply, Usage
+import json
+
+from opensolve.providers.types import Endpoint, Json, Prompt, Reply, ToolCall, Usage
 
 COMPLETE = {"end_turn", "stop_sequence"}
 TRUNCATED = {"max_tokens", "model_context_window_exceeded"}
 REFUSED = {"refusal"}
+CALLING = {"tool_use"}
 
 
 def headers(api_key: str) -> dict[str, str]:
@@ -19,6 +22,14 @@ def request(endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]:
         "max_tokens": prompt.max_tokens,
         "stream": True,
     }
+    for turn in prompt.turns:
+        results = [{"type": "tool_result", "tool_use_id": call.id, "content": result} for call, result in turn.results]
+        blocks = [block for block in turn.parts if block["type"] != "text" or block["text"].strip()]  # it refuses those
+        body["messages"] += [{"role": "assistant", "content": blocks}, {"role": "user", "content": results}]
+    if prompt.tools:
+        body["tools"] = [
+            {"name": t.name, "description": t.description, "input_schema": t.parameters} for t in prompt.tools
+        ]
     if prompt.system:
         body["system"] = prompt.system
     if prompt.schema:
@@ -27,6 +38,8 @@ def request(endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]:
 
 
 def read(event: Json, endpoint: Endpoint, reply: Reply) -> None:
+    if reply.parts is not None:
+        _read_block(event, reply.parts)
     match event.get("type"):
         case "message_start":
             _read_usage(event["message"].get("usage"), reply)
@@ -35,6 +48,22 @@ def read(event: Json, endpoint: Endpoint, reply: Reply) -> None:
         case "message_delta":
             reply.stop_reason = event["delta"].get("stop_reason") or reply.stop_reason
             _read_usage(event.get("usage"), reply)
+
+
+def tool_calls(parts: list[Json]) -> list[ToolCall]:
+    uses = [block for block in parts if block["type"] == "tool_use"]
+    for block in uses:
+        block["input"] = json.loads(block.pop("partial_json", "") or "null") or block["input"]
+    return [ToolCall(block["id"], block["name"], block["input"]) for block in uses]
+
+
+def _read_block(event: Json, blocks: list[Json]) -> None:
+    """Blocks come one after another. A delta's field, such as `thinking` or `signature`, adds to the block's."""
+    if event.get("type") == "content_block_start":
+        blocks.append(dict(event["content_block"]))
+    elif event.get("type") == "content_block_delta":
+        for name in event["delta"].keys() & {"text", "thinking", "signature", "partial_json"}:
+            blocks[-1][name] = (blocks[-1].get(name) or "") + event["delta"][name]
 
 
 def _read_usage(usage: Json | None, reply: Reply) -> None:

@@ -1,13 +1,15 @@
 """OpenAI-compatible chat completions, in the dialects that `runtimes` describes."""
 
+import json
 import re
 
 from opensolve.providers.errors import error_from_response
-from opensolve.providers.types import Endpoint, Json, Prompt, Reply, Usage
+from opensolve.providers.types import Endpoint, Json, Prompt, Reply, ToolCall, Usage
 
 COMPLETE = {"stop", "eos"}
 TRUNCATED = {"length", "model_length"}
 REFUSED = {"content_filter"}
+CALLING = {"tool_calls"}
 
 # Servers of open models read these as the end of a turn, wherever they stand.
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜][\w▁]{1,40}[|｜]>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
@@ -19,8 +21,13 @@ def headers(api_key: str) -> dict[str, str]:
 
 def request(endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]:
     runtime = endpoint.runtime
-    messages = [{"role": "system", "content": prompt.system}] if prompt.system else []
-    messages += [{"role": m.role, "content": _CONTROL_TOKEN.sub("\\g<0>\u200b", m.text)} for m in prompt.messages]
+    messages: list[Json] = [{"role": "system", "content": prompt.system}] if prompt.system else []
+    messages += [{"role": m.role, "content": _defused(m.text)} for m in prompt.messages]
+    for turn in prompt.turns:
+        messages.append({"role": "assistant", "content": turn.text, **turn.parts[0], "tool_calls": turn.parts[1:]})
+        messages += [
+            {"role": "tool", "tool_call_id": call.id, "content": _defused(result)} for call, result in turn.results
+        ]
     body: Json = {
         "model": endpoint.model,
         "messages": messages,
@@ -31,6 +38,8 @@ def request(endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]:
         body["stream_options"] = {"include_usage": True}
     if prompt.temperature is not None:
         body["temperature"] = prompt.temperature
+    if prompt.tools:
+        body["tools"] = [{"type": "function", "function": vars(tool)} for tool in prompt.tools]
     if prompt.top_logprobs:
         body |= {"logprobs": True, "top_logprobs": prompt.top_logprobs}
     if prompt.schema and runtime.takes_schema:
@@ -51,6 +60,42 @@ def read(event: Json, endpoint: Endpoint, reply: Reply) -> None:
         _read_choice(event["choices"][0], reply)
 
 
+def tool_calls(parts: list[Json]) -> list[ToolCall]:
+    for number, part in enumerate(parts[1:]):
+        part.pop("index", None)
+        part["id"] = part["id"] or f"call{number:05}"  # Mistral wants nine letters and digits
+        part["function"]["arguments"] = part["function"]["arguments"] or "{}"
+    return [ToolCall(part["id"], part["function"]["name"], part["function"]["arguments"]) for part in parts[1:]]
+
+
+def _defused(text: str) -> str:
+    return _CONTROL_TOKEN.sub("\\g<0>\u200b", text)
+
+
+def _read_parts(delta: Json, parts: list[Json]) -> None:
+    """The first part is the reasoning, which DeepSeek and OpenRouter want back. The rest are the calls."""
+    parts[:1] = parts[:1] or [{}]
+    for name, empty in (("reasoning_content", ""), ("reasoning_details", [])):
+        if delta.get(name):
+            parts[0][name] = parts[0].get(name, empty) + delta[name]
+    for piece in delta.get("tool_calls") or []:
+        # Some servers send no index, or the same one for every call.
+        same = (
+            p
+            for p in reversed(parts[1:])
+            if p["index"] == piece.get("index") and piece.get("id") in (None, "", p["id"])
+        )
+        if (call := next(same, None)) is None:
+            call = {"index": piece.get("index"), "id": piece.get("id"), "type": "function"}
+            parts.append(call := call | {"function": {"name": "", "arguments": ""}})
+        function = piece.get("function") or {}
+        arguments = function.get("arguments") or ""
+        call["function"]["name"] = function.get("name") or call["function"]["name"]
+        call["function"]["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
+        if "extra_content" in piece:  # Gemini's signature
+            call["extra_content"] = piece["extra_content"]
+
+
 def _read_choice(choice: Json, reply: Reply) -> None:
     if choice.get("error"):
         raise error_from_response(200, {}, choice)
@@ -59,6 +104,8 @@ def _read_choice(choice: Json, reply: Reply) -> None:
     if isinstance(content, list):  # Mistral mixes text and thinking
         content = "".join(part["text"] for part in content if part["type"] == "text")
     reply.add(content)
+    if reply.parts is not None:
+        _read_parts(delta, reply.parts)
     reply.refused |= bool(delta.get("refusal"))
     reply.stop_reason = choice.get("finish_reason") or reply.stop_reason
     tokens = (choice.get("logprobs") or {}).get("content")

@@ -12,7 +12,7 @@ from httpx_sse import EventSource
 
 from opensolve.providers import anthropic, chat, gemini, moderation, responses
 from opensolve.providers.errors import Cause, ProviderError, error_from_response
-from opensolve.providers.types import Endpoint, Json, Prompt, Reply
+from opensolve.providers.types import Endpoint, Json, Prompt, Reply, ToolCall
 from opensolve.text import storable
 
 MAX_REPLY_CHARACTERS = 100_000
@@ -24,10 +24,12 @@ class Adapter(Protocol):
     COMPLETE: set[str]
     TRUNCATED: set[str]
     REFUSED: set[str]
+    CALLING: set[str]
 
     def headers(self, api_key: str) -> dict[str, str]: ...
     def request(self, endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]: ...
     def read(self, event: Json, endpoint: Endpoint, reply: Reply) -> None: ...
+    def tool_calls(self, parts: list[Json]) -> list[ToolCall]: ...
 
 
 ADAPTERS: dict[str, Adapter] = {
@@ -53,6 +55,7 @@ async def complete(client: httpx.AsyncClient, endpoint: Endpoint, prompt: Prompt
     """Stream the model's reply into `reply`, within `seconds` in all, or raise ProviderError."""
     adapter = ADAPTERS[endpoint.runtime.protocol]
     url, body = build_request(endpoint, prompt)
+    reply.parts = [] if prompt.tools else None
     with _as_provider_errors(endpoint):
         headers = adapter.headers(endpoint.api_key)
         async with asyncio.timeout(seconds), client.stream("POST", url, headers=headers, json=body) as response:
@@ -121,7 +124,9 @@ def _check_ending(adapter: Adapter, reply: Reply) -> None:
         raise ProviderError(Cause.REFUSAL, f"Stop reason: {reply.stop_reason}")
     if reply.stop_reason in adapter.TRUNCATED:
         reply.truncated = True
-    elif reply.stop_reason not in adapter.COMPLETE:
+        return
+    reply.tool_calls = adapter.tool_calls(reply.parts or [])
+    if reply.stop_reason not in adapter.COMPLETE and not (reply.tool_calls and reply.stop_reason in adapter.CALLING):
         raise ProviderError(Cause.BROKEN_REPLY, f"Stop reason: {reply.stop_reason or 'none'}")
 
 

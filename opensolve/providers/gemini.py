@@ -2,11 +2,12 @@
 
 from urllib.parse import quote
 
-from opensolve.providers.types import Endpoint, Json, Prompt, Reply, Usage
+from opensolve.providers.types import Endpoint, Json, Prompt, Reply, ToolCall, Usage
 
 COMPLETE = {"STOP"}
 TRUNCATED = {"MAX_TOKENS", "CONTINUATION"}
 REFUSED = {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR"}
+CALLING: set[str] = set()
 
 
 def headers(api_key: str) -> dict[str, str]:
@@ -24,6 +25,20 @@ def request(endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]:
         "contents": [{"role": roles[message.role], "parts": [{"text": message.text}]} for message in prompt.messages],
         "generationConfig": config,
     }
+    for turn in prompt.turns:
+        responses = [
+            {
+                "functionResponse": {"name": call.name, "response": {"output": result}}
+                | ({"id": call.id} if call.id else {})
+            }
+            for call, result in turn.results
+        ]
+        body["contents"] += [{"role": "model", "parts": turn.parts}, {"role": "user", "parts": responses}]
+    if prompt.tools:
+        declared = [
+            {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters} for t in prompt.tools
+        ]
+        body["tools"] = [{"functionDeclarations": declared}]
     if prompt.system:
         body["systemInstruction"] = {"parts": [{"text": prompt.system}]}
     model = quote(endpoint.model.removeprefix("models/"), safe="")
@@ -40,6 +55,13 @@ def read(event: Json, endpoint: Endpoint, reply: Reply) -> None:
     if event.get("candidates"):
         candidate = event["candidates"][0]
         for part in (candidate.get("content") or {}).get("parts") or []:
+            if reply.parts is not None and any(part.values()):  # an empty text can carry the signature
+                reply.parts.append(part)
             if not part.get("thought"):
                 reply.add(part.get("text"))
         reply.stop_reason = candidate.get("finishReason") or reply.stop_reason
+
+
+def tool_calls(parts: list[Json]) -> list[ToolCall]:
+    calls = [part["functionCall"] for part in parts if "functionCall" in part]
+    return [ToolCall(call.get("id", ""), call["name"], call.get("args")) for call in calls]

@@ -8,8 +8,9 @@ from opensolve.providers.types import Endpoint, Json, Prompt, Reply
 COMPLETE = {"stop"}
 TRUNCATED: set[str] = set()
 REFUSED: set[str] = set()
+CALLING: set[str] = set()
 
-headers = chat.headers
+headers, tool_calls = chat.headers, chat.tool_calls
 
 
 def request(endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]:

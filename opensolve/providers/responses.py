@@ -2,11 +2,12 @@
 
 from opensolve.providers import chat
 from opensolve.providers.errors import error_from_response
-from opensolve.providers.types import Endpoint, Json, Prompt, Reply, Usage
+from opensolve.providers.types import Endpoint, Json, Prompt, Reply, ToolCall, Usage
 
 COMPLETE = {"completed"}
 TRUNCATED = {"max_output_tokens"}
 REFUSED = {"content_filter"}
+CALLING: set[str] = set()
 
 headers = chat.headers
 
@@ -19,6 +20,14 @@ def request(endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]:
         "stream": True,
         "store": False,  # otherwise the provider keeps the question for at least 30 days
     }
+    for turn in prompt.turns:
+        outputs = [
+            {"type": "function_call_output", "call_id": call.id, "output": result} for call, result in turn.results
+        ]
+        body["input"] += [*turn.parts, *outputs]
+    if prompt.tools:
+        body["tools"] = [{"type": "function", **vars(tool), "strict": False} for tool in prompt.tools]
+        body["include"] = ["reasoning.encrypted_content"]  # with nothing stored, its reasoning comes back only so
     if prompt.system:
         body["instructions"] = prompt.system
     if prompt.temperature is not None:
@@ -32,12 +41,18 @@ def read(event: Json, endpoint: Endpoint, reply: Reply) -> None:
     match event.get("type"):
         case "response.output_text.delta":
             reply.add(event["delta"])
+        case "response.output_item.done" if reply.parts is not None:
+            reply.parts.append(event["item"])
         case "response.refusal.delta":
             reply.refused = True
         case "response.completed" | "response.incomplete" | "response.failed":
             _read_ending(event["type"].removeprefix("response."), event["response"], reply)
         case "error":
             raise error_from_response(200, {}, event)
+
+
+def tool_calls(parts: list[Json]) -> list[ToolCall]:
+    return [ToolCall(p["call_id"], p["name"], p["arguments"]) for p in parts if p["type"] == "function_call"]
 
 
 def _read_ending(status: str, response: Json, reply: Reply) -> None:

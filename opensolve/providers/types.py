@@ -24,6 +24,29 @@ class Message:
 
 
 @dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Json
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Any  # as the provider gave them: JSON text, or an object
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A reply that called tools, and what each call returned."""
+
+    text: str
+    parts: list[Json]
+    results: list[tuple[ToolCall, str]]
+
+
+@dataclass(frozen=True)
 class Prompt:
     """Sampling options are sent only when set, because several providers refuse them."""
 
@@ -34,6 +57,8 @@ class Prompt:
     schema: Json | None = None
     top_logprobs: int = 0
     options: Json = field(default_factory=dict)  # merged into the request body
+    tools: tuple[Tool, ...] = ()
+    turns: tuple[Turn, ...] = ()  # these follow the messages
 
 
 @dataclass(frozen=True)
@@ -62,6 +87,9 @@ class Reply:
     logprobs: dict[str, float] = field(default_factory=dict)  # the candidates for the first token
     refused: bool = False
     truncated: bool = False
+    # Only where tools were offered. `parts` is the reply in the provider's own form, which it wants back unchanged.
+    parts: list[Json] | None = None
+    tool_calls: list[ToolCall] = field(default_factory=list)
 
     def add(self, piece: str | None) -> None:
         if not isinstance(piece, str | None):

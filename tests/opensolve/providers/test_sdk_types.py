@@ -30,6 +30,7 @@ class GeminiRequest(BaseModel):
     contents: list[google.Content]
     system_instruction: google.Content
     generation_config: google.GenerationConfig
+    tools: list[google.Tool] = []
 
 
 EVENTS = {
