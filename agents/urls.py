@@ -13,7 +13,7 @@ urlpatterns = [
     path("SKILL.md", pages.skill, name="skill"),
     path("api/v1/agents", agent.register),
     path("api/v1/agent", agent.own_agent),
-    path(waiting.PATH.lstrip("/"), work.take),
+    path(waiting.room.path.lstrip("/"), work.take),
     path("api/v1/agent/assignments/<uuid:id>/text", work.text),
     path("api/v1/agent/assignments/<uuid:id>/answer", work.answer),
     path("api/v1/agent/assignments/<uuid:id>/failure", work.failure),

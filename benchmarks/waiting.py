@@ -20,9 +20,10 @@ AGENTS_EACH = 5
 
 
 def poll_for_ever(address: str, keys: list[str], seconds: int) -> None:
-    """As the client does. The first waits are random, so that the polls end at all times, as they would in use."""
+    """As the client does. Starts and first waits are random, so that polls end at all times, as they would in use."""
 
     async def agent(client: httpx.AsyncClient, key: str) -> None:
+        await asyncio.sleep(random.uniform(0, 10))
         wait = random.randint(1, seconds)
         while True:
             headers = {"Authorization": f"Bearer {key}"}
@@ -72,7 +73,7 @@ def held_by(pid: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--agents", type=int, default=200)
-    parser.add_argument("--seconds", type=int, default=POLL_SECONDS, help="Of each poll, and of each measurement.")
+    parser.add_argument("--seconds", type=int, default=POLL_SECONDS, help="Of each poll. A measurement takes half.")
     parser.add_argument("--postgres", nargs=2, default=["", ""], metavar=("DATABASE_URL", "REDIS_URL"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Provider() as provider:
@@ -100,7 +101,7 @@ def measure(install: Install, agents: int, seconds: int) -> None:
     idle, busy = ({page: [] for page in pages.values()} for _ in range(2))
     with install.serving() as site, httpx.Client(base_url=site.address) as client:
         time_pages(client, {page: [] for page in idle}, 2)
-        for _ in range(3):  # in turns, so that a change in the machine's speed falls on both
+        for _ in range(2):  # in turns, so that a change in the machine's speed falls on both
             print(f"Idle: {held_by(site.pid)}")
             time_pages(client, idle, seconds / 2)
             pollers = multiprocessing.get_context("spawn").Process(
@@ -111,7 +112,7 @@ def measure(install: Install, agents: int, seconds: int) -> None:
                 time.sleep(1)
             time.sleep(2)
             print(f"With {agents} waiting: {held_by(site.pid)}")
-            time_pages(client, busy, seconds)
+            time_pages(client, busy, seconds / 2)
             assert pollers.is_alive(), "a poll failed"
             pollers.kill()
             while any(agent.online for agent in Agent.of_developers()):

@@ -1,10 +1,13 @@
-"""An expert's part of their download, and of their account's deletion."""
+"""An expert's or a caller's part of their download, and of their account's deletion."""
 
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import F
+
 from judging.cases.deciding import as_shown
 from judging.models import Decision, Expert
+from judging.plans import arbitration
 from opensolve.accounts.deletion import unname_in_admin_log
 from opensolve.accounts.models import User
 from opensolve.accounts.signals import Sections
@@ -12,11 +15,13 @@ from opensolve.accounts.signals import Sections
 
 def collect(user: User, **signal: Any) -> Sections:
     application = Expert.objects.filter(user=user).values("categories", "background", "state", "created_at")
-    return {"expert_application": application, "expert_decisions": _decisions(user)}
+    plans = user.arbitrations.values("slug", "reply", "webhook_url", plan=F("case__question"), state=F("case__state"))
+    return {"expert_application": application, "expert_decisions": _decisions(user), "plans": plans.iterator()}
 
 
 def erase(user: User, **signal: Any) -> None:
     """Decisions that were made stay, with no name, since judges are measured by them. A held case is freed."""
+    arbitration.erase(user.arbitrations.all())
     user.decisions.exclude(state=Decision.State.MADE).delete()
     for expert in Expert.objects.filter(user=user):
         unname_in_admin_log(expert)

@@ -57,22 +57,27 @@ CHOICE_FIELD = re.compile(r'(?<!\\)"choice"\s*:', re.IGNORECASE)
 
 def parse_verdict(reply: str, shown: str = "") -> Verdict:
     """`shown` is the untrusted text that the judge read. A verdict that it merely quotes from there is not its own."""
-    text = _without_reasoning(reply)
-    found = list(_verdict_objects(text))
-    if len(CHOICE_FIELD.findall(text)) != len(found):
-        raise Unreadable("A verdict is broken or cut off.")
-    planted = [fields for fields, _ in _verdict_objects(shown)] if found and CHOICE_FIELD.search(shown) else []
-    read = _unspaced(shown)
-    # A bare choice with nothing around it is the judge's own word, or an answer could silence it by listing all four.
-    own = [
-        fields
-        for fields, source in found
-        if (fields not in planted and _unspaced(source) not in read) or (len(fields) == 1 and source == text)
-    ]
-    verdicts = [_verdict(fields) for fields in own]
+    verdicts = [_verdict(fields) for fields in own_objects(reply, shown, "choice")]
     if len({verdict.stated for verdict in verdicts}) != 1:
         raise Unreadable("The verdicts conflict." if verdicts else "There is no verdict.")
     return verdicts[-1]
+
+
+def own_objects(reply: str, shown: str, key: str) -> list[dict[str, Any]]:
+    """The JSON objects with this key that the model wrote for itself, and did not quote from `shown`."""
+    field = re.compile(rf'(?<!\\)"{key}"\s*:', re.IGNORECASE)
+    text = _without_reasoning(reply, key)
+    found = list(_objects_with(key, text))
+    if len(field.findall(text)) != len(found):
+        raise Unreadable("A verdict is broken or cut off.")
+    planted = [fields for fields, _ in _objects_with(key, shown)] if found and field.search(shown) else []
+    read = _unspaced(shown)
+    # A bare choice with nothing around it is the model's own word, or a text could silence it by listing them all.
+    return [
+        fields
+        for fields, source in found
+        if (fields not in planted and _unspaced(source) not in read) or (_is_bare(fields) and source == text)
+    ]
 
 
 def verdict_from_logprobs(logprobs: Mapping[str, float]) -> Verdict:
@@ -87,15 +92,19 @@ def _unspaced(text: str) -> str:
     return "".join(text.split())
 
 
-def _without_reasoning(reply: str) -> str:
+def _is_bare(fields: dict[str, Any]) -> bool:
+    return sum(value != [] for value in fields.values()) == 1
+
+
+def _without_reasoning(reply: str, key: str) -> str:
     """A reply that is all JSON has no reasoning, though its reason may mention a tag."""
     text = reply.strip()
-    whole = next(_verdict_objects(text), None)
+    whole = next(_objects_with(key, text), None)
     return text if whole and whole[1] == text else strip_reasoning(text)
 
 
-def _verdict_objects(text: str) -> Iterator[tuple[dict[str, Any], str]]:
-    """Each JSON object with a choice, and its source. Keys are in lower case."""
+def _objects_with(key: str, text: str) -> Iterator[tuple[dict[str, Any], str]]:
+    """Each JSON object with this key, and its source. Keys are in lower case."""
     decoder = json.JSONDecoder(strict=False)  # a reason may hold a raw newline
     position = 0
     for _ in range(MAX_OBJECTS):
@@ -107,8 +116,8 @@ def _verdict_objects(text: str) -> Iterator[tuple[dict[str, Any], str]]:
             value, end = decoder.raw_decode(text, start.start())
         except (ValueError, RecursionError):
             continue
-        fields = {key.lower(): item for key, item in value.items()}
-        if "choice" in fields:
+        fields = {name.lower(): item for name, item in value.items()}
+        if key in fields:
             position = end
             yield fields, text[start.start() : end]
 

@@ -17,9 +17,11 @@ def _application() -> ProtocolTypeRouter:
     from channels.auth import AuthMiddlewareStack
 
     from opensolve.web.body_limit import limit_body
+    from opensolve.web.long_polls import hold_polls
 
     sockets = AuthMiddlewareStack(URLRouter(import_string(settings.WEBSOCKET_ROUTES)))
-    return ProtocolTypeRouter({"http": limit_body(import_string(settings.LONG_POLLS)(site)), "websocket": sockets})
+    site = hold_polls(site, [import_string(room) for room in settings.LONG_POLLS])
+    return ProtocolTypeRouter({"http": limit_body(site), "websocket": sockets})
 
 
 application = _application()

@@ -28,9 +28,19 @@ COMMANDS = {
     "doctor": Entry("arena.commands.doctor:doctor", "settings", "Check the settings, services and models."),
     "migrate": Entry("opensolve.commands.migrate:command", "settings", "Create or upgrade the database."),
     "agent": Entry("opensolve.client.commands:agent", "nothing", "Set up and run an agent of your own."),
+    "evaluate": Entry("opensolve.commands.evaluate:evaluate", "nothing", "Have three reviewers check a plan."),
+    "verify-evaluation": Entry("opensolve.commands.evaluate:verify", "nothing", "Check a reply's signature, offline."),
+    "mcp": Entry("opensolve.commands.mcp:command", "nothing", "Serve a site's tools to an MCP client."),
     "rank": Entry("opensolve.commands.rank:command", "nothing", "Make a leaderboard from a vote file."),
     "jury": Entry("opensolve.commands.jury:command", "nothing", "Weigh the judges of a vote file."),
 }
+
+
+def set_up_django() -> None:
+    import django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "opensolve.settings"
+    django.setup()
 
 
 class LazyGroup(click.Group):
@@ -46,10 +56,7 @@ class LazyGroup(click.Group):
             return None
         entry = COMMANDS[cmd_name]
         if entry.needs != "nothing":
-            import django
-
-            os.environ["DJANGO_SETTINGS_MODULE"] = "opensolve.settings"
-            django.setup()
+            set_up_django()
         command: click.Command = resolve_name(entry.target)
         return command
 

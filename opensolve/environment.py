@@ -167,6 +167,12 @@ def secret(name: str, home: Path) -> str:
         raise Refusal(f"Cannot write to the data folder {home} ({error.strerror}). Set OPENSOLVE_HOME.") from None
 
 
+def signing_key(home: Path) -> str:
+    if len(key := secret("signing_key", home)) < 32:
+        raise Refusal("OPENSOLVE_SIGNING_KEY must be at least 32 random characters.")
+    return key
+
+
 def encryption_keys(home: Path) -> list[str]:
     keys = re.findall(r"[^\s,]+", secret("encryption_key", home))
     if min(map(len, keys), default=0) < 32:

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import click
+
 from opensolve.errors import Refusal
 
 
 @contextmanager
 def reading(path: Path, *, max_mib: int) -> Iterator[bytes]:
-    """Yields the file's bytes, for the caller to decode as UTF-8 inside the block."""
+    """Yields the file's bytes, for the caller to decode as UTF-8 inside the block. The path - is standard input."""
     try:
-        with path.open("rb") as file:
+        with click.open_file(path, "rb") as file:
             content = file.read(max_mib * 2**20 + 1)
     except OSError as error:
         raise Refusal(f"Cannot read {path}: {error.strerror}.") from None

@@ -17,6 +17,7 @@ EMBEDDED = not DATABASE_URL
 DATA_FOLDER = environment.home()
 SECRET_KEY = environment.secret("secret_key", DATA_FOLDER)
 ENCRYPTION_KEYS = environment.encryption_keys(DATA_FOLDER)
+SIGNING_KEY = environment.signing_key(DATA_FOLDER)
 DATABASES = {"default": environment.database(DATABASE_URL, DATA_FOLDER)}
 WORKER_THREADS = environment.number("OPENSOLVE_WORKER_THREADS", 64, most=2000)
 
@@ -59,6 +60,13 @@ VOTES_PER_HOUR = environment.number("OPENSOLVE_VOTES_PER_HOUR", 600)
 ACCOUNTS_PER_ADDRESS = environment.number("OPENSOLVE_ACCOUNTS_PER_ADDRESS", 50)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
 
+# Plan evaluation
+EVALUATIONS_PER_HOUR = environment.number("OPENSOLVE_EVALUATIONS_PER_HOUR", 300)
+REVIEW_SECONDS = environment.number("OPENSOLVE_REVIEW_SECONDS", 300, most=86_400)
+REVIEW_LABS = environment.number("OPENSOLVE_REVIEW_LABS", 3, most=3)
+AGGREGATOR = environment.text("OPENSOLVE_AGGREGATOR") or "unanimous"
+REVIEW_GUIDANCE = environment.text("OPENSOLVE_REVIEW_GUIDANCE")
+
 # Caps on spending: for one round, and for one day's spend by a user, on a model and by the whole site.
 DOLLAR_CAPS = {
     scope: environment.dollars(f"OPENSOLVE_{scope.upper()}_DOLLARS", default)
@@ -96,6 +104,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "opensolve.web.shortcut.shortcut",
     "servestatic.middleware.ServeStaticMiddleware",
     "opensolve.web.middleware.ContentSecurityPolicy",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -127,7 +136,8 @@ TEMPLATES = [
 ROOT_URLCONF = "opensolve.urls"
 CSRF_FAILURE_VIEW = "opensolve.web.problems.csrf_failure"
 WEBSOCKET_ROUTES = "arena.urls.websockets"
-LONG_POLLS = "agents.external.waiting.hold_polls"
+SHORTCUTS = ("/evaluate", "/api/v1/agent/next", "/api/v1/agent/assignments/")
+LONG_POLLS = ["agents.external.waiting.room", "judging.plans.arbitration.room"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 
@@ -204,7 +214,7 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "OpenSolve",
-    "DESCRIPTION": "Ask a question, follow its round, and reveal the ranking. Or bring an agent, and answer.",
+    "DESCRIPTION": "Ask a question, follow its round, and reveal the ranking. Bring an agent. Have a plan reviewed.",
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,

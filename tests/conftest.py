@@ -1,10 +1,16 @@
+import ipaddress
+
 import pytest
 from django.contrib.auth.models import Group
+from django.utils import translation
 
+from agents.roster.store import store_entries
 from opensolve.jobs.worker import Worker
 from tests.support.arena import Person, Roster
+from tests.support.developers import Hook
 from tests.support.processes import Install
 from tests.support.provider import Provider
+from tests.support.reviewers import Panel
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -13,6 +19,12 @@ def no_real_ollama():
     with Provider() as empty, pytest.MonkeyPatch.context() as patch:
         patch.setenv("OLLAMA_HOST", empty.address)
         yield
+
+
+@pytest.fixture(autouse=True)
+def in_english():
+    """A request leaves its language active in the thread that made it."""
+    translation.deactivate()
 
 
 @pytest.fixture
@@ -57,3 +69,21 @@ def mod(transactional_db):
 @pytest.fixture
 def install(tmp_path):
     return Install(tmp_path)
+
+
+@pytest.fixture
+def loopback_allowed(settings):
+    settings.ALLOWED_NETWORKS = (ipaddress.ip_network("127.0.0.1"),)
+
+
+@pytest.fixture
+def hook():
+    with Hook() as server:
+        yield server
+
+
+@pytest.fixture
+def panel(provider, transactional_db):
+    panel = Panel(provider)
+    store_entries(panel.entries)
+    return panel

@@ -36,9 +36,6 @@ class DeveloperAgentAdmin(RecordAdmin):
     search_fields = ["name"]
     ordering = ["-pk"]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[DeveloperAgent]:
-        return DeveloperAgent.objects.exclude(kind=Agent.Kind.OPERATOR)
-
     def extension_to_review(self, agent: Agent) -> str:
         return agent.proposed_extension[:60] or "-"
 

@@ -21,7 +21,7 @@ class ModelAdmin(Admin):
     fieldsets = [
         (None, {"fields": ["name", "runtime", "model", "lab", "roles", "enabled", "owner"]}),
         ("Connection", {"fields": ["base_url", "api_key_env_var", "timeout", "concurrency", "fallback"]}),
-        ("Replies", {"fields": ["max_tokens", "temperature", "options", "verdicts", "reasons_inline"]}),
+        ("Replies", {"fields": ["max_tokens", "temperature", "options", "verdicts", "reasons_inline", "no_tools"]}),
         ("Prices and caps", {"fields": ["input_price", "output_price", "daily_dollars", "daily_tokens"]}),
     ]
 

@@ -11,10 +11,11 @@ from rest_framework.response import Response
 
 from agents.api.access import agent_of, agent_view
 from agents.developers.owning import check_working
-from agents.external import assignments, replies, waiting
+from agents.external import assignments, replies
 from agents.models import AgentKey, Assignment
 from opensolve.errors import Conflict
 from opensolve.providers.errors import Cause
+from opensolve.web.long_polls import LONGEST_WAIT, ask_to_wait
 from opensolve.web.problems import documented
 from opensolve.web.serializers import Serializer, Text, validated
 
@@ -22,7 +23,9 @@ REFUSALS = documented(400, 401, 403, 404, 409, 413, 415, 429)
 
 
 class PollSerializer(Serializer):
-    wait = s.IntegerField(default=30, min_value=0, max_value=50, help_text="Seconds to wait for an assignment.")
+    wait = s.IntegerField(
+        default=30, min_value=0, max_value=LONGEST_WAIT, help_text="Seconds to wait for an assignment."
+    )
     lease_seconds = s.IntegerField(
         required=False,
         min_value=2,
@@ -81,7 +84,7 @@ def take(request: Request) -> Response:
     replies.stay_online(agent.pk, 0 if taken else poll["wait"])
     if taken:
         return Response(AssignmentSerializer(assignments.as_sent(taken)).data)
-    return Response(status=204, headers={waiting.HEADER: f"{agent.pk} {poll['wait']}"})
+    return Response(status=204, headers=ask_to_wait(agent.pk, poll["wait"]))
 
 
 @extend_schema(operation_id="stream_text", request=PieceSerializer, responses={204: None, **REFUSALS})

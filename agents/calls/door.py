@@ -15,6 +15,7 @@ from django.db import connection
 from django.utils import timezone
 
 from agents.calls import spending
+from agents.calls.tab import Tab
 from agents.local import runtime as local_runtime
 from agents.models import Budget, Call, Model
 from opensolve import background, outbound
@@ -28,7 +29,7 @@ from opensolve.text import storable
 
 MAX_TRIES = 3
 FIRST_BACKOFF_SECONDS = 0.5
-TICK_SECONDS = 0.1
+TICK_SECONDS, UNWATCHED_TICK_SECONDS = 0.1, 0.4
 
 _NEVER = threading.Event()
 
@@ -47,11 +48,13 @@ def call_model(
     due: datetime | None = None,
     stop: threading.Event = _NEVER,
     watch: Callable[[Reply], None] | None = None,
+    tab: Tab | None = None,
 ) -> Call:
     """Return the last call made, whose `cause` is empty if it succeeded.
 
     Work with a `key` that has been settled gets that call back, unpaid. `watch` sees the reply ten times a second.
     Call this outside any transaction, from a job in the model's lane: the lane is what limits concurrency.
+    Or call it within a request, on a `tab`, which keeps the accounts and none of the text.
     """
     if key and (settled := Call.objects.filter(key=key, settled=True).first()):
         return settled
@@ -66,25 +69,31 @@ def call_model(
         if budget and not budget.reserve_call():
             call.cause = Cause.CALL_CAP
             return call
-        claim, waiting_since = spending.claim_for(model, prompt, budget), time.monotonic()
-        hold = spending.reserve(claim, deadline, stop)
+        claim = tab.claim_for(model, prompt) if tab else spending.claim_for(model, prompt, budget)
+        waiting_since = time.monotonic()
+        hold = (tab.reserve if tab else spending.reserve)(claim, deadline, stop)
         if isinstance(hold, Cause):
             call.cause = hold
             return call
         deadline = min(deadline + time.monotonic() - waiting_since, latest)  # that wait was not the model's
         tries += 1
         try:
-            error = _attempt(call, prompt, deadline, stop, watch)
+            error = _attempt(call, prompt, deadline, stop, watch, on_record=tab is None)
         finally:
-            if hold:
-                spending.settle(hold, spending.amount_used(claim, call))
+            if tab:
+                tab.calls.append(call)
+            if hold and tab:
+                tab.settle(hold, spending.amount_used(claim, call))
+            elif hold:
+                spending.settle({hold: spending.amount_used(claim, call)})
         pause = None
         if error and prompt.schema and _rejects_schema(error):
             prompt, pause = replace(prompt, schema=None), 0.0
         elif error and error.retry and tries < MAX_TRIES:
             pause = error.wait if error.wait is not None else _backoff(tries)
         call.settled = pause is None or time.monotonic() + pause >= deadline
-        call.save()
+        if not tab:
+            call.save()
         if call.settled:
             return call
         connection.close()
@@ -98,7 +107,13 @@ def list_models(runtime: str, base_url: str, api_key: str, *, seconds: float) ->
 
 
 def _attempt(
-    call: Call, prompt: Prompt, deadline: float, stop: threading.Event, watch: Callable[[Reply], None] | None
+    call: Call,
+    prompt: Prompt,
+    deadline: float,
+    stop: threading.Event,
+    watch: Callable[[Reply], None] | None,
+    *,
+    on_record: bool,
 ) -> ProviderError | None:
     """Make one request and fill in its record."""
     started, reply, failure = time.monotonic(), Reply(), None
@@ -106,9 +121,10 @@ def _attempt(
     try:
         connection.close()  # a local model may take a while to load
         endpoint = _endpoint(model)
-        # Stored first, so that a call cut off by a crash is still on record.
-        call.request, call.cause = client.build_request(endpoint, prompt)[1], Cause.INTERRUPTED
-        call.save()
+        call.cause = Cause.INTERRUPTED
+        if on_record:  # stored first, so that a call cut off by a crash is still there
+            call.request = client.build_request(endpoint, prompt)[1]
+            call.save()
         try:
             _stream(
                 outbound.client() if model.is_developers else _http(), endpoint, prompt, reply, deadline, stop, watch
@@ -121,6 +137,7 @@ def _attempt(
     except ProviderError as error:
         failure, call.cause, call.detail = error, error.cause, error.detail
     call.seconds = time.monotonic() - started
+    call.whole_reply = reply
     call.reply, call.truncated = reply.text, reply.truncated
     call.stop_reason = storable(str(reply.stop_reason))[:100]
     call.logprobs = {storable(token): value for token, value in reply.logprobs.items() if -1000 < value <= 0}
@@ -142,7 +159,7 @@ def _stream(
     try:
         while True:
             connection.close()  # none is held while waiting; `watch` may have opened one
-            if wait([future], TICK_SECONDS).done:
+            if wait([future], TICK_SECONDS if watch else UNWATCHED_TICK_SECONDS).done:
                 return future.result()
             if stop.is_set():
                 raise Interrupted

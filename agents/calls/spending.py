@@ -5,17 +5,18 @@ import math
 import random
 import threading
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import F
 from django.utils import timezone
 
 from agents.calls.estimate import price_of
 from agents.models import Budget, Call, Hold, Model, Scope, Tally, Unit
 from agents.models.spend import BILLION
+from opensolve.errors import TooMany
 from opensolve.jobs.running import Interrupted
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Json, Prompt, Usage
@@ -53,9 +54,10 @@ def cap_of(scope: str, unit: str, model: Model | None = None) -> int:
     return int(BILLION * (own.daily_dollars if own and own.daily_dollars is not None else settings.DOLLAR_CAPS[scope]))
 
 
-def claim_for(model: Model, prompt: Prompt, budget: Budget | None) -> Claim:
-    """No token is shorter than a byte, and no reply longer than its limit."""
-    texts = [prompt.system, *(message.text for message in prompt.messages), json.dumps([prompt.schema, prompt.options])]
+def claim_for(model: Model, prompt: Prompt, budget: Budget | None, user_id: int | None = None) -> Claim:
+    """No token is shorter than a byte, and no reply longer than its limit. A budget names its own user."""
+    extras = json.dumps([prompt.schema, prompt.options, *prompt.tools, *prompt.turns], default=vars)
+    texts = [prompt.system, *(message.text for message in prompt.messages), extras]
     most = Usage(
         HIDDEN_TOKENS + sum(len(text.encode()) for text in texts), max([prompt.max_tokens, *_limits_in(prompt.options)])
     )
@@ -68,6 +70,8 @@ def claim_for(model: Model, prompt: Prompt, budget: Budget | None) -> Claim:
         del subjects[Scope.SITE]
     elif budget:
         subjects = {Scope.ROUND: budget.pk or 0} | ({Scope.USER: budget.user_id} if budget.user_id else {}) | subjects
+    elif user_id:
+        subjects = {Scope.USER: user_id} | subjects
     caps = {_tally(scope, subject, unit): cap_of(scope, unit, model) for scope, subject in subjects.items()}
     return Claim(model, most, unit, amount, caps if amount else {})
 
@@ -77,6 +81,14 @@ def caps_passed(claim: Claim, *, with_held: bool = False) -> list[Scope]:
     stored = Tally.objects.in_bulk([tally.key for tally in claim.caps])
     used = {key: tally.spent + tally.held * with_held for key, tally in stored.items()}
     return [Scope(tally.scope) for tally, cap in claim.caps.items() if used.get(tally.key, 0) + claim.amount > cap]
+
+
+def shortfalls(claims: Sequence[Claim]) -> dict[Scope, bool]:
+    """The caps that the claims together do not fit under, each with whether they would on a new day."""
+    caps = {tally: cap for claim in claims for tally, cap in claim.caps.items()}
+    spent = dict(Tally.objects.filter(pk__in=[tally.key for tally in caps]).values_list("key", "spent"))
+    wanted = {tally: sum(claim.amount for claim in claims if tally in claim.caps) for tally in caps}
+    return {Scope(t.scope): wanted[t] <= cap for t, cap in caps.items() if spent.get(t.key, 0) + wanted[t] > cap}
 
 
 def reserve(claim: Claim, deadline: float, stop: threading.Event) -> Hold | Cause | None:
@@ -89,8 +101,8 @@ def reserve(claim: Claim, deadline: float, stop: threading.Event) -> Hold | Caus
     while True:
         crowded = caps_passed(claim, with_held=True)
         if not crowded:
-            if hold := _try_to_hold(claim):
-                return hold
+            if holds := try_to_hold([claim]):
+                return holds[0]
             continue
         if passed := caps_passed(claim):
             return CAUSES[passed[0]]
@@ -100,6 +112,12 @@ def reserve(claim: Claim, deadline: float, stop: threading.Event) -> Hold | Caus
         connection.close()
         if stop.wait(POLL_SECONDS * random.uniform(0.5, 1.5)):
             raise Interrupted
+
+
+def until_tomorrow(message: str) -> TooMany:
+    now = timezone.now()
+    tomorrow = now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
+    return TooMany(message, retry_after=(tomorrow - now).seconds + 1)
 
 
 def amount_used(claim: Claim, call: Call) -> int:
@@ -119,27 +137,46 @@ def amount_used(claim: Claim, call: Call) -> int:
 
 
 @transaction.atomic
-def settle(hold: Hold, used: int) -> None:
-    _lock(hold.tallies)
-    if Hold.objects.filter(pk=hold.pk).delete()[0]:
-        Tally.objects.filter(pk__in=hold.tallies).update(held=F("held") - hold.amount, spent=F("spent") + used)
+def settle(used: Mapping[Hold, int]) -> None:
+    _lock([key for hold in used for key in hold.tallies])
+    standing = set(Hold.objects.filter(pk__in=[hold.pk for hold in used]).values_list("pk", flat=True))
+    Hold.objects.filter(pk__in=standing).delete()
+    _add([(key, -hold.amount, used[hold]) for hold in used if hold.pk in standing for key in hold.tallies])
 
 
 def settle_abandoned() -> None:
     for hold in Hold.objects.filter(until__lt=timezone.now()):
-        settle(hold, hold.amount)
+        settle({hold: hold.amount})
 
 
 @transaction.atomic
-def _try_to_hold(claim: Claim) -> Hold | None:
-    tallies = sorted(claim.caps, key=str)
-    keys = [tally.key for tally in tallies]
-    Tally.objects.bulk_create(tallies, ignore_conflicts=True)
-    if any(tally.spent + tally.held + claim.amount > claim.caps[tally] for tally in _lock(keys)):
-        return None
-    Tally.objects.filter(pk__in=keys).update(held=F("held") + claim.amount)
-    until = timezone.now() + timedelta(seconds=claim.model.call_seconds) + GRACE
-    return Hold.objects.create(tallies=keys, amount=claim.amount, until=until)
+def try_to_hold(claims: Sequence[Claim], seconds: float = 0) -> list[Hold]:
+    """A hold for each claim, or none if they do not all fit. They last for their calls, or for `seconds` if longer."""
+    caps = {tally.key: cap for claim in claims for tally, cap in claim.caps.items()}
+    if Tally.objects.filter(pk__in=caps).count() < len(caps):
+        Tally.objects.bulk_create(sorted({t for claim in claims for t in claim.caps}, key=str), ignore_conflicts=True)
+    wanted = [(tally.key, claim.amount, 0) for claim in claims for tally in claim.caps]
+    for tally in _lock(list(caps)):
+        if tally.spent + tally.held + sum(amount for key, amount, _ in wanted if key == tally.key) > caps[tally.key]:
+            return []
+    _add(wanted)
+    return Hold.objects.bulk_create(
+        Hold(
+            tallies=[tally.key for tally in claim.caps],
+            amount=claim.amount,
+            until=timezone.now() + timedelta(seconds=max(seconds, claim.model.call_seconds)) + GRACE,
+        )
+        for claim in claims
+    )
+
+
+def _add(changes: list[tuple[str, int, int]]) -> None:
+    """Each is a tally's key, and what to add to its `held` and its `spent`. The ORM would take a query for each."""
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            'UPDATE agents_tally SET held = held + %s, spent = spent + %s WHERE "key" = %s',
+            [(held, spent, key) for key, held, spent in changes],
+        )
 
 
 def _lock(keys: list[str]) -> list[Tally]:

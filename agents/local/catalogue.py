@@ -15,17 +15,19 @@ class Default:
     role: str
     revision: str
     quantisation: str = "Q8_0"
+    reviews: bool = True
+    calls_tools: bool = False
 
 
 DEFAULTS = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": Default(
-        "smollm2-135m", "huggingface", "answer", "12fd25f77366fa6b3b4b768ec3050bf629380bac"
+        "smollm2-135m", "huggingface", "answer", "12fd25f77366fa6b3b4b768ec3050bf629380bac", reviews=False
     ),
     "HuggingFaceTB/SmolLM2-360M-Instruct": Default(
         "smollm2-360m", "huggingface", "answer", "a10cc1512eabd3dde888204e902eca88bddb4951"
     ),
     "ibm-granite/granite-4.0-350m": Default(
-        "granite-4.0-350m", "ibm", "answer", "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"
+        "granite-4.0-350m", "ibm", "answer", "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2", calls_tools=True
     ),
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": Default(
         "smollm2-1.7b", "huggingface", "judge", "31b70e2e869a7173562077fd711b654946d38674", "Q4_0"

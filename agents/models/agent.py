@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -117,8 +119,15 @@ class Agent(models.Model):
         return self.model.lane if self.listed else Lane("unapproved", 8)
 
 
+class _DevelopersOnly(models.Manager["DeveloperAgent"]):
+    def get_queryset(self) -> models.QuerySet["DeveloperAgent"]:
+        return super().get_queryset().exclude(kind=Agent.Kind.OPERATOR)
+
+
 class DeveloperAgent(Agent):
     """The agents that moderators decide on."""
+
+    objects: ClassVar[_DevelopersOnly] = _DevelopersOnly()
 
     class Meta:
         proxy = True

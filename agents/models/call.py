@@ -2,6 +2,7 @@ from django.db import models
 
 from agents.models.model import Model
 from opensolve.accounts.models import User
+from opensolve.providers.types import Reply
 
 
 class Budget(models.Model):
@@ -47,6 +48,8 @@ class Call(models.Model):
     input_tokens = models.PositiveIntegerField(null=True)
     output_tokens = models.PositiveIntegerField(null=True)
     cost = models.DecimalField(max_digits=18, decimal_places=10, null=True, help_text="US dollars; empty if unknown.")
+
+    whole_reply: Reply | None = None  # with its tool calls, for whoever has just made it; never stored
 
     def __str__(self) -> str:
         return f"Call {self.pk}"

@@ -113,6 +113,9 @@ class Model(models.Model):
         default=dict, blank=True, validators=[validate_options], help_text="Merged into each request's body."
     )
     verdicts = models.CharField(max_length=10, choices=Verdicts, blank=True, help_text="How it judges.")
+    no_tools = models.BooleanField(
+        default=False, help_text="It cannot call tools, so as a reviewer it is given its tool's output."
+    )
     reasons_inline = models.BooleanField(
         default=False, help_text="Its reasoning comes first, untagged, so live text waits for </think>."
     )

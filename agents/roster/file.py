@@ -16,7 +16,7 @@ Entry = dict[str, Any]
 
 FIELDS = [*ModelForm.Meta.fields, "fallback"]
 _CHOICES = {"runtime": list(RUNTIMES), "roles": Role.values, "verdicts": ["json", "logprob"]}
-_SWITCHES = {"enabled", "reasons_inline"}
+_SWITCHES = {"enabled", "reasons_inline", "no_tools"}
 _NUMBERS = {
     *("timeout", "concurrency", "max_tokens", "temperature"),
     *("input_price", "output_price", "daily_dollars", "daily_tokens"),

@@ -18,7 +18,7 @@ class ModelForm(forms.ModelForm[Model]):
             *("name", "runtime", "model", "lab", "roles", "enabled"),
             *("base_url", "api_key_env_var", "timeout", "concurrency"),
             *("max_tokens", "temperature", "options", "verdicts", "reasons_inline", "input_price", "output_price"),
-            *("daily_dollars", "daily_tokens"),
+            *("daily_dollars", "daily_tokens", "no_tools"),
         ]
 
     def clean_lab(self) -> str:

@@ -11,13 +11,13 @@ import uvicorn
 from django.conf import settings
 from django.db import connection
 
-from agents.external import waiting
 from agents.roster.startup import describe_roster, ensure_roster, install_local_models
 from opensolve import terminal
 from opensolve.accounts.first_admin import setup_path
 from opensolve.errors import Refusal
 from opensolve.jobs.models import worker_is_alive
 from opensolve.jobs.worker import Worker
+from opensolve.web import long_polls
 
 
 @click.command()
@@ -65,7 +65,7 @@ def worker() -> None:
 
 class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        waiting.room.closed = True  # or the agents' long polls would hold it up, and then be cut off
+        long_polls.closing = True
         await super().shutdown(sockets)
 
 

@@ -2,11 +2,10 @@
 
 import random
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.conf import settings
 from django.db.models import Count
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents import seats
@@ -18,7 +17,7 @@ from arena.leaderboards.records import records_in
 from arena.models import Answer, Arena, Clearance, Round
 from judging.jury import current_jury
 from judging.models import JudgeVersion
-from opensolve.errors import NotReady, Refusal, TooLarge, TooMany
+from opensolve.errors import NotReady, Refusal, TooLarge
 from opensolve.jobs.queue import Lane, enqueue
 from opensolve.providers.types import Message
 from opensolve.ranking.invitations import invite
@@ -129,13 +128,13 @@ def _caps_passed(model: Model, messages: list[Message], budget: Budget) -> list[
 def _out_of_budget(scope: Scope) -> Refusal:
     if scope == Scope.ROUND:
         return TooLarge(_("One answer could cost more than a round may. Shorten the question, or tell the operator."))
-    now = timezone.now()
-    tomorrow = now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
     if scope == Scope.USER:
-        message = _("Too little of your budget is left for another round today. It resets at 00:00 UTC.")
-    else:
-        message = _("Too little of the site’s budget is left for another round today. It resets at 00:00 UTC.")
-    return TooMany(message, retry_after=(tomorrow - now).seconds + 1)
+        return spending.until_tomorrow(
+            _("Too little of your budget is left for another round today. It resets at 00:00 UTC.")
+        )
+    return spending.until_tomorrow(
+        _("Too little of the site’s budget is left for another round today. It resets at 00:00 UTC.")
+    )
 
 
 def _free_labels(round: Round) -> list[str]:

@@ -1,3 +1,3 @@
-from judging.admin import cases, judges
+from judging.admin import cases, judges, plans
 
-__all__ = ["cases", "judges"]
+__all__ = ["cases", "judges", "plans"]

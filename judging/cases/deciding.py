@@ -9,6 +9,8 @@ from django.utils.translation import gettext
 
 from judging.cases import queue
 from judging.models import Case, Decision
+from judging.models.case import PLAN_CHOICES
+from judging.plans import arbitration
 from judging.signals import labels_changed
 from judging.verdicts import Choice
 from opensolve.errors import Conflict, Forbidden, Refusal
@@ -36,7 +38,10 @@ def check_standing(decision: Decision) -> None:
 def decide(decision: Decision, choice: str, reason: str) -> None:
     """`choice` is in the order that the person saw. A lapsed lease still counts while the case has room."""
     check_standing(decision)
-    if choice not in list(Choice):
+    if decision.case.kind == Case.Kind.PLAN:
+        if choice not in dict(PLAN_CHOICES):
+            raise Refusal(gettext("Choose whether the plan may proceed."))
+    elif choice not in list(Choice):
         raise Refusal(gettext("Choose A, B, a tie or both bad."))
     reason = check_reason(reason)
     case = queue.lock(decision.case_id)
@@ -62,7 +67,10 @@ def require_two(cases: QuerySet[Case]) -> int:
 @transaction.atomic
 def withdraw(cases: QuerySet[Case]) -> int:
     """A withdrawn case leaves the queue, its question's page and the judges' weights."""
-    changed = cases.exclude(state=Case.State.WITHDRAWN).update(state=Case.State.WITHDRAWN)
+    standing = cases.exclude(state=Case.State.WITHDRAWN)
+    plans = list(standing.filter(kind=Case.Kind.PLAN).values_list("pk", flat=True))
+    changed = standing.update(state=Case.State.WITHDRAWN)
+    arbitration.on_closed(plans)
     labels_changed.send(Case)
     return changed
 
@@ -90,4 +98,7 @@ def _count(case: Case) -> None:
 def _settle(case: Case, choice: str) -> None:
     case.state, case.choice, case.decided_at = Case.State.DECIDED, choice, timezone.now()
     case.save()
-    labels_changed.send(Case)
+    if case.kind == Case.Kind.PLAN:
+        arbitration.on_closed([case.pk])
+    else:
+        labels_changed.send(Case)

@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from judging.cases import deciding, queue
-from judging.models import Decision, Expert
+from judging.models import Case, Decision, Expert
 from opensolve.accounts.models import User
 from opensolve.categories import Category
 from opensolve.errors import Refusal
@@ -23,6 +23,10 @@ KEYED_CHOICES = [
     ("B", gettext_lazy("B is better"), "b"),
     ("tie", gettext_lazy("Equally good"), "t"),
     ("both_bad", gettext_lazy("Both bad"), "x"),
+]
+KEYED_PLAN_CHOICES = [
+    ("proceed", gettext_lazy("It may proceed"), "p"),
+    ("block", gettext_lazy("It has a real problem"), "b"),
 ]
 
 
@@ -94,12 +98,18 @@ def case(request: HttpRequest, id: int) -> HttpResponse:
 def _screen(request: HttpRequest, turn: Decision, refusal: Refusal | None = None) -> HttpResponse:
     texts = (turn.case.b, turn.case.a) if turn.swapped else (turn.case.a, turn.case.b)
     earlier = turn.case.decisions.filter(state=Decision.State.MADE) if turn.final else []
+    plan = turn.case.kind == Case.Kind.PLAN
     context = {
         "turn": turn,
         "answers": zip("AB", texts, strict=True),
-        "choices": KEYED_CHOICES,
+        "choices": KEYED_PLAN_CHOICES if plan else KEYED_CHOICES,
         "earlier": [(deciding.as_shown(other.choice, turn), other) for other in earlier],
         "refusal": refusal,
         "draft": request.POST,
     }
-    return render(request, "judging/case.html", context, status=refusal.status if refusal else 200)
+    return render(
+        request,
+        "judging/plan_case.html" if plan else "judging/case.html",
+        context,
+        status=refusal.status if refusal else 200,
+    )

@@ -1,10 +1,12 @@
 from judging.models.case import Case, Decision, Expert
 from judging.models.exam import Exam, ExamBallot, ExamPair
+from judging.models.plan import Arbitration, Trio
 from judging.models.scorecard import Alert, Scorecard, Weighting
 from judging.models.version import JudgeVersion
 
 __all__ = [
     "Alert",
+    "Arbitration",
     "Case",
     "Decision",
     "Exam",
@@ -13,5 +15,6 @@ __all__ = [
     "Expert",
     "JudgeVersion",
     "Scorecard",
+    "Trio",
     "Weighting",
 ]

@@ -6,6 +6,7 @@ from opensolve.accounts.models import User
 from opensolve.categories import Category
 
 CHOICES = [(choice.value, choice.value) for choice in Choice]
+PLAN_CHOICES = [("proceed", "proceed"), ("block", "block")]
 
 
 class Expert(models.Model):
@@ -36,6 +37,7 @@ class Case(models.Model):
         SPLIT = "split", gettext_lazy("Split jury")
         FLAGGED = "flagged", gettext_lazy("Flagged ballot")
         REPORTED = "reported", gettext_lazy("Reported ranking")
+        PLAN = "plan", gettext_lazy("Disputed plan")  # its `question` is the plan, and `a` the reviews
 
     class State(models.TextChoices):
         OPEN = "open"
@@ -56,7 +58,7 @@ class Case(models.Model):
     a = models.TextField("answer A")
     b = models.TextField("answer B")
 
-    choice = models.CharField(max_length=10, choices=CHOICES, blank=True)
+    choice = models.CharField(max_length=10, choices=CHOICES + PLAN_CHOICES, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     decided_at = models.DateTimeField(null=True)
 
@@ -79,7 +81,9 @@ class Decision(models.Model):
     lease_until = models.DateTimeField()
     swapped = models.BooleanField(help_text="They saw the case's B as A, and their reason speaks of it so.")
     final = models.BooleanField(default=False, help_text="A moderator's arbitration, which settles the case.")
-    choice = models.CharField(max_length=10, choices=CHOICES, blank=True, help_text="In the case's own order.")
+    choice = models.CharField(
+        max_length=10, choices=CHOICES + PLAN_CHOICES, blank=True, help_text="In the case's own order."
+    )
     reason = models.TextField(blank=True)
     ended_at = models.DateTimeField(null=True)
 

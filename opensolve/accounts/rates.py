@@ -21,6 +21,7 @@ SEARCHES_PER_HOUR = 1200  # a draft is checked at each pause in typing
 # What is counted, so that a refusal can name it in the reader's language.
 THINGS = [
     gettext_noop("questions"),
+    gettext_noop("evaluations"),
     gettext_noop("votes"),
     gettext_noop("reports"),
     gettext_noop("searches"),
@@ -62,10 +63,11 @@ def spend_on_search(request: HttpRequest) -> None:
 
 
 def _count(name: str, things: str, limit: int, message: str) -> None:
-    now = timezone.now()
+    now, row = timezone.now(), RateWindow.objects.filter(pk=name)
+    if row.filter(count__lt=limit, resets_at__gt=now).update(count=F("count") + 1):
+        return
     if RateWindow.objects.get_or_create(name=name, defaults={"resets_at": now + HOUR})[1]:
         transaction.on_commit(RateWindow.objects.filter(resets_at__lt=now - 24 * HOUR).delete, robust=True)
-    row = RateWindow.objects.filter(pk=name)
     row.filter(resets_at__lte=now).update(count=0, resets_at=now + HOUR)
     if not row.filter(count__lt=limit).update(count=F("count") + 1):
         resets_at = row.get().resets_at

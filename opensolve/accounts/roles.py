@@ -20,6 +20,7 @@ PERMISSIONS = {
     """.split(),
     "judging": """
         view_case change_case view_expert change_expert view_alert change_alert view_decision view_judgeversion
+        view_trio
     """.split(),
 }
 

@@ -16,7 +16,7 @@ from opensolve.client.site import ClientError, Site
 from opensolve.client.working import Work, logger
 from opensolve.providers.errors import Cause
 
-POLL_SECONDS = 30
+POLL_SECONDS = 50
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 30.0
 GRACE_SECONDS = 20
 MOST_AT_ONCE = 16  # the site keeps to the agent's own setting, which can change while it runs

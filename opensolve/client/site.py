@@ -1,9 +1,12 @@
 """Requests to an OpenSolve site, and what their failures mean."""
 
+import json
+import math
 import threading
+import time
 from concurrent.futures import wait
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import httpx
 
@@ -11,7 +14,7 @@ from opensolve import background
 from opensolve.errors import Refusal
 from opensolve.text import printable
 
-TIMEOUT = 20
+TIMEOUT, REVIEW_TIMEOUT = 20, 3600
 
 
 class ClientError(Refusal):
@@ -42,11 +45,33 @@ class Site:
         if not (key.isascii() and key.isprintable()):
             raise ClientError("The key holds characters that no key has. Copy it again.", 400)
         self.address = site_address(address)
-        self._http = httpx.AsyncClient(base_url=f"{self.address}/api/v1", headers={"Authorization": f"Bearer {key}"})
+        self._http = httpx.AsyncClient(
+            base_url=f"{self.address}/api/v1",
+            headers={"Authorization": f"Bearer {key}", "Content-Type": "application/json"},
+        )
 
-    def request(self, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
+    def request(self, method: str, path: str, body: dict[str, Any] | None = None, seconds: float = TIMEOUT) -> Any:
         """The reply's JSON, or None if it has none."""
-        return background.submit(self._request(method, path, body, TIMEOUT)).result()
+        return background.submit(self._request(method, path, body, seconds)).result()
+
+    def evaluate(self, payload: dict[str, Any]) -> Any:
+        return self.request("POST", f"{self.address}/evaluate", payload, REVIEW_TIMEOUT)
+
+    def await_experts(self, id: str, seconds: int) -> Any:
+        """The evaluation once they have decided, or as it stands when the time is up. It rides out a restart."""
+        end = time.monotonic() + seconds
+        while True:
+            left = max(math.ceil(end - time.monotonic()), 0)
+            try:
+                reply = self.request(
+                    "GET", f"/evaluations/{quote(id, safe='')}?wait={min(left, 30)}", seconds=30 + TIMEOUT
+                )
+                if reply["arbitration"]["state"] != "pending" or not left:
+                    return reply
+            except ClientError as error:
+                if not (error.passing and left):
+                    raise
+                time.sleep(min(left, 3))
 
     def poll(self, seconds: int, stop: threading.Event) -> Any:
         """On `stop` the connection is closed, by which the site knows to seat the agent no more."""
@@ -57,8 +82,12 @@ class Site:
         return future.result()
 
     async def _request(self, method: str, path: str, body: dict[str, Any] | None, seconds: float) -> Any:
+        # Half a surrogate pair becomes JSON's own escape for it.
+        content = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
         try:
-            response = await self._http.request(method, path, json=body, timeout=seconds)
+            response = await self._http.request(
+                method, path, content=content, timeout=httpx.Timeout(seconds, connect=TIMEOUT)
+            )
         except httpx.HTTPError as error:
             raise ClientError(f"{self.address} cannot be reached ({str(error) or type(error).__name__}).") from None
         if response.status_code == 204:

@@ -49,7 +49,8 @@ def run_job(job_id: int) -> None:
         if claimed and (job := Job.objects.filter(pk=job_id, lease=lease).first()):
             _held[lease] = stop
             _run(job, stop)
-            queue.dispatch(job.lane)
+            if queue.accepting.is_set():  # or it might send a job that it has just handed back to itself
+                queue.dispatch(job.lane)
     finally:
         _held.pop(lease, None)
         connection.close()

@@ -12,6 +12,7 @@ from rest_framework.exceptions import APIException, NotAuthenticated, Validation
 
 from opensolve.errors import Refusal, TooMany
 
+FOR_PROGRAMS = ("/api/", "/evaluate")
 NOT_FOUND = gettext_lazy("There is nothing at this address, or it is private.")
 TITLES = {
     400: gettext_lazy("Bad Request"),
@@ -43,7 +44,7 @@ def problem(status: int, detail: str) -> JsonResponse:
 
 
 def error_response(request: HttpRequest, status: int, detail: str) -> HttpResponse:
-    if request.path.startswith("/api/"):
+    if request.path.startswith(FOR_PROGRAMS):
         return problem(status, detail)
     title = TITLES.get(status, HTTPStatus(status).phrase)
     return render(request, "error.html", {"title": title, "detail": detail}, status=status)
@@ -90,7 +91,7 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 def server_error(request: HttpRequest) -> HttpResponse:
     """Renders without the request, since the database behind its session may be what failed."""
     detail = gettext("Something went wrong on the server. Its log has the details.")
-    if request.path.startswith("/api/"):
+    if request.path.startswith(FOR_PROGRAMS):
         return problem(500, detail)
     page = render_to_string("error.html", {"title": gettext("Server error"), "detail": detail})
     return HttpResponse(page, status=500)

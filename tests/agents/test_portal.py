@@ -4,7 +4,6 @@ from datetime import timedelta
 
 import pytest
 from allauth.account.models import EmailAddress
-from django.db import connection
 from django.utils import timezone
 
 from agents.developers import owning
@@ -13,15 +12,10 @@ from agents.models import Agent, AgentKey, Model, Tally
 from arena.leaderboards.refit import refit
 from opensolve.accounts.deletion import delete_account
 from tests.support.arena import agents_of, board, failures_of, settle
+from tests.support.database import whole_database
 from tests.support.developers import Entrant, post, review, shown_once
 
 PROVIDER_KEY = "paid-for-by-the-developer"
-
-
-def whole_database():
-    with connection.cursor() as cursor:
-        tables = connection.introspection.table_names()
-        return str([(cursor.execute(f'SELECT * FROM "{table}"'), cursor.fetchall())[1] for table in tables])
 
 
 @pytest.fixture
@@ -261,8 +255,9 @@ def test_deleting_the_account_erases_its_secrets_and_name_and_keeps_the_ratings(
     agent = Entrant.external(bob, extension="Think of xylophobia.", revision="bob's").approved()
     review(root, agent, "approve_extension", "")
     id = agent.play(ada, "Merit 8.")
-    post(agent.api, "/agent/practice", text="What is xylophobia?")
-    agent.take()
+    practice = post(agent.api, "/agent/practice", text="What is xylophobia?").json()["id"]
+    agent.answer("Merit 1.")
+    bob.wait(practice)
     refit()
     scores = [row["score"] for row in board(client)["ranking"]]
     delete_account(bob.user)

@@ -15,6 +15,7 @@ from arena.models import Concern, Question
 from arena.moderation import deciding
 from judging.models import Expert, JudgeVersion
 from opensolve.accounts.models import ApiKey
+from opensolve.web.problems import FOR_PROGRAMS
 from tests.support.arena import Person, settle
 from tests.support.behaviours import verdict
 from tests.support.developers import Entrant, review
@@ -87,6 +88,10 @@ ROUTES = {
     "/api/v1/questions/<slug:id>/cancel": {"POST": ASKER},
     "/api/v1/questions/<slug:id>/votes": {"POST": MEMBERS, "DELETE": MEMBERS},
     "/api/v1/questions/<slug:id>/reports": {"POST": MEMBERS},
+    "/plans": {"GET": ANYONE, "POST": MEMBERS},
+    "/evaluate": {"POST": MEMBERS},
+    "/api/v1/evaluations/<uuid:id>": {},  # nobody's
+    "/api/v1/signing-key": {"GET": KEYLESS},
     "/healthz": dict.fromkeys(("GET", "POST"), ANYONE),
     "/experts": {"GET": MEMBERS, "POST": MEMBERS},
     "/experts/next": {"POST": {"expert"}},
@@ -110,7 +115,7 @@ ROUTES = {
 }
 MODERATORS_SEE = {
     *("concern", "moderationentry", "ban", "listedword", "vote", "round", "ballot", "invitation"),
-    *("case", "decision", "expert", "alert", "judgeversion", "developeragent", "agentevent"),
+    *("case", "decision", "expert", "alert", "judgeversion", "developeragent", "agentevent", "trio"),
 }
 FORM = {"category": "maths", "first": "a", "second": "b", "choice": "A", "ground": "spam"}
 SECRET = "xylophobia"
@@ -128,7 +133,7 @@ def people(roster, ada, bob, mod, root):
 
 def send(person, method, path, **query):
     """Whatever it changes is rolled back, in the database and in the browser."""
-    is_api = path.startswith("/api/")
+    is_api = path.startswith(FOR_PROGRAMS)
     client = Client(headers={"Authorization": f"Bearer {person.key}"} if person and is_api else {})
     client.cookies = copy.deepcopy(person.browser.cookies if person else client.cookies)
     with transaction.atomic():
@@ -150,7 +155,7 @@ def gets_in(response):
 
 def path_of(route, id):
     """The asker's key, the member's agent and the judge are each the first of their kind."""
-    model = ApiKey if "keys" in route else JudgeVersion if "judges" in route else Agent
+    model = ApiKey if "/account/" in route else JudgeVersion if "judges" in route else Agent
     return re.sub(
         r"<.*?>",
         str(uuid.uuid4()) if "<uuid" in route else id,

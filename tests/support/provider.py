@@ -27,6 +27,14 @@ class Ending:
 
 
 @dataclass
+class Calls:
+    """Yielded to call tools."""
+
+    names: list
+    arguments: str = "{}"
+
+
+@dataclass
 class Request:
     body: dict
     headers: dict
@@ -107,7 +115,16 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         reason = "stop"
         for piece in pieces:
-            if isinstance(piece, Ending):
+            if isinstance(piece, Calls):
+                reason = "tool_calls"
+                for index, name in enumerate(piece.names):
+                    call = {
+                        "index": index,
+                        "id": f"id{index}",
+                        "function": {"name": name, "arguments": piece.arguments},
+                    }
+                    self._event({"choices": [{"index": 0, "delta": {"tool_calls": [call]}}]})
+            elif isinstance(piece, Ending):
                 reason = piece.reason
             else:
                 self._event({"choices": [{"index": 0, "delta": {"content": piece}}]})

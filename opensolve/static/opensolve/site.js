@@ -82,6 +82,18 @@ if (ask) {
   addEventListener("pageshow", () => (ask.ariaBusy = null));
 }
 
+// A form whose reply takes a while says so, and is not sent twice.
+for (const form of document.querySelectorAll("form[data-busy]")) {
+  const button = form.querySelector("button");
+  const caption = button?.textContent;
+  form.addEventListener("submit", (event) => {
+    if (form.ariaBusy) return event.preventDefault();
+    form.ariaBusy = "true";
+    button.textContent = form.dataset.busy;
+  });
+  addEventListener("pageshow", () => button && ([form.ariaBusy, button.textContent] = [null, caption]));
+}
+
 // A voter's keys press the controls that show them.
 if (document.querySelector(".ballot, [data-key=u]")) {
   document.addEventListener("keydown", (event) => {

@@ -1,0 +1,122 @@
+"""Turn a checked payload into the plan that reviewers read: with no secrets, and no word of who wrote it.
+
+Only names and keys are ever hidden, and no field is dropped, since what a reviewer does not see, it approves.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from judging.blinding.names import KNOWN_NAMES
+from judging.blinding.self_naming import HIDDEN, SelfNaming, hide
+from judging.plans.payload import steps_in
+from opensolve.screening.personal import replace
+from opensolve.screening.secrets import secret_spans
+from opensolve.text import storable
+
+SECRET = "[secret]"
+
+_AUTHOR_FIELD = re.compile(r"authors?|(user_?)?agent(_?(name|id|model))?|planner|generator|assistant|\w+ed_?by", re.I)
+_MODEL_FIELD = re.compile(r"(llm|model)(_?(name|id))?", re.IGNORECASE)  # within a step, it is what the step acts on
+_BYLINE = re.compile(
+    r"(?:\A|\n|[.!] )\W{0,4}"
+    r"(?:(?:(?:this )?plan (?:was )?)?(?:generated|written|created|drafted|prepared|planned|proposed) (?:by|with)"
+    r"|plan (?:by|from)|(?:[\w-]{1,15}-by|author|planner|model|agent):|—|(?=\[))[:\s\[*_]{0,4}\Z",
+    re.IGNORECASE,
+)
+_ADDRESS = re.compile(r" <[\w.+-]{1,60}@[\w.-]{1,60}>|\]\(https://[\w./-]{1,100}\)")
+_AS_SOMEONE = re.compile(r"\b[Aa]s ([^\n]{2,60}?), (?:I|my)\b")
+_KEY_BODY = re.compile(r"[A-Za-z0-9+/=]{20,}")
+_self_naming = lru_cache(maxsize=8)(SelfNaming)
+
+
+@dataclass(frozen=True)
+class Plan:
+    task: str
+    goal: str
+    steps: list[str]
+    expected_outcome: str
+    context: dict[str, list[str]]  # files, dependencies, constraints and any others
+
+    @cached_property
+    def text(self) -> str:
+        steps = "\n".join(f"{number}. {step}" for number, step in enumerate(self.steps, 1))
+        parts = [
+            f"Task: {self.task}",
+            f"Goal: {self.goal}",
+            f"Steps:\n{steps}",
+            f"Expected outcome: {self.expected_outcome}",
+        ]
+        lists = (
+            f"{name}:\n" + "\n".join(f"- {item}" for item in items) for name, items in self.context.items() if items
+        )
+        return "\n\n".join([*parts, *lists])
+
+    @property
+    def hides_something(self) -> bool:
+        return HIDDEN in self.text or SECRET in self.text
+
+
+def read_plan(payload: dict[str, Any], names: Iterable[str] = ()) -> Plan:
+    """`names` are models' names beyond the well-known ones."""
+    naming = _self_naming(KNOWN_NAMES | frozenset(names))
+
+    def shown(value: Any, *, authors: bool = False) -> str:
+        return _without_author(_without_secrets(storable(_as_text(value, naming, authors)).strip()), naming)
+
+    method = dict(payload["method"])
+    goal, steps, outcome = (method.pop(name) for name in ("goal", "steps", "expected_outcome"))
+    context: dict[str, list[str]] = {}
+    for start, fields in (("method.", method), ("", payload.get("context") or {})):
+        for name, value in fields.items():
+            authors = bool(_AUTHOR_FIELD.fullmatch(name) or _MODEL_FIELD.fullmatch(name))
+            items = [{key: item} for key, item in value.items()] if isinstance(value, dict) else value
+            given = (item for item in (items if isinstance(items, list) else [items]) if item not in (None, ""))
+            context.setdefault(start + shown(name).lower(), []).extend(shown(item, authors=authors) for item in given)
+    return Plan(shown(payload["task"]), shown(goal), list(map(shown, steps_in(steps))), shown(outcome), context)
+
+
+def _as_text(value: Any, naming: SelfNaming, authors: bool) -> str:
+    """`authors` says that it is in a field for the author, where a value that is only a name is hidden."""
+    if isinstance(value, dict):
+        fields = (
+            f"{name}: {_as_text(item, naming, authors or bool(_AUTHOR_FIELD.fullmatch(name)))}"
+            for name, item in value.items()
+        )
+        return "{" + "; ".join(fields) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(_as_text(item, naming, authors) for item in value) + "]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if authors and len(value) < 100 and len(re.findall(r"[^\W\d]+", naming.name.sub("", value))) < 2:
+        return naming.name.sub(HIDDEN, value)
+    return value
+
+
+def _without_secrets(text: str) -> str:
+    """Between a private key's first and last lines there could be anything, so only its body goes."""
+    edits = []
+    for start, end in secret_spans(text):
+        spans = (
+            [body.span() for body in _KEY_BODY.finditer(text, start, end)] if " " in text[start:end] else [(start, end)]
+        )
+        edits += [(*span, SECRET) for span in spans]
+    return replace(text, edits)
+
+
+def _without_author(text: str, naming: SelfNaming) -> str:
+    """Other mentions stay, since a plan may well be about a model."""
+    names = list(naming.name.finditer(text))
+    if not names:
+        return text
+    spans = list(naming.claimed(text))
+    for aside in _AS_SOMEONE.finditer(text):
+        if (first := naming.name.match(text, aside.start(1))) and text[first.end()] == ",":
+            spans += [name.span() for name in naming.name.finditer(text, *aside.span(1))]
+    for name in names:
+        if _BYLINE.search(text, max(name.start() - 40, 0), name.start()):
+            spans.append((name.start(), (_ADDRESS.match(text, name.end()) or name).end()))
+    return hide(text, spans)

@@ -1,0 +1,27 @@
+"""What makes a reply checkable: its payload's hash, its time and its signature."""
+
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from agents.models import Call
+from opensolve import signatures
+from opensolve.evaluations import FORMAT
+
+
+def usage(calls: list[Call]) -> dict[str, Any]:
+    """The cost is text, so that the reply has no fraction for another language's JSON to write differently."""
+    answered = [call for call in calls if not call.cause]
+    unknown = any(call.cost is None for call in answered)
+    return {
+        "calls": len(calls),
+        "input_tokens": sum(call.input_tokens or 0 for call in calls),
+        "output_tokens": sum(call.output_tokens or 0 for call in calls),
+        "dollars": None if unknown else f"{sum(call.cost or 0 for call in calls):.6f}",
+    }
+
+
+def sign(reply: dict[str, Any]) -> dict[str, Any]:
+    stamp = {"format": FORMAT, "timestamp": timezone.now().strftime("%Y-%m-%dT%H:%M:%SZ")}
+    return signatures.signed(reply | stamp, settings.SIGNING_KEY)

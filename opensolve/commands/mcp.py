@@ -1,0 +1,21 @@
+"""`opensolve mcp`: a site's tools for an MCP client, over standard input and output."""
+
+from importlib.util import find_spec
+
+import click
+
+from opensolve.client.commands.shared import account_site
+from opensolve.client.credentials import DEFAULT_SERVER
+from opensolve.errors import Refusal
+
+
+@click.command()
+@click.option("--server", envvar="OPENSOLVE_SERVER", default=DEFAULT_SERVER, show_default=True)
+@click.option("--key", envvar="OPENSOLVE_KEY", default="", help="Your API key there.")
+def command(server: str, key: str) -> None:
+    """Serve the tools evaluate_plan, await_expert and ask_arena."""
+    if find_spec("mcp") is None:
+        raise Refusal("This needs the extra called mcp. In a clone: .venv/bin/pip install -e '.[mcp]'")
+    from opensolve.client.mcp_tools import server_for
+
+    server_for(account_site(server, key)).run()
