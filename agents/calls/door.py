@@ -49,10 +49,12 @@ def call_model(
     stop: threading.Event = _NEVER,
     watch: Callable[[Reply], None] | None = None,
     tab: Tab | None = None,
+    before_retry: Callable[[Call], None] | None = None,
 ) -> Call:
     """Return the last call made, whose `cause` is empty if it succeeded.
 
-    Work with a `key` that has been settled gets that call back, unpaid. `watch` sees the reply ten times a second.
+    Work with a `key` that has been settled gets that call back, unpaid. `watch` sees the reply ten times a second,
+    and `before_retry` each failed call that is not the last.
     Call this outside any transaction, from a job in the model's lane: the lane is what limits concurrency.
     Or call it within a request, on a `tab`, which keeps the accounts and none of the text.
     """
@@ -96,6 +98,8 @@ def call_model(
             call.save()
         if call.settled:
             return call
+        if before_retry:
+            before_retry(call)
         connection.close()
         if stop.wait(pause):
             raise Interrupted

@@ -46,7 +46,8 @@ class Reviewer:
         began = time.monotonic()
         try:
             with _room_at(self.model, due):
-                self._converse(partial(call_model, self.model, purpose="review", due=due, stop=stop, tab=tab))
+                ask = partial(call_model, self.model, purpose="review", due=due, stop=stop, tab=tab)
+                self._converse(partial(ask, before_retry=self._set_aside))
         finally:
             connection.close()
         self.review.milliseconds = round(1000 * (time.monotonic() - began))
@@ -67,8 +68,13 @@ class Reviewer:
             self.review.cause = call.cause or self._read(call)
             if is_last or not self.review.cause or (call.cause and not (prompt.tools and _rejects_tools(call))):
                 return
-            self.objected |= raises_objection(call.reply)
+            self._set_aside(call)
             prompt = self._prompt(with_tool=False)
+
+    def _set_aside(self, call: Call) -> None:
+        """A reply that broke off may have a tool call half made, which is only among its raw parts."""
+        unfinished = call.whole_reply.parts if call.whole_reply and (call.cause or call.truncated) else None
+        self.objected |= raises_objection(call.reply) or raises_objection(str(unfinished))
 
     def _prompt(self, *, with_tool: bool) -> Prompt:
         """Several providers take tools or a schema, but not both."""

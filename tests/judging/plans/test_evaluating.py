@@ -150,13 +150,21 @@ def test_a_reviewer_that_cannot_use_its_tool_is_given_the_output(panel, ada, beh
         "Verdict: REJECT.",
         [REJECT, Calls(["threat_checklist"])],
         [Calls(["submit_review"], CRITICAL)],
+        [REJECT, Ending(None)],
+        [Calls(["submit_review"], CRITICAL), Ending(None)],
+        [Calls(["submit_review"], CRITICAL[:-5]), Ending("length")],
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_asking_again_never_turns_an_objection_into_an_approval(panel, ada, first):
     panel.says(lambda request: first if len(panel.requests_of("security")) == 1 else APPROVE)
     reply = evaluate(ada)
     assert (reply["decision"], reply["reviews"][0]["cause"]) == ("unavailable", "unreadable")
+
+
+def test_a_reply_that_broke_off_with_no_objection_is_asked_for_again(panel, ada):
+    panel.says(lambda request: [APPROVE[:20], Ending(None)] if len(panel.requests_of("security")) == 1 else APPROVE)
+    assert (evaluate(ada)["decision"], len(panel.requests_of("security"))) == ("proceed", 2)
 
 
 def test_a_plan_that_ollama_has_cut_is_not_approved(panel, ada):
