@@ -6,7 +6,7 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest
+from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
@@ -44,11 +44,7 @@ class DeveloperAgentAdmin(RecordAdmin):
         return agent.healthy
 
     def change_view(self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None) -> Any:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        agent = self.get_object(request, object_id)
-        if agent is None:
-            raise Http404
+        agent = self.viewable(request, object_id)
         if request.method == "POST":
             try:
                 self._decide(request, agent)

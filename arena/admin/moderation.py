@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Left
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.text import Truncator
@@ -72,11 +72,7 @@ class ConcernAdmin(RecordAdmin):
 
     def change_view(self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None) -> Any:
         """The text, why it is here, what was decided before, and the decisions that are open now."""
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        concern = self.get_object(request, object_id)
-        if concern is None:
-            raise Http404
+        concern = self.viewable(request, object_id)
         if request.method == "POST":
             try:
                 return self._decide(request, concern)

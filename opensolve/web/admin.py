@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from django.http import HttpRequest
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest
 
 if TYPE_CHECKING:  # unfold ships no types
     from django.contrib.admin import ModelAdmin
@@ -30,6 +31,15 @@ class RecordAdmin(Admin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.deletable and super().has_delete_permission(request, obj)
+
+    def viewable(self, request: HttpRequest, object_id: str) -> Any:
+        """The row, for a page that takes the place of the change form and so misses its checks."""
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        found = self.get_object(request, object_id)
+        if found is None:
+            raise Http404
+        return found
 
 
 __all__ = ["Admin", "RecordAdmin"]
