@@ -66,7 +66,7 @@ def evaluate(payload: Any, caller: User | None, *, address: str = "") -> dict[st
     refused = sum(len(review["refused_tools"]) for review in reviews)
     with writing():
         tab.close()
-        names = Trio.count(chosen.models, reply["decision"], conflicts=split, refused_tools=refused)
+        names = Trio.count(chosen.models, reply["decision"], conflicts=int(split), refused_tools=refused)
     if wish and reply["arbitration_required"]:
         return arbitration.current(arbitration.refer(wish, plan, reply, names))
     return replies.sign(reply)
