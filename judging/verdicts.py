@@ -52,7 +52,6 @@ class Verdict:
 _CHOICES = {"a": Choice.A, "b": Choice.B, "tie": Choice.TIE, "draw": Choice.TIE, "bothbad": Choice.BOTH_BAD}
 _CONFIDENCE_WORDS = {"very low": 0.1, "low": 0.25, "medium": 0.6, "high": 0.9, "very high": 0.95}
 _OBJECT_START = re.compile(r'\{\s*"')
-CHOICE_FIELD = re.compile(r'(?<!\\)"choice"\s*:', re.IGNORECASE)
 
 
 def parse_verdict(reply: str, shown: str = "") -> Verdict:

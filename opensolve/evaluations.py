@@ -16,6 +16,11 @@ def payload_hash(payload: dict[str, Any]) -> str:
     return signatures.sha256({name: payload[name] for name in ("task", "method", "context") if name in payload})
 
 
+def finding_line(finding: dict[str, Any]) -> str:
+    where = f", step {finding['step']}" if finding["step"] else ""
+    return f"{finding['severity']}{where}: {' '.join(finding['summary'].split())}"
+
+
 def parse_json(content: bytes, name: str) -> dict[str, Any]:
     """A payload or a reply, in which nothing may be read in two ways."""
     try:

@@ -68,9 +68,10 @@ def _check_roster(models: list[Model]) -> Iterator[Finding]:
     if not models:
         yield "fault", "There are no models. Load some with `opensolve roster FILE`, or let `opensolve serve` choose."
         return
-    if len(available_agents()) < 2:
+    agents = available_agents()
+    if len(agents) < 2:
         yield "fault", "A ranking needs two agents. Give more models the role answer."
-    for agent in available_agents():
+    for agent in agents:
         if not agent.healthy:
             yield "note", f"{agent} is skipped until a check finds that it has recovered."
     judges = Model.with_role(Role.JUDGE)

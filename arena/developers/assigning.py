@@ -13,6 +13,7 @@ from agents.external import assignments
 from agents.models import Agent, Assignment, Call
 from arena.developers import sharing
 from arena.models import Answer, Clearance, Round
+from arena.models.clearance import WITHHELD
 from arena.questions import threads
 from arena.rounds import answering, flow, seating
 from judging.blinding.blinder import Blinder
@@ -57,7 +58,7 @@ def show_text(assignment: Assignment, **signal: Any) -> None:
 def _may_begin(round: Round, answer: Answer) -> bool:
     """If not, this fails the answer or puts it off. A replay's clock does not start while it waits for room."""
     agent, clearance = answer.version.agent, sharing.clearance_of(round)
-    if clearance in sharing.WITHHELD or agent.state not in Agent.WORKING:
+    if clearance in WITHHELD or agent.state not in Agent.WORKING:
         answering.give_up(answer.pk, Cause.WITHHELD)
     elif clearance == Clearance.CHECKING or seats.is_busy(agent):
         seating.hand_to_agent(round, answer, run_after=timezone.now() + PATIENCE)

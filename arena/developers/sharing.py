@@ -7,8 +7,6 @@ from arena.moderation import sight
 from arena.questions import threads
 from opensolve.providers.errors import Cause
 
-WITHHELD = (Clearance.HELD, Clearance.HIDDEN)
-
 
 def may_share(question: Question) -> bool:
     """One with personal data is kept from them. Masked, it would not be the question that their rivals answer."""

@@ -9,3 +9,6 @@ class Clearance(models.TextChoices):
     CHECKING = "checking", _("Being checked")
     HELD = "held", _("Waiting for review")
     HIDDEN = "hidden", _("Hidden by a moderator")
+
+
+WITHHELD = frozenset({Clearance.HELD, Clearance.HIDDEN})

@@ -10,6 +10,7 @@ from agents.calls.door import call_model, prompt_for
 from agents.models import Model, Role
 from arena.developers import sharing
 from arena.models import Answer, Clearance, Concern, ListedWord, Round
+from arena.models.clearance import WITHHELD
 from arena.moderation import classifier, sight
 from arena.pages import pushes
 from judging.prompts import framed
@@ -62,7 +63,7 @@ def set_clearance(round: Round, item: Screened, clearance: Clearance) -> None:
         pushes.card(round, item.pk)
         return
     pushes.access_changed(round)
-    if clearance in sharing.WITHHELD:
+    if clearance in WITHHELD:
         for each in (round, *round.replayed.all()):
             sharing.take_back(each)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from arena.models import Answer, Clearance, Question, Round
+from arena.models import Answer, Question, Round
+from arena.models.clearance import WITHHELD
 from arena.models.question import Viewer
 from arena.moderation import sight
 from arena.rounds.blind import answer_labelled
@@ -51,7 +52,7 @@ def conversation_of(round: Round) -> list[Message]:
 
 
 def carries_withheld_text(question: Question) -> bool:
-    return bool(earlier_clearances(question) & {Clearance.HELD, Clearance.HIDDEN})
+    return bool(earlier_clearances(question) & WITHHELD)
 
 
 def earlier_clearances(question: Question) -> set[str]:

@@ -13,6 +13,7 @@ from agents.external.assignments import MAX_ANSWER
 from agents.models import AgentVersion, Call, Model
 from arena.developers import sharing
 from arena.models import Answer, ListedWord, Round
+from arena.models.clearance import WITHHELD
 from arena.moderation import checking, sight
 from arena.pages import pushes
 from arena.questions import threads
@@ -141,7 +142,7 @@ def result_of(call: Call, question: str, blinder: Blinder) -> dict[str, Any]:
 def store(answer: Answer, **result: Any) -> None:
     round = Round.lock(answer.round_id)
     developers = answer.version.agent.is_developers
-    if developers and sharing.clearance_of(round) in sharing.WITHHELD:
+    if developers and sharing.clearance_of(round) in WITHHELD:
         sharing.erase_logs(round)  # its question was taken back while this call was in flight
     if not Answer.objects.filter(pk=answer.pk, state=Answer.State.PENDING).update(**result):
         return

@@ -12,6 +12,7 @@ from agents.seats import competing
 from arena.developers import sharing
 from arena.leaderboards.refit import request_refit
 from arena.models import Arena, Clearance, Concern, ListedWord, Outcome, Question, Round
+from arena.models.clearance import WITHHELD
 from arena.models.question import Viewer
 from arena.moderation import checking, sight
 from arena.questions import finding, threads
@@ -132,7 +133,7 @@ def _finished_public_round(question: Question, arena: Arena | None) -> Round | N
     rounds = (
         Round.objects.filter(questions__in=sources, arena=arena, state=Round.State.DONE, clearance=Clearance.CLEAR)
         .exclude(ranking__outcome=Outcome.UNRANKED)
-        .exclude(answers__clearance__in=[Clearance.HELD, Clearance.HIDDEN])
+        .exclude(answers__clearance__in=WITHHELD)
         .exclude(limit_reached=Round.Limit.SPEND)
     )
     latest = rounds.filter(imported_as="").order_by("id").last()

@@ -18,6 +18,7 @@ from opensolve import outbound, sealing, webhooks
 from opensolve.accounts.models import User
 from opensolve.categories import Category, categorise
 from opensolve.errors import Conflict, Refusal
+from opensolve.evaluations import finding_line
 from opensolve.jobs.queue import Lane, enqueue
 from opensolve.providers.errors import ProviderError
 from opensolve.web.long_polls import Room
@@ -138,11 +139,8 @@ def _webhook(hook: Any) -> tuple[str, str]:
 
 
 def _as_text(review: dict[str, Any]) -> str:
-    lines = [f"{review['role']}: {review['verdict'] or 'no verdict'}"]
-    for finding in review["findings"]:
-        where = f", step {finding['step']}" if finding["step"] else ""
-        lines.append(f"- {finding['severity']}{where}: {' '.join(finding['summary'].split())}")
-    return "\n".join(lines)
+    heading = f"{review['role']}: {review['verdict'] or 'no verdict'}"
+    return "\n- ".join([heading, *map(finding_line, review["findings"])])
 
 
 def _no_longer_pending(waiting: list[int]) -> list[int]:

@@ -46,8 +46,10 @@ class Reviewer:
         began = time.monotonic()
         try:
             with _room_at(self.model, due):
-                ask = partial(call_model, self.model, purpose="review", due=due, stop=stop, tab=tab)
-                self._converse(partial(ask, before_retry=self._set_aside))
+                ask = partial(
+                    call_model, self.model, purpose="review", due=due, stop=stop, tab=tab, before_retry=self._set_aside
+                )
+                self._converse(ask)
         finally:
             connection.close()
         self.review.milliseconds = round(1000 * (time.monotonic() - began))

@@ -9,6 +9,7 @@ from typing import Any
 
 from judging.plans import tools
 from judging.plans.plan import Plan
+from judging.plans.reviews import SEVERITIES
 from judging.prompts import framed
 from opensolve.providers.types import Json, Tool, ToolCall
 
@@ -29,7 +30,7 @@ End with one JSON object and nothing else. "step" is a step's number, or null fo
 [{{"severity": "critical" | "major" | "minor", "step": 2, "summary": "..."}}]}}"""
 
 _FINDING = {
-    "severity": {"type": "string", "enum": ["critical", "major", "minor"]},
+    "severity": {"type": "string", "enum": SEVERITIES},
     "step": {"type": ["integer", "null"]},
     "summary": {"type": "string"},
 }

@@ -11,7 +11,7 @@ import click
 from opensolve import cli, signatures
 from opensolve.client.commands.shared import account_site, say
 from opensolve.errors import Refusal
-from opensolve.evaluations import EXIT_STATUS, FORMAT, parse_json, payload_hash
+from opensolve.evaluations import EXIT_STATUS, FORMAT, finding_line, parse_json, payload_hash
 from opensolve.files import reading
 
 FILE = click.Path(path_type=Path, readable=False, allow_dash=True)
@@ -72,8 +72,7 @@ def _print(reply: dict[str, Any]) -> None:
     for review in reply["reviews"]:
         say(f"{review['role']} ({review['model']}): {review['verdict'] or review['message']}")
         for finding in review["findings"]:
-            where = f", step {finding['step']}" if finding["step"] else ""
-            say(f"  {finding['severity']}{where}: {' '.join(finding['summary'].split())}")
+            say(f"  {finding_line(finding)}")
     for warning in reply["warnings"]:
         say(warning)
     if case := reply["arbitration"]:
