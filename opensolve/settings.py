@@ -80,6 +80,7 @@ TOKEN_CAPS = {
 # Django
 
 INSTALLED_APPS = [
+    "datasets",
     "arena",
     "judging",
     "agents",

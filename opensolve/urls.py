@@ -7,6 +7,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]  # one throttled way in
 
 urlpatterns = [
+    path("", include("datasets.urls")),
     path("", include("arena.urls")),
     path("", include("judging.urls")),
     path("", include("agents.urls")),

@@ -48,7 +48,7 @@ def test_every_kind_of_secret_is_listed_for_translation():
 
 def test_the_catalogue_holds_just_the_strings_of_the_source(catalogue, tmp_path):
     need(shutil.which("xgettext") and shutil.which("make"), "needs GNU gettext and make")
-    for folder in ("opensolve", "agents", "judging", "arena", "templates", "tests"):
+    for folder in ("opensolve", "agents", "judging", "arena", "datasets", "templates", "tests"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for file in ("Makefile", "manage.py"):
         shutil.copy(ROOT / file, tmp_path)

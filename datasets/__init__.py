@@ -1,0 +1,1 @@
+"""Exports, releases, and bundles from which anyone can recompute a leaderboard."""

@@ -1,0 +1,3 @@
+from datasets.models.bundle import Bundle
+
+__all__ = ["Bundle"]
