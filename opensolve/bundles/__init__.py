@@ -1,0 +1,1 @@
+"""Signed archives, and recomputing a leaderboard from one. Imports no Django."""
