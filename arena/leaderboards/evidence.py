@@ -15,10 +15,9 @@ from arena.models import Answer, Ballot, Place, Round, Vote
 from judging.models import JudgeVersion
 from judging.verdicts import Choice, Verdict
 from opensolve.providers.errors import NOT_THE_MODELS_FAULT, SPEND_CAPS, Cause
+from opensolve.ranking.ledger import Table
 from opensolve.ranking.logistic import ELO_PER_LOGIT
 from opensolve.ranking.style import Style
-
-Table = NDArray[np.void]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,25 +30,13 @@ class Evidence:
     rounds: Table
     answers: Table
     ballots: Table  # those that ended and are not voided; a failed one has no score
-    style: NDArray[np.int32]  # a row for each answer
-    verified: NDArray[np.bool_]  # for each answer
+    set_aside: Table  # the other ballots, which are nothing to hold against a judge
     author_lab: NDArray[np.int16]  # for each answer; equal numbers are the same lab
     judge_lab: NDArray[np.int16]  # for each ballot
 
     @cached_property
     def ballot_round(self) -> NDArray[np.int32]:
         return np.asarray(self.answers["round"][self.ballots["first"]])
-
-    @cached_property
-    def own_lab(self) -> NDArray[np.int8]:
-        """For each ballot, 1 or -1 where only the first or only the second answer is from the judge's lab."""
-        first, second = (self.author_lab[self.ballots[side]] == self.judge_lab for side in ("first", "second"))
-        return np.asarray(first.astype(np.int8) - second)
-
-    def unbiased(self) -> NDArray[np.bool_]:
-        """The ballots that would have been cast whatever any verdict had said."""
-        cast = ~np.isnan(self.ballots["score"])
-        return np.asarray(cast & self.ballots["planned"] & ~self.rounds["screened"][self.ballot_round])
 
 
 def read_evidence() -> Evidence:
@@ -67,21 +54,21 @@ def read_evidence() -> Evidence:
         **dict.fromkeys([*Style._fields, "characters", "code_blocks"], "i4"),
     )
     answers = _pointing_into(rounds, answers, "round")
-    # A round that reached a cap, or our own fault, is nothing to hold against a judge.
-    ended = Ballot.objects.filter(voided_at=None).exclude(cause__in=NOT_THE_MODELS_FAULT)
     ballots = _table(
-        ended.annotate(
+        Ballot.objects.annotate(
             price=Cast("cost", FloatField()),
             planned=Q(selection__in=Ballot.UNBIASED),
             aimed=Q(selection=Ballot.Selection.ADAPTIVE),
+            voided=Q(voided_at__isnull=False),
+            blameless=Q(cause__in=NOT_THE_MODELS_FAULT),  # its round reached a cap, or the fault was our own
         ),
         **{"first": "i4", "second": "i4", "judge": "i4", "score": "f8", "weight": "f8", "planned": "?", "aimed": "?"},
-        **{"price": "f4", "seconds": "f4"},
+        **{"price": "f4", "seconds": "f4", "voided": "?", "blameless": "?"},
     )
     ballots = _pointing_into(answers, ballots, "first", "second")
-    style = np.stack([answers[name] for name in Style._fields], axis=1)
-    unverified = [version.pk for version in AgentVersion.objects.only("settings") if not version.verified]
-    return Evidence(rounds, answers, ballots, style, ~np.isin(answers["version"], unverified), *_labs(answers, ballots))
+    aside = ballots["voided"] | ballots["blameless"]
+    ballots, set_aside = ballots[~aside], ballots[aside]
+    return Evidence(rounds, answers, ballots, set_aside, *_labs(answers, ballots))
 
 
 def read_votes(evidence: Evidence) -> Table:

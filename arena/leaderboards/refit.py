@@ -3,16 +3,18 @@
 import threading
 import time
 from datetime import timedelta
+from typing import Any
 
-import numpy as np
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from arena.leaderboards.boards import community_boards, jury_boards, scopes
+from arena.leaderboards.boards import fit_boards
 from arena.leaderboards.evidence import read_evidence, read_votes
+from arena.leaderboards.ledger import ledger_of
 from arena.leaderboards.observing import observe
 from arena.models import Snapshot, Standing
+from arena.signals import boards_fitted
 from arena.voting.suspects import surface_unusual_voters
 from judging.scorecards.measuring import measure_judges
 from opensolve.jobs.models import Job
@@ -45,26 +47,26 @@ def refit() -> None:
     started = time.monotonic()
     evidence = read_evidence()
     weighting = measure_judges(observe(evidence))
-    judges, judge = np.unique(evidence.ballots["judge"], return_inverse=True)
-    weight = evidence.ballots["weight"] * np.array([weighting.of(pk) for pk in judges])[judge]
     votes = read_votes(evidence)
     surface_unusual_voters(evidence, votes)
-    boards = [
-        fitted
-        for scope in scopes(evidence)
-        for fitted in (*jury_boards(evidence, weight, scope), *community_boards(evidence, votes, scope))
-    ]
+    ledger = ledger_of(evidence, votes, weighting)
+    del evidence  # it is as large as the ledger, and fitting needs the room
+    boards = fit_boards(ledger)
+    tables = {(fitted.scope, fitted.board.controlled): fitted.table for fitted in boards}
+    receivers: list[tuple[Any, Any]] = boards_fitted.send(None, ledger=ledger, tables=tables)
     with transaction.atomic():
         snapshot = Snapshot.objects.create(
             method=METHOD,
             weighting=weighting,
-            unverified=not evidence.verified.all(),
+            unverified=ledger.has_unverified,
             seconds=time.monotonic() - started,
         )
-        for board, standings in boards:
+        for _, _, board, standings in boards:
             board.snapshot = snapshot
             board.save()
             Standing.objects.bulk_create(standings, batch_size=500)
+        for _, store_with in receivers:
+            store_with(snapshot)
         Snapshot.objects.filter(
             pk__in=list(Snapshot.objects.order_by("-pk").values_list("pk", flat=True)[KEPT:])
         ).delete()

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from arena.leaderboards.evidence import Evidence, Table
+from arena.leaderboards.evidence import Evidence
 from arena.models import Concern
 from opensolve.accounts.models import User
+from opensolve.ranking.ledger import Table
 from opensolve.ranking.voters import LEAST_VOTES, Record, unusual_signs
 
 

@@ -10,7 +10,8 @@ from opensolve.ranking.strengths import estimate
 from opensolve.ranking.tally import count_votes
 from opensolve.ranking.votes import VoteError, Votes
 
-# Stored with each snapshot. Change it whenever the same votes would give other figures.
+# Stored with each snapshot. Change it whenever the same votes would give other figures,
+# and keep the old one for `opensolve.bundles.recomputing`: published bundles must verify in every later release.
 METHOD = "bt-sandwich-1"
 PROVISIONAL_BELOW_QUESTIONS = 30
 
