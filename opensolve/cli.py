@@ -33,6 +33,7 @@ COMMANDS = {
     "mcp": Entry("opensolve.commands.mcp:command", "nothing", "Serve a site's tools to an MCP client."),
     "rank": Entry("opensolve.commands.rank:command", "nothing", "Make a leaderboard from a vote file."),
     "jury": Entry("opensolve.commands.jury:command", "nothing", "Weigh the judges of a vote file."),
+    "verify": Entry("opensolve.commands.verify:command", "nothing", "Check a bundle and recompute its leaderboard."),
 }
 
 

@@ -1,0 +1,136 @@
+"""The files of a leaderboard's bundle, written from a ledger and read back into one. docs/verifying.md lists them.
+
+Bundles that have been published must stay readable, so any other layout needs a new `LEADERBOARD_FORMAT`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from numpy.lib.recfunctions import rename_fields
+from numpy.typing import NDArray
+
+from opensolve.bundles.documents import as_record, read_list, write_json
+from opensolve.bundles.tables import WORD, Columns, read_table, write_table
+from opensolve.errors import Refusal
+from opensolve.ranking import Leaderboard
+from opensolve.ranking.ledger import EXCLUSIONS, Agent, Judge, Ledger, Scope, Table
+from opensolve.ranking.votes import MAX_WEIGHT
+
+# Nothing but these columns is published, whatever else the ledger's tables hold.
+PAIR = {"first": "i4", "second": "i4", "score": "f8"}
+LAYOUTS = {
+    "rounds.parquet": {"round": "i4", "category": WORD, "arena": "i4", "screened": "?", "imported": "?"},
+    "answers.parquet": dict.fromkeys(["answer", "round", "agent", "length", "headers", "list_items", "bold"], "i4"),
+    "ballots.parquet": {**PAIR, "judge": "i4", "weight": "f8", "planned": "?", "voided": "?", "excluded": WORD},
+    "votes.parquet": PAIR,
+}
+LEDGER_NAMES = {"arena": "topic", "imported": "recorded", "agent": "version"}
+BOARDS = "boards.json"
+MAX_TOPICS = 1000
+
+REASONS = np.array(EXCLUSIONS, WORD)
+
+
+def write_contents(
+    ledger: Ledger,
+    tables: Mapping[tuple[Scope, bool], Leaderboard],
+    arenas: list[dict[str, Any]],
+    left_out: dict[str, dict[str, int]],
+) -> dict[str, bytes]:
+    """`left_out` counts, by reason, the rounds and votes that are not in the ledger."""
+
+    def parquet(name: str, table: Table) -> bytes:
+        def part(rows: slice) -> Columns:
+            return {column: values(column, rows) for column in LAYOUTS[name]}
+
+        def values(column: str, rows: slice) -> NDArray[Any]:
+            if column == "excluded":
+                return REASONS[ledger.exclusion[rows]]
+            if name == f"{column}s.parquet":  # the row's own number
+                return np.arange(rows.start, rows.stop)
+            return table[LEDGER_NAMES.get(column, column)][rows]
+
+        return write_table(LAYOUTS[name], len(table), part)
+
+    sources = (ledger.rounds, ledger.answers, ledger.ballots, ledger.votes)
+    return {
+        **{name: parquet(name, table) for name, table in zip(LAYOUTS, sources, strict=True)},
+        "agents.json": write_json([asdict(agent) for agent in ledger.agents]),
+        "judges.json": write_json([asdict(judge) for judge in ledger.judges]),
+        "arenas.json": write_json(arenas),
+        "exclusions.json": write_json({"ballots": excluded_ballots(ledger), **left_out}),
+        BOARDS: write_json([board_entry(scope, controlled, table) for (scope, controlled), table in tables.items()]),
+    }
+
+
+def excluded_ballots(ledger: Ledger) -> dict[str, int]:
+    counts = np.bincount(ledger.exclusion, minlength=len(EXCLUSIONS)).tolist()
+    return dict(zip(EXCLUSIONS[1:], counts[1:], strict=True))
+
+
+def board_entry(scope: Scope, controlled: bool, table: Leaderboard) -> dict[str, Any]:
+    """The figures have the names that they have in the site's API."""
+    figures = ("group", "rank", "best_rank", "worst_rank", "score", "low", "high", "provisional")
+    return {
+        **asdict(scope),
+        "controlled": controlled,
+        "ballots": int(table.meetings.sum()) // 2,
+        "effects": {name: asdict(effect) for name, effect in table.effects.items()},
+        "ranking": [
+            {"version_id": int(line.model)}
+            | {name: getattr(line, name) for name in figures}
+            | {"rounds": line.questions, "ballots": line.votes}
+            for line in table.standings
+        ],
+    }
+
+
+def read_ledger(files: Mapping[str, bytes]) -> Ledger:
+    for name in (*LAYOUTS, "agents.json", "judges.json", "exclusions.json", BOARDS):
+        if name not in files:
+            raise Refusal(f"The bundle has no {name}.")
+    rounds, answers, ballots, votes = (
+        rename_fields(read_table(name, files[name], layout), LEDGER_NAMES) for name, layout in LAYOUTS.items()
+    )
+    agents = [as_record(Agent, entry, "agents.json") for entry in read_list("agents.json", files["agents.json"])]
+    judges = [as_record(Judge, entry, "judges.json") for entry in read_list("judges.json", files["judges.json"])]
+    ledger = Ledger(rounds, answers, ballots, votes, agents, judges)
+    _check(ledger)
+    return ledger
+
+
+def _check(ledger: Ledger) -> None:
+    """Each check relies on those before it."""
+    rounds, answers, ballots = ledger.rounds, ledger.answers, ledger.ballots
+    agents, judges = [agent.version_id for agent in ledger.agents], [judge.version_id for judge in ledger.judges]
+    for name, ids in (("agents.json", agents), ("judges.json", judges)):
+        _require(ids == sorted(set(ids)), f"{name} must list each version once, in the order of their ids.")
+    for name, table in (("round", rounds), ("answer", answers)):
+        _require(table[name] == np.arange(len(table)), f"{name}s.parquet must number its rows from 0.")
+    topics = len(np.unique(rounds["category"])) + len(np.unique(rounds["topic"]))
+    _require(topics <= MAX_TOPICS, f"rounds.parquet is past the limit of {MAX_TOPICS:,} categories and arenas.")
+    _require(_within(answers["round"], len(rounds) - 1), "answers.parquet names a round that is not listed.")
+    _require(np.isin(answers["version"], agents), "answers.parquet names an agent that is not listed.")
+    _require(np.isin(ballots["judge"], judges), "ballots.parquet names a judge that is not listed.")
+    for name, pairs in (("ballots.parquet", ballots), ("votes.parquet", ledger.votes)):
+        for side in ("first", "second"):
+            _require(_within(pairs[side], len(answers) - 1), f"{name} names an answer that is not listed.")
+        same_round = answers["round"][pairs["first"]] == answers["round"][pairs["second"]]
+        _require(same_round, f"{name} compares answers from different rounds.")
+    for weights in (ballots["weight"], np.array([judge.weight for judge in ledger.judges])):
+        _require(_within(weights, MAX_WEIGHT), f"Every weight must be between 0 and {MAX_WEIGHT:,}.")
+    _require(
+        ballots["excluded"] == REASONS[ledger.exclusion],
+        "ballots.parquet does not exclude just the ballots that the method excludes, for the same reasons.",
+    )
+
+
+def _within(values: NDArray[Any], highest: int) -> NDArray[np.bool_]:
+    return (values >= 0) & (values <= highest)
+
+
+def _require(holds: bool | NDArray[np.bool_], message: str) -> None:
+    if not np.all(holds):
+        raise Refusal(message)

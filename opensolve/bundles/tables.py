@@ -1,0 +1,71 @@
+"""A bundle's Parquet files. Signing a file does not make it well formed, so reading trusts nothing."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import parquet
+
+from opensolve.errors import Refusal
+
+MAX_ROWS = 20_000_000
+MAX_UNPACKED_MIB = 1024
+MAX_WORD = 20
+ROWS_AT_A_TIME = 100_000  # so that writing adds little to a refit's memory
+
+WORD = f"S{MAX_WORD}"
+TYPES = {"i4": pa.int32(), "f8": pa.float64(), "?": pa.bool_(), WORD: pa.string()}
+
+Layout = Mapping[str, str]  # each column's NumPy type
+Columns = Mapping[str, NDArray[Any]]
+
+
+def write_table(layout: Layout, rows: int, part: Callable[[slice], Columns]) -> bytes:
+    """`part` gives the columns for some of the rows. Only those in the layout are written, with NaN as null."""
+    schema, sink = pa.schema({name: TYPES[kind] for name, kind in layout.items()}), pa.BufferOutputStream()
+    with parquet.ParquetWriter(sink, schema, compression="zstd") as writer:
+        for start in range(0, rows, ROWS_AT_A_TIME):
+            columns = part(slice(start, min(start + ROWS_AT_A_TIME, rows)))
+            arrays = [_to_arrow(columns[field.name]).cast(field.type) for field in schema]
+            writer.write_batch(pa.record_batch(arrays, schema=schema))
+    return bytes(sink.getvalue())
+
+
+def read_table(name: str, content: bytes, layout: Layout) -> NDArray[np.void]:
+    try:
+        file = parquet.ParquetFile(pa.BufferReader(content))
+        if [(field.name, field.type) for field in file.schema_arrow] != [(n, TYPES[k]) for n, k in layout.items()]:
+            wanted = ", ".join(f"{column} ({TYPES[kind]})" for column, kind in layout.items())
+            raise Refusal(f"{name} must have the columns {wanted}.")
+        groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
+        rows, size = sum(group.num_rows for group in groups), sum(group.total_byte_size for group in groups)
+        if rows > MAX_ROWS or size > MAX_UNPACKED_MIB * 2**20:
+            raise Refusal(f"{name} is past the limit of {MAX_ROWS:,} rows or {MAX_UNPACKED_MIB:,} MiB.")
+        words = [column for column, kind in layout.items() if kind == WORD]
+        table, end = np.empty(rows, list(layout.items())), 0
+        for batch in parquet.ParquetFile(pa.BufferReader(content), read_dictionary=words).iter_batches():
+            start, end = end, end + len(batch)
+            for column, kind in layout.items():
+                table[column][start:end] = _from_arrow(batch[column], kind, f"{name}: {column}")
+        if end == rows:
+            return table
+    except (pa.ArrowException, OSError, ValueError):
+        pass
+    raise Refusal(f"{name} is not a readable Parquet file.")
+
+
+def _to_arrow(column: NDArray[Any]) -> pa.Array:
+    return pa.array(np.ascontiguousarray(column), from_pandas=True)  # which means only that NaN is null
+
+
+def _from_arrow(array: pa.Array, kind: str, where: str) -> NDArray[Any]:
+    if array.null_count and kind != "f8":
+        raise Refusal(f"{where} has a missing value.")
+    if kind != WORD:
+        return np.asarray(array.to_numpy(zero_copy_only=False))
+    words = array.dictionary.to_pylist()
+    if not all(word.isascii() and word.isprintable() and len(word) <= MAX_WORD for word in words):
+        raise Refusal(f"{where} must be at most {MAX_WORD} ASCII characters.")
+    return np.asarray(np.array(words, WORD)[array.indices.to_numpy()])
