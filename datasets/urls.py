@@ -1,3 +1,7 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from datasets.bundles import api as bundles_api
+
+urlpatterns = [
+    path("api/v1/leaderboard/bundle", bundles_api.bundle, name="leaderboard_bundle"),
+]

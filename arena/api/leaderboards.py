@@ -96,6 +96,7 @@ class LeaderboardSerializer(Serializer):
     arena = s.CharField(source="arena.slug", allow_null=True)
     community = s.BooleanField()
     agreement = FigureSerializer(allow_null=True, help_text="On a community board: its votes' with the jury.")
+    snapshot = s.IntegerField(source="snapshot_id", allow_null=True, help_text="Names its refit, and so its bundle.")
     method = s.CharField(source="snapshot.method", allow_null=True)
     fitted_at = s.DateTimeField(source="snapshot.created_at", allow_null=True)
     rounds = s.IntegerField()

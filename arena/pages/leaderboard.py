@@ -1,6 +1,7 @@
 from itertools import groupby
 from typing import Any
 
+from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext, gettext_lazy
@@ -16,6 +17,7 @@ from judging.models import Exam
 from judging.scorecards import profiles
 from opensolve.categories import Category
 from opensolve.ranking.leaderboard import PROVISIONAL_BELOW_QUESTIONS
+from opensolve.signatures import public_key
 from opensolve.text import storable
 
 EFFECTS = {
@@ -52,6 +54,7 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
             p.judge for p in profiles.of([] if community else jury_of(arena)) if p.exam_result == Exam.State.FAILED
         ],
         "due": refit_is_due(),
+        "public_key": public_key(settings.SIGNING_KEY),
         "enough": PROVISIONAL_BELOW_QUESTIONS,
     }
     if board := here.get(community):

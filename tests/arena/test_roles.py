@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.models import Agent
+from arena.leaderboards.refit import refit
 from arena.models import Concern, Question
 from arena.moderation import deciding
 from judging.models import Expert, JudgeVersion
@@ -81,6 +82,7 @@ ROUTES = {
     "/api/v1/agent/results": {},
     "/api/v1/judges": {"GET": KEYLESS},
     "/api/v1/leaderboard": {"GET": KEYLESS},
+    "/api/v1/leaderboard/bundle": {"GET": KEYLESS},
     "/api/v1/arenas": {"GET": KEYLESS},
     "/api/v1/agents/<int:id>": {"GET": KEYLESS},
     "/api/v1/schema": {"GET": KEYLESS},
@@ -147,7 +149,7 @@ def send(person, method, path, **query):
             response = getattr(client, method.lower())(
                 path, FORM | query, **{"content_type": "application/json"} if is_api else {}
             )
-        response.body = response.getvalue().decode()
+        response.body = response.getvalue().decode(errors="replace")  # some are zip files
         transaction.set_rollback(True)
     assert response.status_code < 500, (method, path)
     return response
@@ -182,6 +184,7 @@ def test_every_route_lets_in_just_the_roles_that_it_should(roster, people, ada):
     roster.usual()
     id = ada.ask()
     ada.reveal(id)
+    refit()
     assert set(every_route()) == set(ROUTES)
     wrong = {}
     for route, allowed in ROUTES.items():

@@ -1,0 +1,71 @@
+"""Make a snapshot's bundle from the ledger that its boards were fitted on."""
+
+import io
+import zipfile
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Count, Q
+
+from arena.leaderboards.refit import request_refit
+from arena.models import Arena, Round, Snapshot, Vote
+from datasets.models import Bundle
+from opensolve.accounts.models import User
+from opensolve.bundles.contents import write_contents
+from opensolve.bundles.manifest import LEADERBOARD_FORMAT, add_manifest
+from opensolve.ranking import Leaderboard
+from opensolve.ranking.ledger import Ledger, Scope
+
+
+def prepare_bundle(
+    ledger: Ledger, tables: Mapping[tuple[Scope, bool], Leaderboard], **signal: Any
+) -> Callable[[Snapshot], None]:
+    """The files are written now. Only signing waits for the transaction, because the manifest names the snapshot."""
+    arenas = [{"arena": pk, "slug": slug} for pk, slug in Arena.objects.order_by("pk").values_list("pk", "slug")]
+    return partial(_store, write_contents(ledger, tables, arenas, _left_out()))
+
+
+def forget_developer(user: User, **signal: Any) -> None:
+    """Their agents bore their name, which a signed file cannot lose."""
+    if user.agents.filter(listed=True).exists():
+        Bundle.objects.all().delete()
+        request_refit()
+
+
+def _store(files: dict[str, bytes], snapshot: Snapshot) -> None:
+    fields = {
+        "format": LEADERBOARD_FORMAT,
+        "snapshot": snapshot.pk,
+        "fitted_at": f"{snapshot.created_at:%Y-%m-%dT%H:%M:%SZ}",
+        "method": snapshot.method,
+        "weighting_method": snapshot.weighting.method,
+    }
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data, zipfile.ZIP_STORED if name.endswith(".parquet") else None)
+        add_manifest(archive, fields, settings.SIGNING_KEY)
+    Bundle.objects.create(snapshot=snapshot, content=content.getvalue())
+
+
+def _left_out() -> dict[str, dict[str, int]]:
+    """The rounds and votes that `arena.leaderboards.evidence` does not read, counted by reason."""
+    done = Q(state=Round.State.DONE)
+    rounds = {
+        "unfinished": Q(state__in=Round.LIVE),
+        "failed": Q(state=Round.State.FAILED),
+        "cancelled": Q(state=Round.State.CANCELLED),
+        "practice_or_replay": done & Q(practice__isnull=False),
+        "about_the_model": done & Q(practice=None, asks_identity=True),
+    }
+    votes = {reason: Q(excluded=reason) for reason in Vote.Exclusion.values} | {
+        "not_public": Q(excluded="", public=False),
+        "round_left_out": Q(excluded="", public=True)
+        & ~Q(round__state=Round.State.DONE, round__practice=None, round__asks_identity=False),
+    }
+    return {
+        "rounds": Round.objects.aggregate(**{reason: Count("pk", filter=rule) for reason, rule in rounds.items()}),
+        "votes": Vote.objects.aggregate(**{reason: Count("pk", filter=rule) for reason, rule in votes.items()}),
+    }
