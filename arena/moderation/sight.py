@@ -1,5 +1,7 @@
 """What a viewer may read. `own` means that the round was run for them, so its text needs no screening."""
 
+from collections.abc import Callable
+
 from arena.models import Clearance, Question
 from arena.models.question import Viewer
 from opensolve.errors import Forbidden
@@ -50,13 +52,15 @@ def remark(text: str, words: tuple[str, ...], *, own: bool) -> str:
     return "" if pattern_finding(text, words) else masked(text)
 
 
-def masked(text: str) -> str:
-    """A line whose markup hides a value from the patterns, as in `ada\\_king@…`, loses that markup."""
-    text = mask(text)
-    if mask(plain := plain_text(text)) == plain:
-        return text
-    lines = [(line, plain_text(line)) for line in text.split("\n")]
-    return "\n".join(line if mask(plain) == plain else mask(plain) for line, plain in lines)
+def masked(text: str, mask: Callable[[str], str] = mask) -> str:
+    """A line whose markup hides any part of a value from the patterns, as in `ada\\_king@…`, loses that markup."""
+
+    def exposed(line: str) -> str:
+        plain = plain_text(line)
+        return line if mask(plain) in (plain, plain_text(mask(line))) else plain
+
+    plain = plain_text(text)
+    return mask(text if mask(plain) == plain else "\n".join(map(exposed, text.split("\n"))))
 
 
 def pattern_finding(text: str, words: tuple[str, ...]) -> str:

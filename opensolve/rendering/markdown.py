@@ -40,6 +40,7 @@ _sanitiser = nh3.Cleaner(
 )
 
 _TABLE_ROW = re.compile(r"^ {0,3}\|[^`\n]*$", re.MULTILINE)
+_NO_MARKUP = re.compile(r"[^\W\d_][^\\*_~&`<\[$\n\r\x00\ud800-\udfff]*(?<!\s)")
 
 
 def render_markdown(text: str) -> str:
@@ -49,6 +50,8 @@ def render_markdown(text: str) -> str:
 
 def plain_text(text: str) -> str:
     """What a reader sees: without emphasis, escapes and entities, any of which can split a word in the source."""
+    if _NO_MARKUP.fullmatch(text):  # as most reasons are, and parsing is slow
+        return text
     blocks = [token.children or [token] for token in _parser.parse(storable(text)) if token.content]
     return "\n".join(
         "".join("\n" if part.type.endswith("break") else part.content for part in block) for block in blocks

@@ -3,8 +3,10 @@
 import re
 
 from opensolve.screening.emails import LETTERS
-from opensolve.screening.personal import find_personal, narrow, placeholders, replace
+from opensolve.screening.personal import Edit, Placeholders, narrow, replace
 from opensolve.screening.secrets import secret_spans, unfinished_secret_start
+
+SECRET = "[secret]"
 
 # Tails are matched on the reversed text: a search for a pattern that ends in \Z would take quadratic time.
 _WORD_BACKWARDS = re.compile(rf"[{LETTERS}_.%+/=@-]*(?:'[OoDd](?![{LETTERS}](?!\\)))?")
@@ -26,12 +28,16 @@ def mask_so_far(partial: str) -> str:
     return replace(partial[:cut], (edit for edit in edits if edit[1] <= cut))
 
 
-def _edits(text: str) -> list[tuple[int, int, str]]:
-    secrets = [(start, end, "[secret]") for start, end in secret_spans(text)]
-    return sorted([*secrets, *placeholders(text, find_personal(text))], key=lambda edit: (edit[0], -edit[1]))
+def in_order(*edits: Edit) -> list[Edit]:
+    """Of two that start together, the longer comes first, and so swallows the other."""
+    return sorted(edits, key=lambda edit: (edit[0], -edit[1]))
 
 
-def _unfinished_value_start(partial: str, edits: list[tuple[int, int, str]]) -> int:
+def _edits(text: str) -> list[Edit]:
+    return in_order(*((start, end, SECRET) for start, end in secret_spans(text)), *Placeholders(text).edits(text))
+
+
+def _unfinished_value_start(partial: str, edits: list[Edit]) -> int:
     backwards = narrow(partial)[::-1]
     word, number = (_length(tail, backwards) for tail in (_WORD_BACKWARDS, _NUMBER_BACKWARDS))
     start = len(partial) - word

@@ -10,9 +10,10 @@ from opensolve.screening.identifiers import digits_of, match_card, match_chinese
 from opensolve.screening.phones import match_phone, phone_identity
 
 Kind = Literal["email", "phone", "card", "chinese_id"]
+Edit = tuple[int, int, str]  # a start, an end, and what to put there
 
 _LABELS: dict[Kind, str] = {"email": "email", "phone": "phone", "card": "card", "chinese_id": "ID number"}
-_PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(_LABELS.values())}) \d{{1,6}}\]")
+PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(_LABELS.values())}) \d{{1,6}}\]")
 _NARROW = {
     **{chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F) if chr(code) not in ",;!?"},
     **dict.fromkeys("\u00a0\u2009\u202f\u3000", " "),
@@ -47,23 +48,27 @@ def find_personal(text: str) -> list[Found]:
 
 
 def redact(text: str) -> str:
-    return replace(text, placeholders(text, find_personal(text)))
+    return replace(text, Placeholders(text).edits(text))
 
 
-def placeholders(text: str, found: Iterable[Found]) -> Iterator[tuple[int, int, str]]:
-    """Each find's start, end and placeholder. One that the text already holds stands for another value."""
-    taken = set(_PLACEHOLDER.findall(text))
-    numbers = {kind: count(1) for kind in _LABELS}
-    given: dict[tuple[Kind, str], str] = {}
-    for kind, start, end in found:
-        value = kind, _identity(kind, narrow(text[start:end]))
-        while value not in given:
-            if (name := f"[{_LABELS[kind]} {next(numbers[kind])}]") not in taken:
-                given[value] = name
-        yield start, end, given[value]
+class Placeholders:
+    """Gives each value one name. A name that the text already holds stands for another value."""
+
+    def __init__(self, text: str) -> None:
+        self._taken = set(PLACEHOLDER.findall(text))
+        self._numbers = {kind: count(1) for kind in _LABELS}
+        self.given: dict[tuple[Kind, str], str] = {}
+
+    def edits(self, text: str) -> Iterator[Edit]:
+        for kind, start, end in find_personal(text):
+            value = kind, _identity(kind, narrow(text[start:end]))
+            while value not in self.given:
+                if (name := f"[{_LABELS[kind]} {next(self._numbers[kind])}]") not in self._taken:
+                    self.given[value] = name
+            yield start, end, self.given[value]
 
 
-def replace(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+def replace(text: str, edits: Iterable[Edit]) -> str:
     """Apply edits, ordered by their starts. One that starts inside another is swallowed by it."""
     pieces: list[str] = []
     done = 0

@@ -239,9 +239,9 @@ def test_visitors_without_an_account_share_one_limit_on_reports(roster, ada, cli
 
 def test_markup_gets_nothing_past_the_patterns(roster, ada, bob):
     ListedWord.objects.create(text="zorblax")
-    roster.agent("alpha", "**Kept.**\n\nAsk grace\\_hopper\\@gmail.com\nor **138**12345987.")
+    roster.agent("alpha", "**Kept.**\n\nAsk grace\\_hopper\\@gmail.com\nor **138**12345987.\nOr ravi\\_s@proton.me")
     id = ada.wait(ada.ask())
-    assert bob.read(id)["answers"][0]["text"] == "**Kept.**\n\nAsk [email 1]\nor [phone 1]."
+    assert bob.read(id)["answers"][0]["text"] == "**Kept.**\n\nAsk [email 1]\nor [phone 1].\nOr [email 2]"
     for text in ("Who is zor**blax**?", "Who is &#122;orblax?", "Who is [zor](https://example.com)blax?"):
         assert bob.read(ada.ask(text))["clearance"] == "held"
 

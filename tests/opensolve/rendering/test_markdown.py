@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opensolve.rendering.markdown import render_markdown
+from opensolve.rendering.markdown import plain_text, render_markdown
 
 ATTACKS = [
     "<script>alert(1)</script>",
@@ -110,3 +110,9 @@ def test_short_rows_under_wide_headers_do_not_multiply_without_end():
     page = render_markdown(table * 5)
     assert page.count("<td>") < 20_000
     assert len(re.findall(r"(?<![</\w])b\b", page)) == 1500
+
+
+@settings(derandomize=True, max_examples=500)
+@given(st.text(alphabet="ab1 \t.-+#>|!:=()]@\"'é中\u00a0\u2028*_`<[&\\$~\n", max_size=12))
+def test_the_short_way_to_plain_text_agrees_with_the_parser(rest):
+    assert plain_text(f"a{rest}") == plain_text(f"\na{rest}")
