@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from arena.signals import boards_fitted
+from arena.signals import access_narrowed, boards_fitted
 from opensolve.accounts.signals import deleting_account
 
 
@@ -8,8 +8,11 @@ class DatasetsConfig(AppConfig):
     name = "datasets"
 
     def ready(self) -> None:
-        # This needs the models, which are not loaded when this file is.
+        # These need the models, which are not loaded when this file is.
         from datasets.bundles import making
+        from datasets.releases import withdrawing
 
+        access_narrowed.connect(withdrawing.round_changed)
         boards_fitted.connect(making.prepare_bundle)
         deleting_account.connect(making.forget_developer)
+        deleting_account.connect(withdrawing.forget_developer)

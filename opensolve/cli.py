@@ -24,6 +24,7 @@ COMMANDS = {
     "roster": Entry("agents.roster.command:roster", "database", "Add or update the models in a file."),
     "exam": Entry("judging.exams.command:command", "database", "Examine a judge, or add pairs to the exam."),
     "import": Entry("arena.importing.command:command", "database", "Load recorded rounds."),
+    "export": Entry("datasets.exports.command:command", "database", "Write a dataset."),
     "token": Entry("opensolve.accounts.commands:token", "database", "Print a new API key for a user."),
     "doctor": Entry("arena.commands.doctor:doctor", "settings", "Check the settings, services and models."),
     "migrate": Entry("opensolve.commands.migrate:command", "settings", "Create or upgrade the database."),

@@ -1,10 +1,13 @@
 import ipaddress
+import json
 
 import pytest
+from click.testing import CliRunner
 from django.contrib.auth.models import Group
 from django.utils import translation
 
 from agents.roster.store import store_entries
+from arena.importing.command import command
 from opensolve.jobs.worker import Worker
 from tests.support.arena import Person, Roster
 from tests.support.developers import Hook
@@ -87,3 +90,16 @@ def panel(provider, transactional_db):
     panel = Panel(provider)
     store_entries(panel.entries)
     return panel
+
+
+@pytest.fixture
+def import_rounds(transactional_db, tmp_path):
+    """Run `opensolve import` on a list of questions and the lines of a vote file."""
+
+    def run(questions, verdicts, *options, header="question_id,judge,model_a,model_b,winner"):
+        (tmp_path / "q.jsonl").write_text("\n".join(map(json.dumps, questions)))
+        (tmp_path / "v.csv").write_text("\n".join([header, *verdicts]))
+        arguments = [str(tmp_path / "q.jsonl"), str(tmp_path / "v.csv"), *options]
+        return CliRunner().invoke(command, arguments, catch_exceptions=False).output
+
+    return run

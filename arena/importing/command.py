@@ -16,10 +16,11 @@ _FILE = click.Path(path_type=Path, readable=False)
 @click.argument("verdicts", type=_FILE)
 @click.option("--reasons", type=_FILE, help="JSON Lines of what the judges wrote.")
 @click.option("--unlisted", is_flag=True, help="Keep the questions off the home page.")
-def command(questions: Path, verdicts: Path, reasons: Path | None, unlisted: bool) -> None:
+@click.option("--dataset-consent", is_flag=True, help="Their authors allow use in datasets. They are then screened.")
+def command(questions: Path, verdicts: Path, reasons: Path | None, unlisted: bool, dataset_consent: bool) -> None:
     """Load QUESTIONS (JSON Lines, with their answers) and VERDICTS (a vote file) as finished rounds."""
     recordings = read_recordings(questions, verdicts, reasons)
-    importer = Importer(Question.Visibility.UNLISTED if unlisted else Question.Visibility.PUBLIC)
+    importer = Importer(Question.Visibility.UNLISTED if unlisted else Question.Visibility.PUBLIC, dataset_consent)
     shown = track(recordings, "Importing", console=terminal.err, transient=True, disable=not terminal.err.is_terminal)
     new = [recording for recording in shown if importer.store(recording)]
     importer.finish()

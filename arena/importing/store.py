@@ -12,6 +12,7 @@ from agents.roster.detect import guess_lab
 from arena.importing.files import Recording
 from arena.leaderboards.refit import refit, request_refit
 from arena.models import Answer, Ballot, Match, Round
+from arena.moderation import checking
 from arena.oversight import referrals
 from arena.questions import finding
 from arena.rounds import answering, asking, results, seating
@@ -26,8 +27,8 @@ _CHOICES = {"model_a": Choice.A, "model_b": Choice.B, "tie": Choice.TIE, "both_b
 
 
 class Importer:
-    def __init__(self, visibility: str) -> None:
-        self.visibility = visibility
+    def __init__(self, visibility: str, dataset_consent: bool = False) -> None:
+        self.visibility, self.dataset_consent = visibility, dataset_consent
         self.stored: list[int] = []
         self.agent, self.judge = cache(_agent), cache(_judge)
 
@@ -46,9 +47,18 @@ class Importer:
             budget=Budget.objects.create(max_calls=0),
             ended_at=timezone.now(),
         )
-        fingerprint = asking.fingerprint_of(recording.text)
-        finding.index(round.questions.create(text=recording.text, fingerprint=fingerprint, visibility=self.visibility))
+        question = round.questions.create(
+            text=recording.text,
+            fingerprint=asking.fingerprint_of(recording.text),
+            visibility=self.visibility,
+            dataset_consent=self.dataset_consent,
+        )
+        finding.index(question)
         answers = self._answers(round, recording)
+        if self.dataset_consent:
+            checking.screen(round, round, recording.text)
+            for answer in answers.values():
+                checking.screen(round, answer, answer.text)
         if not round.asks_identity:
             self._ballots(round, recording, answers)
         results.rank(round)

@@ -7,12 +7,13 @@ from django.db.models import QuerySet
 
 from agents.calls.advice import advice
 from agents.calls.door import call_model, prompt_for
-from agents.models import Model, Role
+from agents.models import Budget, Model, Role
 from arena.developers import sharing
 from arena.models import Answer, Clearance, Concern, ListedWord, Round
 from arena.models.clearance import WITHHELD
 from arena.moderation import classifier, sight
 from arena.pages import pushes
+from arena.signals import access_narrowed
 from judging.prompts import framed
 from judging.verdicts import Unreadable
 from opensolve.jobs.queue import enqueue
@@ -23,7 +24,7 @@ Screened = Round | Answer  # a round stands for its question
 
 NO_MODERATING_MODEL = "No model has the role moderate, so text is screened only by patterns and the word list."
 FOLLOWS_WITHHELD_TEXT = "It follows up text that is held or hidden, which its answers could repeat."
-_CRASHED = "The check kept crashing. The server's log has the details."
+CRASHED = "The check kept crashing. The server's log has the details."
 
 
 def moderating_model() -> Model | None:
@@ -59,6 +60,8 @@ def set_clearance(round: Round, item: Screened, clearance: Clearance) -> None:
     item.save(update_fields=["clearance"])
     round.revision += 1
     round.save(update_fields=["revision"])
+    if clearance != Clearance.CLEAR and not round.live:
+        access_narrowed.send(Round, round_id=round.pk)
     if isinstance(item, Answer):
         pushes.card(round, item.pk)
         return
@@ -93,29 +96,33 @@ def check_answer(answer_id: int, stop: threading.Event) -> None:
 
 
 def give_up_on_question(round_id: int) -> None:
-    _store(Round(pk=round_id), Concern.Kind.UNCHECKED, _CRASHED)
+    _store(Round(pk=round_id), Concern.Kind.UNCHECKED, CRASHED)
 
 
 def give_up_on_answer(answer_id: int) -> None:
-    _store(Answer.objects.get(pk=answer_id), Concern.Kind.UNCHECKED, _CRASHED)
+    _store(Answer.objects.get(pk=answer_id), Concern.Kind.UNCHECKED, CRASHED)
 
 
-def _check(round: Round, item: Screened, text: str, stop: threading.Event) -> None:
-    model = round.moderating_model
-    if item.clearance != Clearance.CHECKING or model is None:
-        return None
+def consult(
+    model: Model, text: str, *, key: str, stop: threading.Event, budget: Budget | None = None
+) -> tuple[Concern.Kind | None, str]:
+    """What is wrong with the text, if anything, and the words for a moderator."""
     message = Message("user", text if model.runtime == "moderation" else framed({"TEXT": text}))
     prompt = prompt_for(model, classifier.INSTRUCTION, message, schema=classifier.SCHEMA)
-    key = f"check:{item._meta.model_name}:{item.pk}:{concerns_about(item).filter(open=False).count()}"
-    call = call_model(model, prompt, purpose="moderation", key=key, budget=round.budget, stop=stop)
+    call = call_model(model, prompt, purpose="moderation", key=key, budget=budget, stop=stop)
     if call.cause:
-        return _store(item, Concern.Kind.UNCHECKED, f"{model}: {advice(call.cause, model)}")
+        return Concern.Kind.UNCHECKED, f"{model}: {advice(call.cause, model)}"
     try:
         flagged = classifier.is_flagged(call.reply, text)
     except Unreadable:
-        return _store(item, Concern.Kind.UNCHECKED, f"{model}: {advice(Cause.UNREADABLE, model)}")
-    detail = f"{model} flagged it: {call.reply[-classifier.MAX_DETAIL :]}"
-    return _store(item, Concern.Kind.SCREENED if flagged else None, detail)
+        return Concern.Kind.UNCHECKED, f"{model}: {advice(Cause.UNREADABLE, model)}"
+    return Concern.Kind.SCREENED if flagged else None, f"{model} flagged it: {call.reply[-classifier.MAX_DETAIL :]}"
+
+
+def _check(round: Round, item: Screened, text: str, stop: threading.Event) -> None:
+    if item.clearance == Clearance.CHECKING and round.moderating_model:
+        key = f"check:{item._meta.model_name}:{item.pk}:{concerns_about(item).filter(open=False).count()}"
+        _store(item, *consult(round.moderating_model, text, key=key, stop=stop, budget=round.budget))
 
 
 @transaction.atomic

@@ -14,6 +14,7 @@ from arena.pages import pushes
 from arena.questions.threads import with_follow_ups
 from arena.rounds import flow
 from arena.rounds.blind import answer_labelled
+from arena.signals import access_narrowed
 from judging.cases.deciding import withdraw
 from judging.models import Case, Decision
 from opensolve.errors import Forbidden, Refusal
@@ -33,9 +34,12 @@ def change(
 ) -> None:
     """`worked` is an answer's label, or empty to take the mark back."""
     check_owner(question, viewer)
+    Round.lock(question.round_id)
     row = Question.objects.filter(pk=question.pk)
     if dataset_consent is not None:
         row.update(dataset_consent=dataset_consent)
+    if dataset_consent is False:
+        access_narrowed.send(Round, round_id=question.round_id)
     if worked is not None:
         row.update(worked=answer_labelled(question.round, worked) if worked else None)
     if visibility is not None:
@@ -89,7 +93,8 @@ def _narrow(question: Question, visibility: str) -> None:
 
 
 def _withdraw(round: Round, question: Question) -> None:
-    """Take the round away from the experts, moderators, developers and spectators who may no longer see it."""
+    """Take the round away from the experts, moderators, developers, spectators and datasets that may not keep it."""
+    access_narrowed.send(Round, round_id=round.pk)
     pushes.access_changed(round)
     if not sharing.is_public(round):
         sharing.take_back(round)

@@ -40,7 +40,7 @@ def choose_answer(parent: Question, viewer: Viewer, label: str) -> Answer:
 
 def conversation(question: Question) -> list[Message]:
     """What agents are sent. Earlier answers are blind, so that no agent or judge learns who wrote them."""
-    return _messages([(earlier.text, answer.blind_text) for earlier, answer in _earlier(question)], question.text)
+    return _messages([(earlier.text, answer.blind_text) for earlier, answer in earlier_turns(question)], question.text)
 
 
 def conversation_of(round: Round) -> list[Message]:
@@ -56,7 +56,8 @@ def carries_withheld_text(question: Question) -> bool:
 
 
 def earlier_clearances(question: Question) -> set[str]:
-    return {state for earlier, answer in _earlier(question) for state in (earlier.round.clearance, answer.clearance)}
+    turns = earlier_turns(question)
+    return {state for earlier, answer in turns for state in (earlier.round.clearance, answer.clearance)}
 
 
 def with_follow_ups(questions: Iterable[Question]) -> list[Question]:
@@ -86,7 +87,7 @@ def transcript(messages: list[Message]) -> str:
 def as_seen(question: Question, viewer: Viewer) -> list[Turn]:
     """The earlier turns, oldest first. Text that this viewer may not read is empty."""
     turns = []
-    for earlier, answer in _earlier(question):
+    for earlier, answer in earlier_turns(question):
         text = sight.answer_text(answer.blind_text, answer.clearance, own=earlier.run_for(viewer))
         readable = sight.may_read(earlier, viewer)
         turns.append(Turn(earlier, answer.label, sight.question_text(earlier, viewer), text if readable else ""))
@@ -103,7 +104,7 @@ def _messages(turns: list[tuple[str, str]], last: str) -> list[Message]:
     return [*earlier, Message("user", last)]
 
 
-def _earlier(question: Question) -> list[tuple[Question, Answer]]:
+def earlier_turns(question: Question) -> list[tuple[Question, Answer]]:
     turns: list[tuple[Question, Answer]] = []
     while question.parent and question.parent_answer:
         turns.insert(0, (question.parent, question.parent_answer))

@@ -1,3 +1,5 @@
 from datasets.models.bundle import Bundle
+from datasets.models.export import Exclusion, Export, Omission
+from datasets.models.release import Item, Release
 
-__all__ = ["Bundle"]
+__all__ = ["Bundle", "Exclusion", "Export", "Item", "Omission", "Release"]

@@ -27,6 +27,8 @@ THINGS = [
     gettext_noop("searches"),
     gettext_noop("downloads"),
     gettext_noop("downloads of results"),
+    gettext_noop("exports"),
+    gettext_noop("downloads of data"),
     gettext_noop("practice rounds"),
     gettext_noop("changes to agents"),
 ]

@@ -9,8 +9,10 @@ from django.http import HttpRequest, StreamingHttpResponse
 PIECE_BYTES = 2**16
 
 
-def download(request: HttpRequest, texts: Iterable[str], *, name: str, content_type: str) -> StreamingHttpResponse:
-    pieces = _in_pieces(texts)
+def download(
+    request: HttpRequest, parts: Iterable[str | bytes], *, name: str, content_type: str
+) -> StreamingHttpResponse:
+    pieces = _in_pieces(parts)
     return StreamingHttpResponse(
         _one_at_a_time(pieces) if isinstance(request, ASGIRequest) else pieces,
         content_type=content_type,
@@ -18,10 +20,11 @@ def download(request: HttpRequest, texts: Iterable[str], *, name: str, content_t
     )
 
 
-def _in_pieces(texts: Iterable[str]) -> Iterator[bytes]:
+def _in_pieces(parts: Iterable[str | bytes]) -> Iterator[bytes]:
     piece = bytearray()
-    for text in texts:
-        piece += text.encode(errors="backslashreplace")  # half a surrogate pair becomes JSON's own escape for it
+    for part in parts:
+        # Half a surrogate pair becomes JSON's own escape for it.
+        piece += part.encode(errors="backslashreplace") if isinstance(part, str) else part
         if len(piece) >= PIECE_BYTES:
             yield bytes(piece)
             piece.clear()

@@ -19,6 +19,7 @@ TITLES = {
     403: gettext_lazy("Forbidden"),
     404: gettext_lazy("Not Found"),
     409: gettext_lazy("Conflict"),
+    410: gettext_lazy("Gone"),
     413: gettext_lazy("Request Entity Too Large"),
     422: gettext_lazy("Unprocessable Entity"),
     429: gettext_lazy("Too Many Requests"),

@@ -4,6 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from arena.leaderboards.refit import refit
 from arena.models import Arena, Ban, Concern, ModerationEntry, Prediction, Question
 from tests.support.arena import Person, settle
+from tests.support.datasets import draft
 from tests.support.developers import Entrant, review
 
 PAGES = """
@@ -11,6 +12,7 @@ PAGES = """
     /api/v1/leaderboard /api/v1/arenas /admin/ /admin/arena/concern/ /admin/arena/moderationentry/ /admin/arena/ban/
     /admin/arena/vote/ /admin/arena/question/ /admin/arena/round/ /admin/arena/answer/ /admin/arena/ballot/
     /admin/agents/call/ /admin/accounts/user/ /admin/agents/developeragent/ /admin/agents/agentevent/
+    /datasets /admin/datasets/release/ /admin/datasets/item/
 """.split()
 
 
@@ -23,7 +25,7 @@ def test_list_pages_make_the_same_number_of_queries_at_ten_times_the_data(roster
     def grow(numbers):
         for number in numbers:
             person, arena = Person(f"person{number}"), Arena.objects.create(name=number, slug=number)
-            id = agent.play(root, "Merit 0.", f"Why is the sky blue, {number}?", arena=arena.slug)
+            id = agent.play(root, "Merit 0.", f"Why is the sky blue, {number}?", arena=arena.slug, dataset_consent=True)
             agent.play(person, "Merit 0.", f"Why is the sky red, {number}?")
             review(root, Entrant.external(person), "approve")
             agent.row.events.create(kind="unhealthy", cause="quota")
@@ -36,6 +38,7 @@ def test_list_pages_make_the_same_number_of_queries_at_ten_times_the_data(roster
                 ModerationEntry.objects.create(action="allow", moderator=person.user, **subject)
             Ban.objects.create(user=person.user)
         settle()
+        draft(root)
         refit()
 
     def queries():

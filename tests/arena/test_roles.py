@@ -21,6 +21,7 @@ from opensolve.jobs.models import Heartbeat
 from opensolve.web.problems import FOR_PROGRAMS
 from tests.support.arena import Person, settle
 from tests.support.behaviours import verdict
+from tests.support.datasets import draft
 from tests.support.developers import Entrant, review
 from tests.support.routes import every_route
 
@@ -54,6 +55,16 @@ ROUTES = {
     "/q/<slug:slug>/worked": {"POST": ASKER},
     "/q/<slug:slug>/delete": {"POST": ASKER},
     "/q/<slug:slug>/flag": {"GET": ANYONE, "POST": ANYONE},
+    "/q/<slug:slug>/data": {"GET": ASKER},  # who has not offered it for datasets
+    "/datasets": {"GET": ANYONE, "POST": MEMBERS},
+    "/datasets/exports/<uuid:id>": {},  # nobody's
+    "/datasets/exports/<uuid:id>/file": {},
+    "/datasets/releases/<int:id>": {},  # none is published
+    "/datasets/releases/<int:id>/file": {},
+    "/api/v1/export/<slug:kind>.<slug:ending>": {"GET": MEMBERS},
+    "/api/v1/exports/<uuid:id>": {},
+    "/api/v1/questions/<slug:id>/export/<slug:kind>.<slug:ending>": {"GET": ASKER},
+    "/api/v1/releases": {"GET": KEYLESS},
     "/judges": {"GET": ANYONE},
     "/judges/<int:id>": {"GET": ANYONE},
     "/leaderboard": {"GET": ANYONE},
@@ -120,6 +131,7 @@ ROUTES = {
 MODERATORS_SEE = {
     *("concern", "moderationentry", "ban", "listedword", "vote", "round", "ballot", "invitation"),
     *("case", "decision", "expert", "alert", "judgeversion", "developeragent", "agentevent", "trio"),
+    *("release", "item", "omission"),
 }
 FORM = {"category": "maths", "first": "a", "second": "b", "choice": "A", "ground": "spam"}
 SECRET = "xylophobia"
@@ -161,6 +173,7 @@ def gets_in(response):
 
 def path_of(route, id):
     """The asker's key, the member's agent and the judge are each the first of their kind."""
+    route = route.replace("<slug:kind>.<slug:ending>", "rounds.jsonl")
     model = ApiKey if "/account/" in route else JudgeVersion if "judges" in route else Agent
     return re.sub(
         r"<.*?>",
@@ -218,6 +231,7 @@ def test_a_private_question_appears_nowhere_for_anyone_else(roster, people, ada,
     id = ada.wait(ada.ask(question, visibility=born, dataset_consent=True))
     bob.browser.post(f"/q/{id}/flag", {"ground": "personal", "detail": f"It is about {SECRET}."})
     bob.vote(id, *ada.labels(id))
+    draft(people["moderator"])
     ada.change(id, visibility="private")
     settle()
 
@@ -231,7 +245,7 @@ def test_a_private_question_appears_nowhere_for_anyone_else(roster, people, ada,
         if person and person.user.is_staff:
             replies |= {page: send(person, "GET", page) for _, first, rows in admin_pages() for page in [first, *rows]}
         for where, response in replies.items():
-            if "<slug" in where[1] and person is not ada:
+            if re.search("<slug:(slug|id)>", where[1]) and person is not ada:
                 assert not gets_in(response), where
         return {where for where, response in replies.items() if SECRET in response.body}
 

@@ -1,0 +1,3 @@
+from datasets.admin import exclusions, releases
+
+__all__ = ["exclusions", "releases"]

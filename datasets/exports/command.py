@@ -1,0 +1,69 @@
+"""`opensolve export`."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+from rich import progress as bars
+
+from datasets.exports import exporting
+from datasets.exports.formats import FORMATS
+from datasets.exports.forms import ExportForm
+from opensolve import terminal
+from opensolve.errors import Refusal
+
+
+@click.command("export")
+@click.option("--format", required=True, metavar="F", help=f"One of: {', '.join(FORMATS)}.")
+@click.option("--output", "-o", type=click.Path(path_type=Path), help="A file, in place of standard output.")
+@click.option("--parquet", is_flag=True, help="Parquet, not JSON Lines. An output that ends in .parquet implies it.")
+@click.option("--conversational", is_flag=True, help="Lists of messages in place of strings.")
+@click.option("--labels", metavar="SOURCE", help="jury (the default; model-labelled), community or expert.")
+@click.option("--split", metavar="SPLIT", help="train or test.")
+@click.option("--arena", metavar="SLUG")
+@click.option("--category", metavar="NAME")
+@click.option("--language", metavar="CODE", help="Such as en or zh.")
+@click.option("--since", metavar="YYYY-MM-DD", help="The first day, in UTC.")
+@click.option("--until", metavar="YYYY-MM-DD", help="The last day.")
+@click.option("--min-margin", metavar="0..1", help="1 is unanimous.")
+@click.option("--max-length-gap", metavar="0..1", help="As a share of the longer answer.")
+def command(output: Path | None, parquet: bool, **choices: Any) -> None:
+    """Write the rounds that are done, public, consented to and screened, as a dataset."""
+    ending = output.suffix.lower() if output else ""
+    if ending in (".csv", ".tsv", ".xlsx"):
+        raise Refusal("Exports are JSON Lines or Parquet. Name the file .jsonl or .parquet.")
+    form = ExportForm.checked(choices | {"file_type": "parquet" if parquet or ending == ".parquet" else "jsonl"})
+    if parquet and not output and sys.stdout.isatty():
+        raise Refusal("Parquet is not text. Give --output.")
+    shares_the_screen = not output and sys.stdout.isatty()
+    columns = *bars.Progress.get_default_columns(), bars.MofNCompleteColumn()
+    hidden = shares_the_screen or not terminal.err.is_terminal
+    with bars.Progress(*columns, console=terminal.err, transient=True, redirect_stdout=False, disable=hidden) as bar:
+        task, last = bar.add_task("Rounds", total=None), exporting.Progress()
+
+        def report(progress: exporting.Progress) -> None:
+            nonlocal last
+            last = progress
+            bar.update(task, completed=progress.done, total=progress.total)
+
+        if output:
+            _write(output, exporting.export(form, report))
+        else:
+            sys.stdout.buffer.writelines(exporting.export(form, report))
+    terminal.err.print(f"Rounds read: {last.done:,}. Rows written: {last.rows:,}.")
+    if not last.total:
+        terminal.err.print("No round is exportable. It must be done, public, screened, and allowed in datasets.")
+
+
+def _write(path: Path, content: Iterable[bytes]) -> None:
+    """Under another name until it is whole, so that a stopped export neither passes for one nor spoils the last."""
+    unfinished = path if path.exists() and not path.is_file() else path.with_name(f"{path.name}.part")
+    try:
+        with unfinished.open("wb") as file:
+            file.writelines(content)
+        if unfinished != path:
+            unfinished.replace(path)
+    except OSError as error:
+        raise Refusal(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,61 @@
+"""Leave out the output of models whose terms forbid training on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agents.models import AgentVersion, Version
+from datasets.exports.records import Record
+from datasets.models import Exclusion
+from judging.models import JudgeVersion
+
+
+@dataclass(frozen=True)
+class Excluded:
+    """By the ids of their versions."""
+
+    agents: frozenset[int] = frozenset()
+    judges: frozenset[int] = frozenset()
+
+    def taken_from(self, record: Record) -> Record:
+        """A thread that carries an excluded answer keeps nothing but its last question."""
+        if self.agents.intersection(record["earlier_versions"]):
+            return {**record, "messages": record["messages"][-1:], "answers": [], "ranking": [], "verdicts": []}
+        answers = [answer for answer in record["answers"] if answer["version_id"] not in self.agents]
+        labels = {answer["label"] for answer in answers}
+        return {
+            **record,
+            "answers": answers,
+            "ranking": [place for place in record["ranking"] if place["label"] in labels],
+            "verdicts": [
+                verdict
+                for verdict in record["verdicts"]
+                if {verdict["label_a"], verdict["label_b"]} <= labels and verdict["judge_version_id"] not in self.judges
+            ],
+        }
+
+
+def excluded_now() -> Excluded:
+    exclusions = list(Exclusion.objects.select_related("model"))
+    if not exclusions:
+        return Excluded()
+    agents, judges = list(AgentVersion.objects.all()), list(JudgeVersion.objects.all())
+    models = {exclusion.model_id for exclusion in exclusions}
+    labs = {exclusion.model.lab.casefold() for exclusion in exclusions if exclusion.whole_lab}
+    versions: list[Version] = [*agents, *judges]
+    ids = {_bare(exclusion.model.model) for exclusion in exclusions}
+    ids |= {_bare(version.model_name) for version in versions if version.model_id in models}
+    ids.discard("")  # an external agent need not name its model
+
+    def among(versions: Sequence[Version]) -> frozenset[int]:
+        return frozenset(
+            version.pk
+            for version in versions
+            if version.model_id in models or _bare(version.model_name) in ids or version.lab.casefold() in labs
+        )
+
+    return Excluded(among(agents), among(judges))
+
+
+def _bare(model_id: str) -> str:
+    """A router puts the maker before the id, as in `acme/alpha-1`."""
+    return model_id.rpartition("/")[2].casefold()

@@ -1,0 +1,68 @@
+"""An export from its choices to its bytes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+from django.http import HttpRequest, StreamingHttpResponse
+from django.utils import timezone
+
+from datasets.exports import files
+from datasets.exports.formats import Row
+from datasets.exports.forms import ExportForm
+from datasets.models import Export
+from opensolve.accounts import rates
+from opensolve.accounts.models import User
+from opensolve.web.downloads import download
+
+KEPT_FOR = timedelta(days=1)
+
+
+@dataclass
+class Progress:
+    total: int = 0  # rounds
+    done: int = 0
+    rows: int = 0
+    finished: bool = False
+
+
+def export(form: ExportForm, report: Callable[[Progress], None]) -> Iterator[bytes]:
+    layout, progress = form.layout, Progress()
+
+    def read(done: int, total: int) -> None:
+        progress.done, progress.total = done, total
+        report(progress)
+
+    def rows() -> Iterator[Row]:
+        for batch in form.selection.batches(read):
+            for row in (row for record in batch.values() for row in layout.rows(record)):
+                progress.rows += 1
+                yield row
+
+    yield from files.encoded(rows(), layout.columns, form.ending)
+    progress.finished = True
+    report(progress)
+
+
+def begin(user: User, choices: dict[str, Any]) -> Export:
+    ExportForm.checked(choices)
+    Export.objects.filter(updated_at__lt=timezone.now() - KEPT_FOR).delete()
+    return Export.objects.create(user=user, choices=choices)
+
+
+def spend(request: HttpRequest, user: User) -> None:
+    rates.spend(user, "exports", per_hour=settings.EXPORTS_PER_HOUR, address=rates.address_of(request))
+
+
+def send(request: HttpRequest, tracked: Export) -> StreamingHttpResponse:
+    def report(progress: Progress) -> None:
+        Export.objects.filter(pk=tracked.pk).update(**vars(progress), updated_at=timezone.now())
+        if not connection.in_atomic_block:
+            connection.close()  # a slow reader must not keep one from the pool
+
+    form = ExportForm.checked(tracked.choices)
+    content_type = files.CONTENT_TYPES[form.ending]
+    return download(request, export(form, report), name=form.file_name("opensolve"), content_type=content_type)

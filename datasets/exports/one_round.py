@@ -1,0 +1,45 @@
+"""One round as training data, for its asker or, if it is exportable, for anyone who has revealed it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.http import HttpRequest, StreamingHttpResponse
+from django.utils.translation import gettext as _
+
+from arena.models import Question
+from arena.models.question import Viewer
+from arena.rounds import revealing
+from datasets.exports import eligibility, files
+from datasets.exports.exclusions import excluded_now
+from datasets.exports.forms import LayoutForm
+from datasets.exports.reading import read_records
+from datasets.exports.records import Record
+from opensolve.accounts import rates
+from opensolve.accounts.models import User
+from opensolve.errors import Forbidden
+from opensolve.web.downloads import download
+
+DOWNLOADS_PER_HOUR = 120
+
+
+def is_exportable(question: Question) -> bool:
+    return bool(eligibility.exportable(ids=[question.pk]))
+
+
+def record_of(question: Question, viewer: Viewer) -> Record:
+    return excluded_now().taken_from(read_records([question], viewer)[0])
+
+
+def send(request: HttpRequest, question: Question, user: User, choices: Mapping[str, Any]) -> StreamingHttpResponse:
+    if not (question.asked_by(user) or is_exportable(question)):
+        raise Forbidden(_("This round is not in the datasets, so only its asker can download it."))
+    if not revealing.has_revealed(question, user):
+        raise Forbidden(_("The data names the agents, so reveal the round first."))
+    form = LayoutForm.checked(choices)
+    spend_on_download(request, user)
+    content = files.encoded(form.layout.rows(record_of(question, user)), form.layout.columns, form.ending)
+    return download(request, content, name=form.file_name(question.slug), content_type=files.CONTENT_TYPES[form.ending])
+
+
+def spend_on_download(request: HttpRequest, user: User | None) -> None:
+    rates.spend(user, "downloads of data", per_hour=DOWNLOADS_PER_HOUR, address=rates.address_of(request))

@@ -1,0 +1,77 @@
+"""Which of two answers a source of labels prefers, and whether that is firm enough to train on."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from datasets.exports.records import JURY, Answer, Record, Verdict
+
+LEAST_MARGIN = 0.2  # 60% of the weight against 40%
+
+
+@dataclass(frozen=True)
+class Pair:
+    chosen: Answer
+    rejected: Answer
+    margin: float  # the chosen answer's weighted share of the verdicts, less the other's
+    decisive: bool
+
+    @property
+    def length_gap(self) -> float:
+        """As a share of the longer answer."""
+        shorter, longer = sorted(len(answer["text"]) for answer in (self.chosen, self.rejected))
+        return 1 - shorter / longer if longer else 0
+
+
+def pairs_in(record: Record, source: str) -> Iterator[Pair]:
+    """Every two answers that the source compared."""
+    answers = {answer["label"]: answer for answer in record["answers"]}
+    scores = {place["label"]: place["score"] for place in record["ranking"]}
+    counted = [verdict for verdict in record["verdicts"] if verdict["label_source"] == source and verdict["weight"]]
+    # When every judge follows one rule, it is likelier to be the answers that do.
+    trusted = [verdict for verdict in counted if not verdict["judge_flagged"]] or counted
+    for verdicts in _grouped(trusted, lambda verdict: frozenset((verdict["label_a"], verdict["label_b"]))):
+        chosen, rejected = verdicts[0]["label_a"], verdicts[0]["label_b"]
+        margin = round(2 * sum(v["weight"] * _share(v, chosen) for v in verdicts) / _weight(verdicts) - 1, 6)
+        if margin < 0:
+            chosen, rejected = rejected, chosen
+        if source == JURY:
+            agrees_with_ranking = chosen in scores and rejected in scores and scores[chosen] > scores[rejected]
+            consistent = agrees_with_ranking and _judges_hold_to(chosen, verdicts)
+        else:
+            consistent = _leads_in_each_order(chosen, verdicts)
+        usable = not answers[chosen]["flagged"] and answers[chosen]["text"] != answers[rejected]["text"]
+        decisive = abs(margin) >= LEAST_MARGIN and consistent and usable
+        yield Pair(answers[chosen], answers[rejected], abs(margin), decisive)
+
+
+def _judges_hold_to(label: str, verdicts: list[Verdict]) -> bool:
+    """Most of the weight is with judges who chose it in both orders."""
+    duels = _grouped(verdicts, lambda verdict: verdict["judge"])
+    held = [verdict for duel in duels if [_choice(v) for v in duel] == [label, label] for verdict in duel]
+    return 2 * _weight(held) > _weight(verdicts)
+
+
+def _leads_in_each_order(label: str, verdicts: list[Verdict]) -> bool:
+    """A person sees one order only, so this asks for a majority in each order that was shown."""
+    orders = _grouped(verdicts, lambda verdict: verdict["label_a"])
+    return all(2 * _weight(v for v in order if _choice(v) == label) > _weight(order) for order in orders)
+
+
+def _choice(verdict: Verdict) -> str | None:
+    return {"model_a": verdict["label_a"], "model_b": verdict["label_b"]}.get(verdict["winner"])
+
+
+def _share(verdict: Verdict, label: str) -> float:
+    return verdict["score"] if verdict["label_a"] == label else 1 - verdict["score"]
+
+
+def _weight(verdicts: Iterable[Verdict]) -> float:
+    return sum(verdict["weight"] for verdict in verdicts)
+
+
+def _grouped(verdicts: list[Verdict], key: Callable[[Verdict], object]) -> Iterable[list[Verdict]]:
+    groups = defaultdict(list)
+    for verdict in verdicts:
+        groups[key(verdict)].append(verdict)
+    return groups.values()

@@ -1,0 +1,50 @@
+"""Find the rounds that an export covers, and read them."""
+
+from array import array
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from datasets.exports import eligibility
+from datasets.exports.exclusions import excluded_now
+from datasets.exports.reading import read_records
+from datasets.exports.records import Record
+
+BATCH = 50
+
+
+@dataclass(frozen=True)
+class Selection:
+    arena: str = ""
+    category: str = ""
+    language: str = ""
+    since: date | None = None
+    until: date | None = None
+    split: str = ""
+
+    def batches(self, progress: Callable[[int, int], None] = lambda done, total: None) -> Iterator[dict[int, Record]]:
+        """Records by their rounds' ids. `progress` is told how many rounds have been read, and of how many.
+
+        Consent is checked as each batch is read, and no cursor stays open between them.
+        """
+        filters = {
+            "round__arena__slug": self.arena,
+            "round__category": self.category,
+            "round__created_at__date__gte": self.since,
+            "round__created_at__date__lte": self.until,
+        }
+        chosen = eligibility.one_for_each_round().filter(**{name: value for name, value in filters.items() if value})
+        ids, excluded = array("q", chosen.order_by("pk").values_list("pk", flat=True).iterator()), excluded_now()
+        progress(0, len(ids))
+        for start in range(0, len(ids), BATCH):
+            questions = eligibility.exportable(ids=list(ids[start : start + BATCH]))
+            records = zip(questions, map(excluded.taken_from, read_records(questions)), strict=True)
+            batch = {question.round_id: record for question, record in records if self._covers(record)}
+            progress(min(start + BATCH, len(ids)), len(ids))
+            yield batch
+
+    def _covers(self, record: Record) -> bool:
+        about = record["about"]
+        return (
+            bool(record["answers"]) and self.language in ("", about["language"]) and self.split in ("", about["split"])
+        )

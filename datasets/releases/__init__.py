@@ -1,0 +1,1 @@
+"""A release is drafted, checked, reviewed and issued, and issued again whenever something must leave it."""

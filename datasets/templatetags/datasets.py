@@ -1,0 +1,34 @@
+from typing import Any
+
+from django import template
+from django.template import Context
+
+from arena.models import Question
+from datasets.exports import one_round
+from datasets.exports.formats import LAYOUTS
+from datasets.exports.forms import FORMAT_NAMES, SOURCE_NAMES
+from datasets.exports.records import SOURCES
+
+register = template.Library()
+
+
+@register.inclusion_tag("datasets/panel.html", takes_context=True)
+def data_panel(context: Context, question: Question) -> dict[str, Any]:
+    """What a revealed round produced, counted from the very rows that its download holds."""
+    user = context["user"]
+    record = one_round.record_of(question, user)
+    rows: dict[str, dict[str, int]] = {source: {} for source in SOURCES}
+    tables: dict[str, list[tuple[str, Any]]] = {source: [] for source in SOURCES}
+    for name, layout in LAYOUTS.items():
+        rows[layout.labels][layout.format] = count = sum(1 for _ in layout.rows(record))
+        if count:
+            tables[layout.labels].append((name, FORMAT_NAMES[layout.format]))
+    return {
+        "question": question,
+        "user": user,
+        "mine": question.asked_by(user),
+        "exportable": one_round.is_exportable(question),
+        "masked": record["masked"],
+        "incomplete": len(record["answers"]) < len(context["result"].entries),
+        "sources": [(SOURCE_NAMES[source], rows[source], tables[source]) for source in SOURCES if tables[source]],
+    }
