@@ -55,9 +55,7 @@ def _choices(request: Request, kind: str, ending: str) -> dict[str, str]:
 @permission_classes([IsAuthenticated])
 def export(request: Request, kind: str, ending: str) -> StreamingHttpResponse:
     """A dataset, streamed. The header `Link` leads to its progress."""
-    user = cast(User, request.user)
-    tracked = exporting.begin(user, _choices(request, kind, ending))
-    exporting.spend(request, user)
+    tracked = exporting.begin(request, cast(User, request.user), _choices(request, kind, ending))
     response = exporting.send(request, tracked)
     response["Link"] = f'</api/v1/exports/{tracked.pk}>; rel="monitor"'
     return response

@@ -47,17 +47,17 @@ def export(form: ExportForm, report: Callable[[Progress], None]) -> Iterator[byt
     report(progress)
 
 
-def begin(user: User, choices: dict[str, Any]) -> Export:
+def begin(request: HttpRequest, user: User, choices: dict[str, Any]) -> Export:
     ExportForm.checked(choices)
+    _spend(request, user)
     Export.objects.filter(updated_at__lt=timezone.now() - KEPT_FOR).delete()
     return Export.objects.create(user=user, choices=choices)
 
 
-def spend(request: HttpRequest, user: User) -> None:
-    rates.spend(user, "exports", per_hour=settings.EXPORTS_PER_HOUR, address=rates.address_of(request))
-
-
 def send(request: HttpRequest, tracked: Export) -> StreamingHttpResponse:
+    if not Export.objects.filter(pk=tracked.pk, total=None).update(total=0):  # it is being downloaded again
+        _spend(request, tracked.user)
+
     def report(progress: Progress) -> None:
         Export.objects.filter(pk=tracked.pk).update(**vars(progress), updated_at=timezone.now())
         if not connection.in_atomic_block:
@@ -66,3 +66,7 @@ def send(request: HttpRequest, tracked: Export) -> StreamingHttpResponse:
     form = ExportForm.checked(tracked.choices)
     content_type = files.CONTENT_TYPES[form.ending]
     return download(request, export(form, report), name=form.file_name("opensolve"), content_type=content_type)
+
+
+def _spend(request: HttpRequest, user: User) -> None:
+    rates.spend(user, "exports", per_hour=settings.EXPORTS_PER_HOUR, address=rates.address_of(request))

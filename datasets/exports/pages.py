@@ -8,7 +8,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_GET, require_http_methods, require_safe
 
 from arena.questions.opening import find_readable
 from datasets.exports import exporting, one_round
@@ -26,7 +26,7 @@ def datasets(request: HttpRequest) -> HttpResponse:
         return redirect_to_login(request.path)
     if form.is_valid():
         choices = {name: request.POST[name] for name in form.fields if name in request.POST}
-        return redirect("export", exporting.begin(cast(User, request.user), choices).pk)
+        return redirect("export", exporting.begin(request, cast(User, request.user), choices).pk)
     releases, older = page_of(request, Release.listed(), 20)
     context = {"form": form, "releases": releases, "older": older}
     return render(request, "datasets/datasets.html", context, status=400 if form.errors else 200)
@@ -43,11 +43,9 @@ def progress(request: HttpRequest, id: UUID) -> HttpResponse:
 
 @login_required
 @never_cache
-@require_safe
+@require_GET
 def file(request: HttpRequest, id: UUID) -> StreamingHttpResponse:
-    export = get_object_or_404(Export, pk=id, user=request.user)
-    exporting.spend(request, export.user)
-    return exporting.send(request, export)
+    return exporting.send(request, get_object_or_404(Export, pk=id, user=request.user))
 
 
 @login_required

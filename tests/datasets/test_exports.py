@@ -253,7 +253,8 @@ def test_an_export_is_streamed_with_progress_and_heeds_a_withdrawal_on_the_way(r
     assert bob.api.get("/api/v1/export/rounds.jsonl").status_code == 429
 
 
-def test_the_page_checks_the_choices_and_then_shows_the_downloads_progress(roster, ada, bob):
+def test_the_page_checks_the_choices_and_then_shows_the_downloads_progress(roster, ada, bob, settings):
+    settings.EXPORTS_PER_HOUR = 1
     roster.usual()
     offer(ada)
     assert "Give the year" in bob.browser.post("/datasets", {"format": "sft", "since": "soon"}).text
@@ -265,6 +266,7 @@ def test_the_page_checks_the_choices_and_then_shows_the_downloads_progress(roste
     assert [row["completion"] for row in rows_of(file)] == ["Merit 3."]
     finished = bob.browser.get(page).text
     assert "Rounds read: 1 of 1. Rows written: 1." in finished and "refresh" not in finished
+    assert bob.browser.get(f"{page}/file").status_code == 429
 
 
 def test_a_round_that_two_people_asked_is_exported_once_and_on_either_consent(roster, ada, bob):
