@@ -57,7 +57,8 @@ def masked(text: str, mask: Callable[[str], str] = mask) -> str:
 
     def exposed(line: str) -> str:
         plain = plain_text(line)
-        return line if mask(plain) in (plain, plain_text(mask(line))) else plain
+        left = _letters(mask(plain))
+        return line if left == _letters(plain) or left == _letters(plain_text(mask(line))) else plain
 
     plain = plain_text(text)
     return mask(text if mask(plain) == plain else "\n".join(map(exposed, text.split("\n"))))
@@ -71,3 +72,7 @@ def pattern_finding(text: str, words: tuple[str, ...]) -> str:
     if word := find_listed(both, words):
         return f"It holds the listed word “{word}”."
     return ""
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))

@@ -1,5 +1,6 @@
 """Leave out the output of models whose terms forbid training on it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -57,5 +58,5 @@ def excluded_now() -> Excluded:
 
 
 def _bare(model_id: str) -> str:
-    """A router puts the maker before the id, as in `acme/alpha-1`."""
-    return model_id.rpartition("/")[2].casefold()
+    """Without a router's prefix, a tag or a date, as in `acme/alpha-1:free` and `alpha-1-2026-08-06`."""
+    return re.sub(r".*/|:.*|[-@](?:20\d\d-?\d\d-?\d\d|latest)$", "", model_id.casefold())

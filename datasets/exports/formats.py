@@ -6,7 +6,7 @@ from typing import Any, get_type_hints
 
 from arena.models import Outcome
 from arena.questions.threads import transcript
-from datasets.exports.preferences import Pair, pairs_in
+from datasets.exports.preferences import Pair, good_and_bad, pairs_in
 from datasets.exports.records import JURY, SOURCES, About, Answer, Message, Place, Record, Verdict
 from opensolve.providers import types
 
@@ -104,15 +104,12 @@ class Layout:
         }
 
     def _good_and_bad(self, record: Record) -> Iterator[tuple[Answer, bool]]:
-        """A good answer won a pair and lost none, and a bad one the reverse. No filter makes an answer either."""
-        pairs = self._decisive(record)
-        won, lost = {pair.chosen["label"] for pair in pairs}, {pair.rejected["label"] for pair in pairs}
-        good = set() if record["outcome"] == Outcome.ALL_WEAK else won - lost
-        if self.labels == JURY:  # or one that met only weak answers would pass for good
-            good &= {place["label"] for place in record["ranking"] if place["rank"] == 1}
-        passing = {answer["label"] for pair in filter(self._passes, pairs) for answer in (pair.chosen, pair.rejected)}
+        """Those that are in a pair which passes the filters. No filter makes an answer good or bad."""
+        good, bad = good_and_bad(record, self.labels)
+        pairs = filter(self._passes, self._decisive(record))
+        passing = {answer["label"] for pair in pairs for answer in (pair.chosen, pair.rejected)}
         for answer in record["answers"]:
-            if answer["label"] in passing & (good | (lost - won)):
+            if answer["label"] in passing & (good | bad):
                 yield answer, answer["label"] in good
 
     def _decisive(self, record: Record) -> list[Pair]:

@@ -23,7 +23,7 @@ DOWNLOADS_PER_HOUR = 120
 
 
 def is_exportable(question: Question) -> bool:
-    return bool(eligibility.exportable(ids=[question.pk]))
+    return bool(eligibility.exportable([question.round_id]))
 
 
 def record_of(question: Question, viewer: Viewer) -> Record:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from arena.models import Outcome
 from datasets.exports.records import JURY, Answer, Record, Verdict
 
 LEAST_MARGIN = 0.2  # 60% of the weight against 40%
@@ -15,6 +16,7 @@ class Pair:
     rejected: Answer
     margin: float  # the chosen answer's weighted share of the verdicts, less the other's
     decisive: bool
+    both_bad: bool  # most of the weight says so
 
     @property
     def length_gap(self) -> float:
@@ -42,7 +44,29 @@ def pairs_in(record: Record, source: str) -> Iterator[Pair]:
             consistent = _leads_in_each_order(chosen, verdicts)
         usable = not answers[chosen]["flagged"] and answers[chosen]["text"] != answers[rejected]["text"]
         decisive = abs(margin) >= LEAST_MARGIN and consistent and usable
-        yield Pair(answers[chosen], answers[rejected], abs(margin), decisive)
+        both_bad = 2 * _weight(v for v in verdicts if v["winner"] == "both_bad") > _weight(verdicts)
+        yield Pair(answers[chosen], answers[rejected], abs(margin), decisive, both_bad)
+
+
+def good_and_bad(record: Record, source: str) -> tuple[set[str], set[str]]:
+    """By their labels. A good answer leads the round and lost no pair. A bad one lost a pair and won none."""
+    pairs = list(pairs_in(record, source))
+    wins = [(pair.chosen["label"], pair.rejected["label"]) for pair in pairs if pair.decisive]
+    won, lost = {winner for winner, _ in wins}, {loser for _, loser in wins}
+    if source == JURY:
+        leaders = {place["label"] for place in record["ranking"] if place["rank"] == 1}
+    else:
+        leaders = {label for label in won if len(_beaten_by(label, wins)) == len(record["answers"]) - 1}
+    weak = {answer["label"] for pair in pairs if pair.both_bad for answer in (pair.chosen, pair.rejected)}
+    return set() if record["outcome"] == Outcome.ALL_WEAK else (won & leaders) - lost - weak, lost - won
+
+
+def _beaten_by(label: str, wins: list[tuple[str, str]]) -> set[str]:
+    """Directly, or through others."""
+    reached = {label}
+    while further := {loser for winner, loser in wins if winner in reached} - reached:
+        reached |= further
+    return reached - {label}
 
 
 def _judges_hold_to(label: str, verdicts: list[Verdict]) -> bool:

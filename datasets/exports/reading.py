@@ -37,10 +37,11 @@ def read_records(questions: Sequence[Question], viewer: Viewer = ANYONE) -> list
             verdict["reason"] = ""  # as on the site
         found[round_id]["verdicts"].append(verdict)
     for record in found.values():
+        asked_texts = [message["content"] for message in record["messages"][::2]]
+        # Masked alone, so that its answers cannot move it.
+        record["about"]["split"] = traits.split_of(sight.masked(asked_texts[0]))
+        record["about"]["language"] = traits.language_of("\n".join(reversed(asked_texts)))
         privacy.mask_record(record)
-        questions_asked = [message["content"] for message in record["messages"][::2]]
-        record["about"]["split"] = traits.split_of(questions_asked[0])
-        record["about"]["language"] = traits.language_of("\n".join(reversed(questions_asked)))
     return list(found.values())
 
 
@@ -80,8 +81,8 @@ def _answer(answer: Answer, version: AgentVersion, question: Question) -> record
         "label": answer.label,
         "model": str(version),
         "version_id": version.pk,
-        "model_id": version.public_model_name,
-        "lab": version.lab,
+        "model_id": version.model_name if version.verified else "",  # or it is whatever a developer typed
+        "lab": version.lab if version.verified else "",
         "verified": version.verified,
         "text": answer.text,
         "truncated": answer.truncated,

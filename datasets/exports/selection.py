@@ -33,11 +33,11 @@ class Selection:
             "round__created_at__date__gte": self.since,
             "round__created_at__date__lte": self.until,
         }
-        chosen = eligibility.one_for_each_round().filter(**{name: value for name, value in filters.items() if value})
-        ids, excluded = array("q", chosen.order_by("pk").values_list("pk", flat=True).iterator()), excluded_now()
+        chosen = eligibility.cleared().filter(**{name: value for name, value in filters.items() if value})
+        ids, excluded = array("q", chosen.order_by("pk").values_list("round", flat=True).iterator()), excluded_now()
         progress(0, len(ids))
         for start in range(0, len(ids), BATCH):
-            questions = eligibility.exportable(ids=list(ids[start : start + BATCH]))
+            questions = eligibility.exportable(ids[start : start + BATCH])
             records = zip(questions, map(excluded.taken_from, read_records(questions)), strict=True)
             batch = {question.round_id: record for question, record in records if self._covers(record)}
             progress(min(start + BATCH, len(ids)), len(ids))

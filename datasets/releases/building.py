@@ -16,7 +16,7 @@ from agents.models import AgentVersion
 from arena.leaderboards.refit import refit_is_due, request_refit
 from datasets.bundles import latest_bundle
 from datasets.exports.exclusions import excluded_now
-from datasets.exports.records import Answer, Place, Record
+from datasets.exports.records import Record
 from datasets.exports.selection import BATCH
 from datasets.models import Item, Release
 from datasets.releases import jobs, withdrawing
@@ -75,12 +75,11 @@ def _has_its_leaderboard(release: Release) -> bool:
 
 def _write_contents(release: Release, folder: Path, stop: threading.Event) -> dict[str, Any]:
     """Return what the manifest says of them."""
-    excluded, census = excluded_now(), Census()
+    census = Census()
     with Tables(folder) as tables:
-        for record in map(excluded.taken_from, _records(release, stop)):
-            if record["answers"]:
-                tables.add(record)
-                census.add(record)
+        for record in _records(release, stop):
+            tables.add(record)
+            census.add(record)
     release.versions = {"agents": sorted(census.agents), "judges": sorted(census.judges)}
     shutil.copy(release.folder / RELEASE_LEADERBOARD, folder)
     withdrawn = release.withdrawn_ids
@@ -103,28 +102,34 @@ def _write_contents(release: Release, folder: Path, stop: threading.Event) -> di
 
 
 def _records(release: Release, stop: threading.Event) -> Iterator[Record]:
+    """What an exclusion takes out, and an agent's old name, leave the stored records too, and so never come back."""
     ids = list(release.included.order_by("pk").values_list("pk", flat=True))
     names = {version.pk: str(version) for version in AgentVersion.objects.select_related("agent")}
+    excluded, gone = excluded_now(), Item.State.WITHDRAWN if release.revision > 1 else Item.State.DROPPED
     for start in range(0, len(ids), BATCH):
         if stop.is_set():
             raise Interrupted
         batch = Item.objects.filter(pk__in=ids[start : start + BATCH]).order_by("pk")
-        for pk, record in batch.values_list("pk", "record"):
-            if not record:
+        for pk, stored in batch.values_list("pk", "record"):
+            if not stored:
                 continue  # it has just been withdrawn
-            if _rename(record, names):
-                Item.objects.filter(pk=pk, state=Item.State.INCLUDED).update(record=record)
+            record = _renamed(excluded.taken_from(stored), names)
+            if not record["answers"]:
+                release.included.filter(pk=pk).update(state=gone, **withdrawing.ERASED)
+                continue
+            if record != stored:
+                release.included.filter(pk=pk).update(record=record)
             yield record
 
 
-def _rename(record: Record, names: dict[int, str]) -> bool:
-    """Give the agents their present names, and say whether any changed. One loses its owner's when they leave."""
+def _renamed(record: Record, names: dict[int, str]) -> Record:
+    """An agent loses its owner's name when they leave."""
     now = {answer["label"]: names[answer["version_id"]] for answer in record["answers"]}
-    entries: list[Answer | Place] = [*record["answers"], *record["ranking"]]
-    outdated = [entry for entry in entries if entry["model"] != now[entry["label"]]]
-    for entry in outdated:
-        entry["model"] = now[entry["label"]]
-    return bool(outdated)
+    return {
+        **record,
+        "answers": [{**answer, "model": now[answer["label"]]} for answer in record["answers"]],
+        "ranking": [{**place, "model": now[place["label"]]} for place in record["ranking"]],
+    }
 
 
 def _pack(release: Release, folder: Path, packed: Path, about: dict[str, Any]) -> None:

@@ -27,9 +27,9 @@ def begin(release: Release, items: QuerySet[Item]) -> None:
 
 def check(item_id: int, stop: threading.Event) -> None:
     item, model = Item.objects.filter(pk=item_id, model_check=Item.Check.QUEUED).first(), moderating_model()
-    if item is None:
-        return
-    whole = "\n\n".join(dict.fromkeys(texts_of(item.record))) if item.record else ""
+    if item is None or not item.record:  # it has left the release, perhaps since an earlier try
+        return give_up(item_id)
+    whole = "\n\n".join(dict.fromkeys(texts_of(item.record)))
     kind, detail, keys = None, "", []
     for start in range(0, len(whole), PIECE - OVERLAP):
         if model is None:
@@ -39,20 +39,20 @@ def check(item_id: int, stop: threading.Event) -> None:
             kind, detail = consult(model, whole[start : start + PIECE], key=keys[-1], stop=stop)
         if kind:
             break
-    _store(item, kind, detail, Call.objects.filter(key__in=keys))
+    return _store(item.pk, kind, detail, Call.objects.filter(key__in=keys))
 
 
 def give_up(item_id: int) -> None:
-    if item := Item.objects.filter(pk=item_id).first():
-        _store(item, Concern.Kind.UNCHECKED, CRASHED, Call.objects.filter(key__startswith=f"item:{item_id}:"))
+    _store(item_id, Concern.Kind.UNCHECKED, CRASHED, Call.objects.filter(key__startswith=f"item:{item_id}:"))
 
 
 @transaction.atomic
-def _store(item: Item, kind: Concern.Kind | None, detail: str, calls: QuerySet[Call]) -> None:
+def _store(item_id: int, kind: Concern.Kind | None, detail: str, calls: QuerySet[Call]) -> None:
     """The calls belong to no round, so a deletion would not find their text. They lose it now."""
-    release = Release.objects.select_for_update(no_key=True).filter(pk=item.release_id).first()
+    its_release = Item.objects.filter(pk=item_id).values("release")
+    release = Release.objects.select_for_update(no_key=True).filter(pk__in=its_release).first()
     calls.update(key="", request=None, reply="", detail="")
-    queued = Item.objects.filter(pk=item.pk, model_check=Item.Check.QUEUED)
+    queued = Item.objects.filter(pk=item_id, model_check=Item.Check.QUEUED)
     if kind:
         queued.filter(state=Item.State.INCLUDED).update(model_finding=detail, kept=False)
     if release and queued.update(model_check=Item.Check.FAILED if kind == Concern.Kind.UNCHECKED else ""):

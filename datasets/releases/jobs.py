@@ -7,7 +7,7 @@ from django.utils import timezone
 from datasets.models import Release
 from opensolve.jobs.queue import Lane, enqueue
 
-DRAFT, CHECK, BUILD = "datasets.draft", "datasets.check", "datasets.build"
+DRAFT, CHECK, BUILD, RENAME = "datasets.draft", "datasets.check", "datasets.build", "datasets.rename"
 BUILDS = Lane("releases", 1)
 
 

@@ -1,5 +1,6 @@
 """Take out of every release what may no longer be in it. One that was published is taken down and issued again."""
 
+import threading
 from itertools import islice
 from typing import Any
 
@@ -7,29 +8,29 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from arena.models import Question
+from arena.questions.threads import with_follow_ups
 from datasets.exports import eligibility
 from datasets.exports.exclusions import excluded_now
 from datasets.models import Item, Release
 from datasets.releases import jobs
 from opensolve.accounts.models import User
+from opensolve.jobs.queue import enqueue
 
 ERASED: dict[str, Any] = {"record": {}, "flags": "", "model_finding": ""}
 _ISSUING = (Release.State.BUILDING, Release.State.PUBLISHED)
 
 
 def round_changed(round_id: int, **signal: Any) -> None:
-    """Its follow-ups carry its text, so they are looked at too."""
-    rounds, latest = {round_id}, [round_id]
-    while latest := list(Question.objects.filter(parent__round__in=latest).values_list("round", flat=True)):
-        rounds.update(latest)
+    """Its follow-ups carry its text, so they are looked at too. Their rounds are locked before any release is."""
+    rounds = {round_id, *(each.round_id for each in with_follow_ups(Question.objects.filter(round=round_id)))}
     check_again(Item.objects.filter(round__in=rounds, state=Item.State.INCLUDED))
 
 
 def check_again(items: QuerySet[Item]) -> None:
-    held = iter(list(items.values_list("pk", "question_id")))
+    held = iter(list(items.values_list("pk", "round")))
     while batch := dict(islice(held, 500)):
-        allowed = {question.slug for question in eligibility.exportable(slugs=list(batch.values()))}
-        if lost := [pk for pk, slug in batch.items() if slug not in allowed]:
+        allowed = {question.round_id for question in eligibility.exportable(batch.values())}
+        if lost := [pk for pk, round_id in batch.items() if round_id not in allowed]:
             _withdraw(lost)
 
 
@@ -45,8 +46,12 @@ def exclusions_changed() -> None:
 
 def forget_developer(user: User, **signal: Any) -> None:
     """Their agents bore their name, in the tables and on the leaderboard."""
-    if not user.agents.filter(listed=True).exists():
-        return
+    if user.agents.filter(listed=True).exists():
+        enqueue(jobs.RENAME, [0], lane=jobs.BUILDS)  # so it comes after a build that has read the old names
+
+
+@transaction.atomic
+def issue_with_new_names(target: int, stop: threading.Event) -> None:
     for release in _lock_all():
         if release.state in _ISSUING:
             release.keeps_leaderboard = False

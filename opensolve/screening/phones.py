@@ -62,11 +62,8 @@ def match_phone(text: str, start: int, before: str) -> re.Match[str] | None:
 
 
 def phone_identity(value: str) -> str:
-    """The same digits for a Chinese or North American number with and without its country code."""
-    digits = digits_of(value)
-    if _CHINESE_MOBILE.fullmatch(value):
-        return digits[-11:]
-    return digits[-10:] if _NORTH_AMERICAN.fullmatch(value) else digits
+    """The same digits with and without a country code or a trunk prefix."""
+    return digits_of(value)[-9:]
 
 
 def _follows_cue(before: str) -> bool:

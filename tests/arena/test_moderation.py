@@ -7,6 +7,7 @@ from openai.types.moderation import Categories
 
 from arena.models import Concern, ListedWord, ModerationEntry
 from arena.moderation.classifier import is_flagged
+from arena.moderation.sight import masked
 from judging.models import Case
 from judging.verdicts import Unreadable
 from tests.support.arena import settle
@@ -244,6 +245,12 @@ def test_markup_gets_nothing_past_the_patterns(roster, ada, bob):
     assert bob.read(id)["answers"][0]["text"] == "**Kept.**\n\nAsk [email 1]\nor [phone 1].\nOr [email 2]"
     for text in ("Who is zor**blax**?", "Who is &#122;orblax?", "Who is [zor](https://example.com)blax?"):
         assert bob.read(ada.ask(text))["clearance"] == "held"
+
+
+def test_a_line_keeps_markup_that_hides_nothing():
+    assert masked("- **Mail** <wen.li@fastmail.com>, see [docs](https://a.org)") == (
+        "- **Mail** <[email 1]>, see [docs](https://a.org)"
+    )
 
 
 def test_hidden_text_does_not_come_back_through_a_follow_up_or_by_deleting_it(roster, ada, bob, mod):

@@ -269,10 +269,12 @@ def test_the_page_checks_the_choices_and_then_shows_the_downloads_progress(roste
     assert bob.browser.get(f"{page}/file").status_code == 429
 
 
-def test_a_round_that_two_people_asked_is_exported_once_and_on_either_consent(roster, ada, bob):
+def test_a_shared_round_is_exported_once_and_only_with_its_first_askers_consent(roster, ada, bob):
     roster.usual()
     first = ada.wait(ada.ask())
     second = bob.post_question(dataset_consent=True).json()["id"]
-    assert Question.objects.get(slug=second).reused and exported_ids(ada) == [second]
+    assert Question.objects.get(slug=second).reused and exported_ids(ada) == []
     ada.change(first, dataset_consent=True)
     assert exported_ids(ada) == [first]
+    ada.api.delete(f"/api/v1/questions/{first}")
+    assert exported_ids(ada) == []

@@ -90,12 +90,24 @@ def test_only_a_leader_is_good_and_only_an_answer_that_never_won_is_bad():
 
 @pytest.mark.parametrize("labels", ["jury", "community"])
 def test_an_all_weak_round_has_no_good_answer(labels):
-    verdicts = wins("x", "y") + votes(("x", "y", "model_a"))
+    verdicts = wins("x", "y") + votes(*(("x", other, "model_a") for other in "yzw"))
     assert len(rows("sft", verdicts, labels=labels)) == 1
     assert rows("sft", verdicts, labels=labels, outcome="all_weak") == []
-    assert [row["label"] for row in rows("kto", verdicts, labels=labels, outcome="all_weak")] == [False]
+    assert {row["label"] for row in rows("kto", verdicts, labels=labels, outcome="all_weak")} == {False}
 
 
 @pytest.mark.parametrize("change", [{"outcome": "too_close"}, {"truncated": True}])
 def test_sft_needs_a_clear_and_whole_winner(change):
     assert rows("sft", wins("x", "y"), **change) == []
+
+
+@pytest.mark.parametrize(
+    ("cast", "best"),
+    [
+        ([("y", "z", "model_a")], []),
+        ([("x", "y", "model_a"), ("y", "z", "model_a"), ("w", "z", "model_b")], ["x"]),
+        ([("x", "y", "model_a"), ("y", "z", "model_a"), ("w", "z", "model_b"), ("x", "w", "both_bad")], []),
+    ],
+)
+def test_peoples_best_answer_has_beaten_all_the_others_and_was_not_called_bad(cast, best):
+    assert [row["completion"] for row in rows("sft", votes(*cast), labels="community")] == best

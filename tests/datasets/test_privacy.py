@@ -107,8 +107,8 @@ def test_a_reason_with_a_listed_word_is_left_empty(roster, ada):
 def test_an_excluded_model_leaves_every_export_under_any_name(roster, ada, root, settings):
     settings.JUDGING = "full"
     roster.usual()
-    roster.agent("routed", "Merit 9.", model="acme/ALPHA", lab="router")
-    roster.provider.behaviours["acme/ALPHA"] = "Merit 9."
+    roster.agent("routed", "Merit 9.", model="acme/ALPHA-2026-08-06", lab="router")
+    roster.provider.behaviours["acme/ALPHA-2026-08-06"] = "Merit 9."
     first = offer(ada)
     second = ada.follow(first, dataset_consent=True)
     assert exported_ids(ada) == [first, second]

@@ -7,11 +7,12 @@ from click.testing import CliRunner
 
 from agents.models import Call, Model
 from arena.models import Concern, ListedWord
-from datasets.models import Item, Omission, Release
+from datasets.models import Exclusion, Item, Omission, Release
 from datasets.releases import building, checking, drafting
 from opensolve.accounts.deletion import delete_account
 from opensolve.commands.verify import command as verify
 from opensolve.jobs.models import Job
+from opensolve.jobs.running import Interrupted
 from tests.support.arena import settle
 from tests.support.behaviours import fails, verdict
 from tests.support.datasets import Download, act, draft, exported, exported_ids, offer, publish
@@ -137,13 +138,19 @@ def test_a_release_whose_every_question_is_withdrawn_still_lists_them(two, ada, 
     assert download.text("withdrawn.txt").split() == sorted(two) and verified(download, tmp_path)
 
 
-def test_excluding_a_model_reissues_only_the_releases_that_hold_its_output(two, roster, mod, root, client):
+def test_excluding_a_model_reissues_only_the_releases_that_hold_its_output(two, roster, ada, mod, root, client):
+    follow_up = ada.follow(two[0], dataset_consent=True)
     release = publish(mod)
     for name, revision in ((roster.agent("later", "Hello.").name, 1), ("alpha", 2)):
         root.browser.post("/admin/datasets/exclusion/add/", {"model": Model.objects.get(name=name).pk})
         settle()
         download = Download(client, release)
         assert (download.manifest["revision"], "Merit 3" in download.everything()) == (revision, revision == 1)
+    assert download.text("withdrawn.txt").split() == [follow_up]
+    Exclusion.objects.all().delete()
+    ada.change(two[1], dataset_consent=False)
+    settle()
+    assert "Merit 3" not in Download(client, release).everything()
 
 
 def test_a_developer_who_leaves_is_no_longer_named(roster, ada, bob, mod, client):
@@ -152,6 +159,7 @@ def test_a_developer_who_leaves_is_no_longer_named(roster, ada, bob, mod, client
     release = publish(mod)
     before = Download(client, release)
     assert "bob/" in before.everything()
+    assert {a["model_id"] for a in before.rows("rounds")[0]["answers"] if not a["verified"]} == {""}
     delete_account(bob.user)
     settle()
     after = Download(client, release)
@@ -212,3 +220,23 @@ def test_a_lost_file_can_be_issued_again_and_a_release_taken_down_for_good(two, 
     assert client.get(file).status_code == 410 and list(release.folder.iterdir()) == []
     assert "taken down" in client.get(release.get_absolute_url()).text
     assert "xylophone" not in str(list(Item.objects.values()))
+
+
+def test_a_question_deleted_between_two_tries_of_its_check_leaves_no_text_in_the_calls(
+    two, roster, ada, mod, monkeypatch
+):
+    roster.model("mike", '{"flagged": false}', "moderate")
+    consult = checking.consult
+
+    def consult_and_be_stopped(model, text, **options):
+        found = consult(model, text, **options)
+        if "xylophone" in text:
+            ada.api.delete(f"/api/v1/questions/{two[0]}")
+            raise Interrupted
+        return found
+
+    monkeypatch.setattr(checking, "consult", consult_and_be_stopped)
+    assert draft(mod).state == "review"
+    assert Call.objects.filter(purpose="moderation").count() == 2 and "xylophone" not in str(
+        list(Call.objects.values())
+    )

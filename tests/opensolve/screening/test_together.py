@@ -1,3 +1,5 @@
+import pytest
+
 from opensolve.screening.together import SharedMask
 
 
@@ -22,3 +24,18 @@ def test_a_value_recognised_in_one_text_is_masked_where_nothing_says_what_it_is(
     alone = f"Order 6318291, not 6318292. ssh ada.k@fastmail.com\n{secret}"
     assert masked(alone) == [alone]
     assert masked(alone, told)[0] == "Order [phone 1], not 6318292. ssh [email 1]\n[secret]"
+
+
+@pytest.mark.parametrize(
+    ("told", "again", "left"),
+    [
+        ("wen.li@fastmail.com", "?to=wen.li%40fastmail.com&", "?to=[email 1]&"),
+        ("wen.li@fastmail.com", r"r'wen\.li@fastmail\.com$'", "r'[email 1]$'"),
+        ("(212) 736-2764", "212/736-2764", "[phone 1]"),
+        ("(212) 736-2764", "Dial 12127362764", "Dial [phone 1]"),
+        ("+44 20 7123 4568", "020 7123 4568", "[phone 1]"),
+        ("4539 1488 0343 6467", "| 4539 | 1488 | 0343 | 6467 |", "| [card 1] |"),
+    ],
+)
+def test_a_recognised_value_is_masked_in_its_other_spellings(told, again, left):
+    assert masked(told, again)[1] == left
