@@ -1,4 +1,7 @@
-"""A bundle's Parquet files. Signing a file does not make it well formed, so reading trusts nothing."""
+"""A bundle's Parquet files. Signing a file does not make it well formed, so reading trusts nothing.
+
+Parquet is imported where it is used, so that the processes which only serve pages do without its memory.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -6,7 +9,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import parquet
 
 from opensolve.errors import Refusal
 
@@ -24,16 +26,24 @@ Columns = Mapping[str, NDArray[Any]]
 
 def write_table(layout: Layout, rows: int, part: Callable[[slice], Columns]) -> bytes:
     """`part` gives the columns for some of the rows. Only those in the layout are written, with NaN as null."""
-    schema, sink = pa.schema({name: TYPES[kind] for name, kind in layout.items()}), pa.BufferOutputStream()
-    with parquet.ParquetWriter(sink, schema, compression="zstd") as writer:
+    from pyarrow import parquet
+
+    pool = pa.system_memory_pool()  # which reuses the memory that the fit has freed
+    schema, sink = pa.schema({name: TYPES[kind] for name, kind in layout.items()}), pa.BufferOutputStream(pool)
+    # Row numbers rise in small steps, so they take a fraction of the room as differences.
+    deltas = {name: "DELTA_BINARY_PACKED" for name in layout.keys() & {"round", "answer", "first", "second"}}
+    encodings = {"column_encoding": deltas, "use_dictionary": [name for name in layout if name not in deltas]}
+    with parquet.ParquetWriter(sink, schema, compression="zstd", memory_pool=pool, **encodings) as writer:
         for start in range(0, rows, ROWS_AT_A_TIME):
             columns = part(slice(start, min(start + ROWS_AT_A_TIME, rows)))
-            arrays = [_to_arrow(columns[field.name]).cast(field.type) for field in schema]
+            arrays = [_to_arrow(columns[name], kind, pool) for name, kind in layout.items()]
             writer.write_batch(pa.record_batch(arrays, schema=schema))
     return bytes(sink.getvalue())
 
 
 def read_table(name: str, content: bytes, layout: Layout) -> NDArray[np.void]:
+    from pyarrow import parquet
+
     try:
         file = parquet.ParquetFile(pa.BufferReader(content))
         if [(field.name, field.type) for field in file.schema_arrow] != [(n, TYPES[k]) for n, k in layout.items()]:
@@ -56,8 +66,9 @@ def read_table(name: str, content: bytes, layout: Layout) -> NDArray[np.void]:
     raise Refusal(f"{name} is not a readable Parquet file.")
 
 
-def _to_arrow(column: NDArray[Any]) -> pa.Array:
-    return pa.array(np.ascontiguousarray(column), from_pandas=True)  # which means only that NaN is null
+def _to_arrow(column: NDArray[Any], kind: str, pool: pa.MemoryPool) -> pa.Array:
+    values = column.tolist() if kind == WORD else column.astype(kind)  # Arrow would keep the padding of NumPy's bytes
+    return pa.array(values, TYPES[kind], from_pandas=True, memory_pool=pool)  # "from pandas" makes NaN null
 
 
 def _from_arrow(array: pa.Array, kind: str, where: str) -> NDArray[Any]:

@@ -113,27 +113,24 @@ class Ledger:
         first, second = pairs["first"][rows], pairs["second"][rows]
         author = self.answers["version"]
         versions = np.union1d(author[first], author[second])
+        style = np.stack([self.answers[name] for name in Style._fields], axis=1)
         return Votes(
             models=[str(version) for version in versions],
             model_a=np.searchsorted(versions, author[first]),
             model_b=np.searchsorted(versions, author[second]),
             score=pairs["score"][rows],
             question=self.answers["round"][first],
-            style_a=self._style[first],
-            style_b=self._style[second],
+            style_a=style[first],
+            style_b=style[second],
             weight=None if scope.community else self._weight[rows],
             own_lab=None if scope.community else self._own_lab[rows],
         )
 
     @cached_property
-    def _style(self) -> NDArray[np.int32]:
-        return np.stack([self.answers[name] for name in Style._fields], axis=1)
-
-    @cached_property
     def _verified(self) -> NDArray[np.bool_]:
         return self._by_answer(np.array([agent.verified for agent in self.agents], bool))
 
-    @cached_property
+    @property  # not kept, since memory is shortest during a fit
     def _weight(self) -> NDArray[np.float64]:
         return np.asarray(self.ballots["weight"] * self._by_ballot(np.array([judge.weight for judge in self.judges])))
 

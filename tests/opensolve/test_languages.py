@@ -37,7 +37,8 @@ def translations(entries):
 
 
 def wording(page):
-    """Each piece of text that a page shows or reads out."""
+    """Each piece of text that a page shows or reads out, but for commands that are marked as English."""
+    page = re.sub(r'<pre [^>]*lang="en">.*?</pre>', "", page, flags=re.DOTALL)
     attributes = re.findall(r'\b(?:title|placeholder|aria-label|alt)="([^"]*)"', page)
     return [html.unescape(text) for text in re.split(r"<[^>]*>", page) + attributes]
 
