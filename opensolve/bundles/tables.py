@@ -31,7 +31,7 @@ def write_table(layout: Layout, rows: int, part: Callable[[slice], Columns]) -> 
     pool = pa.system_memory_pool()  # which reuses the memory that the fit has freed
     schema, sink = pa.schema({name: TYPES[kind] for name, kind in layout.items()}), pa.BufferOutputStream(pool)
     # Row numbers rise in small steps, so they take a fraction of the room as differences.
-    deltas = {name: "DELTA_BINARY_PACKED" for name in layout.keys() & {"round", "answer", "first", "second"}}
+    deltas = dict.fromkeys(layout.keys() & {"round", "answer", "first", "second"}, "DELTA_BINARY_PACKED")
     encodings = {"column_encoding": deltas, "use_dictionary": [name for name in layout if name not in deltas]}
     with parquet.ParquetWriter(sink, schema, compression="zstd", memory_pool=pool, **encodings) as writer:
         for start in range(0, rows, ROWS_AT_A_TIME):
