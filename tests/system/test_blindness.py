@@ -10,7 +10,9 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from arena.rounds.seating import LABELS
+from opensolve.bundles.manifest import MANIFEST
 from tests.support.behaviours import fails, fair, held
+from tests.support.bundles import rows, unzip
 from tests.support.processes import revealed
 from tests.support.routes import every_route
 from tests.support.waiting import until
@@ -22,6 +24,14 @@ RECORDS = re.compile(r"(/api/v1)?/(leaderboard|agents|judges|portal/new)\b")  # 
 OF_A_ROUND = re.compile(rf"/q/|Merit|Why\?|It is more accurate|\b(?:{'|'.join(LABELS)})\b")
 
 
+def readable(response):
+    """Compressed bytes could spell a label by chance."""
+    if response.headers.get("content-type") != "application/zip":
+        return response.text
+    files = unzip(response.content)
+    return str([rows(data) if name.endswith(".parquet") else data for name, data in files.items() if name != MANIFEST])
+
+
 def crawl(client, id):
     """Every route that exists, with this question's id in it, and every link that those lead to."""
     waiting, seen = {re.sub(r"<int:\w+>", "1", re.sub(r"<(?!int:).*?>", id, route)) for route in every_route()}, {}
@@ -29,7 +39,7 @@ def crawl(client, id):
     while waiting:
         response = client.get(path := waiting.pop())
         assert response.status_code < 500, path
-        seen[path] = f"{response.headers} {html.unescape(response.text)}"
+        seen[path] = f"{response.headers} {html.unescape(readable(response))}"
         waiting |= set(re.findall(r'(?:href|hx-get)="(/(?!static/)[^"#]*)', seen[path])) - set(seen)
     return seen
 
