@@ -54,5 +54,5 @@ def _client(networks: tuple[IPv4Network | IPv6Network, ...], redirects: int) -> 
         trust_env=False,  # a proxy would look the name up for itself
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # every user's requests share this client
         timeout=httpx.Timeout(None, connect=10),
-        limits=httpx.Limits(max_connections=1000),
+        limits=httpx.Limits(max_connections=1000, max_keepalive_connections=20),
     )

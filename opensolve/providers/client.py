@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
@@ -11,12 +11,14 @@ import httpx
 from httpx_sse import EventSource
 
 from opensolve.providers import anthropic, chat, gemini, moderation, responses
+from opensolve.providers.connections import Transport
 from opensolve.providers.errors import Cause, ProviderError, error_from_response
 from opensolve.providers.types import Endpoint, Json, Prompt, Reply, ToolCall
 from opensolve.text import storable
 
 MAX_REPLY_CHARACTERS = 100_000
 MAX_REPLY_BYTES = 32 * 2**20  # on the wire, where each token has an envelope and reasoning counts too
+LINGER_SECONDS = 0.05
 
 
 class Adapter(Protocol):
@@ -41,9 +43,16 @@ ADAPTERS: dict[str, Adapter] = {
 }
 
 
+class _Client(httpx.AsyncClient):
+    def _init_transport(self, *args: Any, **options: Any) -> Transport:
+        """Given a `transport` in the public way, httpx would ignore the proxies that the environment names."""
+        return Transport()
+
+
 def new_client() -> httpx.AsyncClient:
     """Only connecting has a timeout of its own: a reply that drips would never trip one on reading."""
-    return httpx.AsyncClient(timeout=httpx.Timeout(None, connect=10), limits=httpx.Limits(max_connections=None))
+    through_a_proxy = httpx.Limits(max_connections=None, max_keepalive_connections=20)
+    return _Client(timeout=httpx.Timeout(None, connect=10), limits=through_a_proxy)
 
 
 def build_request(endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]:
@@ -87,14 +96,24 @@ async def _events(response: httpx.Response) -> AsyncIterator[Json]:
         return
     # An event stream is UTF-8, whatever charset a proxy has put in the header.
     bounded = httpx.Response(200, headers={"content-type": "text/event-stream"}, content=_bounded(response))
-    async for message in EventSource(bounded).aiter_sse():
+    messages = EventSource(bounded).aiter_sse()
+    async for message in messages:
         if message.data.strip() == "[DONE]":
-            return  # a proxy may hold the connection open
+            await _read_to_the_end(messages)
+            return
         if message.data.strip():
             event = json.loads(message.data)
             if event.get("error"):
                 raise error_from_response(200, {}, event)
             yield event
+
+
+async def _read_to_the_end(messages: AsyncIterator[object]) -> None:
+    """Only then can the connection serve another call. The wait is brief, since a proxy may hold the stream open."""
+    with suppress(TimeoutError, httpx.HTTPError, ProviderError):
+        async with asyncio.timeout(LINGER_SECONDS):
+            async for _ in messages:
+                pass
 
 
 async def _whole_body(response: httpx.Response) -> Any:
