@@ -14,7 +14,7 @@ import httpx
 from django.db import connection
 from django.utils import timezone
 
-from agents.calls import spending
+from agents.calls.ledger import Ledger
 from agents.calls.tab import Tab
 from agents.local import runtime as local_runtime
 from agents.models import Budget, Call, Model
@@ -62,7 +62,7 @@ def call_model(
         return settled
     latest = time.monotonic() + (due - timezone.now()).total_seconds() if due else math.inf
     deadline = min(time.monotonic() + model.call_seconds, latest)
-    tries = 0
+    accounts, tries = tab or Ledger(budget), 0
     while True:
         call = Call(model=model, budget=budget, purpose=purpose, key=key)
         if time.monotonic() >= deadline:
@@ -71,31 +71,25 @@ def call_model(
         if budget and not budget.reserve_call():
             call.cause = Cause.CALL_CAP
             return call
-        claim = tab.claim_for(model, prompt) if tab else spending.claim_for(model, prompt, budget)
+        claim = accounts.claim_for(model, prompt)
         waiting_since = time.monotonic()
-        hold = (tab.reserve if tab else spending.reserve)(claim, deadline, stop)
+        hold = accounts.reserve(claim, deadline, stop)
         if isinstance(hold, Cause):
             call.cause = hold
             return call
         deadline = min(deadline + time.monotonic() - waiting_since, latest)  # that wait was not the model's
         tries += 1
         try:
-            error = _attempt(call, prompt, deadline, stop, watch, on_record=tab is None)
+            error = _attempt(call, prompt, deadline, stop, watch, accounts)
         finally:
-            if tab:
-                tab.calls.append(call)
-            if hold and tab:
-                tab.settle(hold, spending.amount_used(claim, call))
-            elif hold:
-                spending.settle({hold: spending.amount_used(claim, call)})
+            accounts.settle(call, claim, hold)
         pause = None
         if error and prompt.schema and _rejects_schema(error):
             prompt, pause = replace(prompt, schema=None), 0.0
         elif error and error.retry and tries < MAX_TRIES:
             pause = error.wait if error.wait is not None else _backoff(tries)
         call.settled = pause is None or time.monotonic() + pause >= deadline
-        if not tab:
-            call.save()
+        accounts.record(call)
         if call.settled:
             return call
         if before_retry:
@@ -116,8 +110,7 @@ def _attempt(
     deadline: float,
     stop: threading.Event,
     watch: Callable[[Reply], None] | None,
-    *,
-    on_record: bool,
+    accounts: Ledger | Tab,
 ) -> ProviderError | None:
     """Make one request and fill in its record."""
     started, reply, failure = time.monotonic(), Reply(), None
@@ -126,9 +119,7 @@ def _attempt(
         connection.close()  # a local model may take a while to load
         endpoint = _endpoint(model)
         call.cause = Cause.INTERRUPTED
-        if on_record:  # stored first, so that a call cut off by a crash is still there
-            call.request = client.build_request(endpoint, prompt)[1]
-            call.save()
+        accounts.begin(call, endpoint, prompt)
         try:
             _stream(
                 outbound.client() if model.is_developers else _http(), endpoint, prompt, reply, deadline, stop, watch

@@ -5,7 +5,8 @@ import math
 import random
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -44,6 +45,14 @@ class Claim:
     unit: Unit
     amount: int
     caps: dict[Tally, int]
+
+
+@dataclass(frozen=True)
+class Order:
+    """Claims to be held together, or not at all. The holds last for their calls, or for `seconds` if longer."""
+
+    claims: Sequence[Claim]
+    seconds: float = 0
 
 
 def cap_of(scope: str, unit: str, model: Model | None = None) -> int:
@@ -101,7 +110,7 @@ def reserve(claim: Claim, deadline: float, stop: threading.Event) -> Hold | Caus
     while True:
         crowded = caps_passed(claim, with_held=True)
         if not crowded:
-            if holds := try_to_hold([claim]):
+            if holds := try_to_hold_each([Order([claim])])[0]:
                 return holds[0]
             continue
         if passed := caps_passed(claim):
@@ -138,7 +147,7 @@ def amount_used(claim: Claim, call: Call) -> int:
 
 @transaction.atomic
 def settle(used: Mapping[Hold, int]) -> None:
-    _lock([key for hold in used for key in hold.tallies])
+    _lock({key for hold in used for key in hold.tallies})
     standing = set(Hold.objects.filter(pk__in=[hold.pk for hold in used]).values_list("pk", flat=True))
     Hold.objects.filter(pk__in=standing).delete()
     _add([(key, -hold.amount, used[hold]) for hold in used if hold.pk in standing for key in hold.tallies])
@@ -150,36 +159,51 @@ def settle_abandoned() -> None:
 
 
 @transaction.atomic
-def try_to_hold(claims: Sequence[Claim], seconds: float = 0) -> list[Hold]:
-    """A hold for each claim, or none if they do not all fit. They last for their calls, or for `seconds` if longer."""
-    caps = {tally.key: cap for claim in claims for tally, cap in claim.caps.items()}
-    if Tally.objects.filter(pk__in=caps).count() < len(caps):
-        Tally.objects.bulk_create(sorted({t for claim in claims for t in claim.caps}, key=str), ignore_conflicts=True)
-    wanted = [(tally.key, claim.amount, 0) for claim in claims for tally in claim.caps]
-    for tally in _lock(list(caps)):
-        if tally.spent + tally.held + sum(amount for key, amount, _ in wanted if key == tally.key) > caps[tally.key]:
-            return []
-    _add(wanted)
-    return Hold.objects.bulk_create(
+def try_to_hold_each(orders: Sequence[Order]) -> list[list[Hold]]:
+    """For each order in turn, a hold for every claim, or none if they do not all fit."""
+    tallies = {tally.key: tally for order in orders for claim in order.claims for tally in claim.caps}
+    if Tally.objects.filter(pk__in=tallies).count() < len(tallies):
+        Tally.objects.bulk_create(sorted(tallies.values(), key=str), ignore_conflicts=True)
+    taken = Counter({tally.key: tally.spent + tally.held for tally in _lock(tallies)})
+    granted = [_take(order, taken) for order in orders]
+    holds = Hold.objects.bulk_create(hold for holds in granted for hold in holds)
+    _add([(key, hold.amount, 0) for hold in holds for key in hold.tallies])
+    return granted
+
+
+def _take(order: Order, taken: Counter[str]) -> list[Hold]:
+    """If the order fits on top of what is `taken` of each tally, add it to that, and give its holds, unsaved."""
+    wanted: Counter[str] = Counter()
+    for claim in order.claims:
+        wanted.update({tally.key: claim.amount for tally in claim.caps})
+    if any(taken[t.key] + wanted[t.key] > cap for claim in order.claims for t, cap in claim.caps.items()):
+        return []
+    taken.update(wanted)
+    return [
         Hold(
             tallies=[tally.key for tally in claim.caps],
             amount=claim.amount,
-            until=timezone.now() + timedelta(seconds=max(seconds, claim.model.call_seconds)) + GRACE,
+            until=timezone.now() + timedelta(seconds=max(order.seconds, claim.model.call_seconds)) + GRACE,
         )
-        for claim in claims
-    )
+        for claim in order.claims
+    ]
 
 
 def _add(changes: list[tuple[str, int, int]]) -> None:
     """Each is a tally's key, and what to add to its `held` and its `spent`. The ORM would take a query for each."""
+    held: Counter[str] = Counter()
+    spent: Counter[str] = Counter()
+    for key, more_held, more_spent in changes:
+        held[key] += more_held
+        spent[key] += more_spent
     with connection.cursor() as cursor:
         cursor.executemany(
             'UPDATE agents_tally SET held = held + %s, spent = spent + %s WHERE "key" = %s',
-            [(held, spent, key) for key, held, spent in changes],
+            [(held[key], spent[key], key) for key in held],
         )
 
 
-def _lock(keys: list[str]) -> list[Tally]:
+def _lock(keys: Collection[str]) -> list[Tally]:
     """Always in the same order, so that two calls cannot wait for each other."""
     return list(Tally.objects.select_for_update().filter(pk__in=keys).order_by("pk"))
 

@@ -4,68 +4,75 @@ Someone is waiting, so their holds are taken together before the calls, and sett
 """
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
 
 from django.conf import settings
-from django.db import transaction
 
 from agents.calls import spending
-from agents.calls.spending import Claim
-from agents.models import Call, Hold, Model
+from agents.calls.spending import Claim, Order
+from agents.models import Call, Hold, Model, Scope
+from opensolve.batches import Batched, writing
 from opensolve.providers.errors import Cause
-from opensolve.providers.types import Prompt
+from opensolve.providers.types import Endpoint, Prompt
 
 _KEPT = ("model", "purpose", "settled", "seconds", "truncated", "cause", "input_tokens", "output_tokens", "cost")
-_one_writer = threading.RLock()
-
-
-@contextmanager
-def writing() -> Iterator[None]:
-    """A transaction. SQLite's writers sleep and try again, so those of one process go faster if they queue here."""
-    with _one_writer if settings.EMBEDDED else nullcontext(), transaction.atomic():
-        yield
 
 
 class Tab:
+    """It stands in for a `Ledger`."""
+
     def __init__(self, user_id: int | None) -> None:
         self.user_id = user_id
         self.calls: list[Call] = []
+        self._foreseen: list[tuple[Prompt, Claim]] = []
         self._prepaid: list[tuple[Claim, Hold]] = []
         self._used: dict[Hold, int] = {}
         self._crowded = False
         self._lock = threading.Lock()
 
-    def claim_for(self, model: Model, prompt: Prompt) -> Claim:
-        return spending.claim_for(model, prompt, None, self.user_id)
-
-    def prepay(self, claims: Sequence[Claim], seconds: float) -> bool:
-        """Whether they all fit. If not, each call waits its turn, or is refused, for itself."""
-        paid = [claim for claim in claims if claim.caps]
-        holds = spending.try_to_hold(paid, seconds) if paid else []
+    def prepay(self, calls: Sequence[tuple[Model, Prompt]], seconds: float) -> dict[Scope, bool]:
+        """Hold for all the calls, or else give their `shortfalls`. With neither, each call waits its turn."""
+        self._foreseen = [(prompt, self.claim_for(model, prompt)) for model, prompt in calls]
+        paid = [claim for _, claim in self._foreseen if claim.caps]
+        holds = _try_to_hold(Order(paid, seconds)) if paid else []
         self._prepaid = list(zip(paid, holds, strict=False))
-        return len(holds) == len(paid)
+        return {} if len(holds) == len(paid) else spending.shortfalls(paid)
+
+    def claim_for(self, model: Model, prompt: Prompt) -> Claim:
+        """For the first try of a call that `prepay` was told of, the claim that it made."""
+        with self._lock:
+            for place, (foreseen, claim) in enumerate(self._foreseen):
+                if foreseen is prompt and claim.model is model:
+                    del self._foreseen[place]
+                    return claim
+        return spending.claim_for(model, prompt, None, self.user_id)
 
     def reserve(self, claim: Claim, deadline: float, stop: threading.Event) -> Hold | Cause | None:
         if not claim.caps:
             return None
         with self._lock:
             for place, (paid, hold) in enumerate(self._prepaid):
-                if paid == claim:
+                if paid is claim:
                     del self._prepaid[place]
                     return hold
-        with writing():
-            holds = spending.try_to_hold([claim], settings.REVIEW_SECONDS)
-        if holds:
+        if holds := _try_to_hold(Order([claim], settings.REVIEW_SECONDS)):
             return holds[0]
         self._settle_from_now_on()
         return spending.reserve(claim, deadline, stop)
 
-    def settle(self, hold: Hold, used: int) -> None:
+    def begin(self, call: Call, endpoint: Endpoint, prompt: Prompt) -> None:
+        """Nothing is stored until the tab is closed."""
+
+    def settle(self, call: Call, claim: Claim, hold: Hold | None) -> None:
         with self._lock:
-            self._used[hold] = used
+            self.calls.append(call)
+            if hold:
+                self._used[hold] = spending.amount_used(claim, call)
         if self._crowded:
             self._settle_from_now_on()
+
+    def record(self, call: Call) -> None:
+        """Nothing is stored until the tab is closed."""
 
     def _settle_from_now_on(self) -> None:
         """A call is waiting for room, which the others' holds may be taking up."""
@@ -74,7 +81,17 @@ class Tab:
         with writing():
             spending.settle(used)
 
-    def close(self) -> None:
+    @staticmethod
+    def close_all(tabs: Sequence["Tab"]) -> None:
         """Call this in `writing`."""
-        spending.settle(self._used | {hold: 0 for _, hold in self._prepaid})
-        Call.objects.bulk_create(Call(**{name: getattr(call, name) for name in _KEPT}) for call in self.calls)
+        unused = {hold: 0 for tab in tabs for _, hold in tab._prepaid}
+        spending.settle(unused | {hold: used for tab in tabs for hold, used in tab._used.items()})
+        Call.objects.bulk_create(
+            Call(**{name: getattr(call, name) for name in _KEPT}) for tab in tabs for call in tab.calls
+        )
+
+
+@Batched
+def _try_to_hold(orders: Sequence[Order]) -> list[list[Hold]]:
+    with writing():
+        return spending.try_to_hold_each(orders)

@@ -1,4 +1,5 @@
 import uuid
+from collections.abc import Mapping
 
 from django.db import models
 
@@ -27,13 +28,15 @@ class Trio(models.Model):
     def __str__(self) -> str:
         return self.names
 
+    @staticmethod
+    def names_of(reviewers: list[Model]) -> str:
+        return ", ".join(sorted(model.name for model in reviewers))
+
     @classmethod
-    def count(cls, reviewers: list[Model], decision: str, **counts: int) -> str:
-        names = ", ".join(sorted(model.name for model in reviewers))
-        more = {name: models.F(name) + number for name, number in {decision: 1, **counts}.items() if number}
+    def count(cls, names: str, counts: Mapping[str, int]) -> None:
+        more = {field: models.F(field) + number for field, number in counts.items() if number}
         while not cls.objects.filter(pk=names).update(**more):
             Trio.objects.bulk_create([Trio(names=names)], ignore_conflicts=True)
-        return names
 
 
 class Arbitration(models.Model):

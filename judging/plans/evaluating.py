@@ -1,7 +1,7 @@
 """One evaluation, within its request. Unless it goes to an expert, only counts and the calls' usage are stored."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -13,17 +13,18 @@ from django.utils.translation import gettext as _
 
 from agents.calls import spending
 from agents.calls.advice import advice
-from agents.calls.tab import Tab, writing
+from agents.calls.tab import Tab
 from agents.models import Model, Scope
 from judging.blinding.names import own_names
 from judging.models import Trio
-from judging.plans import aggregation, arbitration, plugins, replies, trio
+from judging.plans import aggregation, arbitration, books, plugins, replies, trio
 from judging.plans.payload import check_payload, unread_fields
 from judging.plans.plan import Plan, read_plan
 from judging.plans.reviewing import Reviewer
 from judging.plans.roles import PROMPT_VERSION, ROLES
-from opensolve.accounts import rates
+from opensolve import threads
 from opensolve.accounts.models import User
+from opensolve.batches import writing
 from opensolve.errors import TooLarge
 from opensolve.evaluations import payload_hash
 from opensolve.providers.errors import Cause
@@ -34,10 +35,7 @@ def evaluate(payload: Any, caller: User | None, *, address: str = "") -> dict[st
     """The signed reply. With no caller, it is the operator's, from the terminal, and no account's limit applies."""
     check_payload(payload)
     wish, aggregator = arbitration.wish_in(payload, caller), plugins.aggregator()
-    if caller:
-        with writing():
-            rates.spend(caller, "evaluations", per_hour=settings.EVALUATIONS_PER_HOUR, address=address)
-    roster = list(Model.objects.filter(enabled=True))
+    roster = books.admit(caller, address)
     plan = read_plan(payload, own_names(*(name for model in roster for name in (model.name, model.model, model.lab))))
     chosen = trio.choose(roster, " ".join([settings.SIGNING_KEY, *plan.text.split()]))
     guidance = [plugins.guidance(role.name, plan) for role in ROLES]
@@ -64,9 +62,8 @@ def evaluate(payload: Any, caller: User | None, *, address: str = "") -> dict[st
     # A conflict is counted whatever the aggregator makes of it, so that trios can be compared.
     split = decision not in (None, aggregation.UNAVAILABLE) and aggregation.unanimous(reviews) == aggregation.ARBITRATE
     refused = sum(len(review["refused_tools"]) for review in reviews)
-    with writing():
-        tab.close()
-        names = Trio.count(chosen.models, reply["decision"], conflicts=int(split), refused_tools=refused)
+    names = Trio.names_of(chosen.models)
+    books.close(books.Outcome(tab, names, {reply["decision"]: 1, "conflicts": int(split), "refused_tools": refused}))
     if wish and reply["arbitration_required"]:
         return arbitration.current(arbitration.refer(wish, plan, reply, names))
     return replies.sign(reply)
@@ -76,9 +73,7 @@ def _review(reviewers: list[Reviewer], tab: Tab) -> aggregation.Reviews:
     seconds = max(settings.REVIEW_SECONDS, *(reviewer.model.timeout or 0 for reviewer in reviewers))
     _prepay(reviewers, tab, seconds)
     due, stop = timezone.now() + timedelta(seconds=seconds), threading.Event()
-    pool = ThreadPoolExecutor(len(reviewers))
-    working = [pool.submit(reviewer.work, tab, due, stop) for reviewer in reviewers]
-    pool.shutdown(wait=False)
+    working = [threads.pool.submit(reviewer.work, tab, due, stop) for reviewer in reviewers]
     try:
         connection.close()
         reviews = [future.result() for future in working]
@@ -86,7 +81,7 @@ def _review(reviewers: list[Reviewer], tab: Tab) -> aggregation.Reviews:
         stop.set()
         wait(working)
         with writing():
-            tab.close()
+            Tab.close_all([tab])
         raise
     for review, reviewer in zip(reviews, reviewers, strict=True):
         if review.cause:
@@ -96,9 +91,7 @@ def _review(reviewers: list[Reviewer], tab: Tab) -> aggregation.Reviews:
 
 def _prepay(reviewers: list[Reviewer], tab: Tab, seconds: float) -> None:
     """Refuse, rather than pay for two reviews when the third cannot be."""
-    claims = [tab.claim_for(reviewer.model, reviewer.first_prompt) for reviewer in reviewers]
-    with writing():
-        short = {} if tab.prepay(claims, seconds) else spending.shortfalls(claims)
+    short = tab.prepay([(reviewer.model, reviewer.first_prompt) for reviewer in reviewers], seconds)
     if not all(short.values()):
         raise TooLarge(_("This plan could cost more to review than a day's budget. Shorten it, or tell the operator."))
     if Scope.USER in short:

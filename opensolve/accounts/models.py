@@ -68,19 +68,24 @@ class Key(models.Model):
     @classmethod
     def issue(cls, **fields: Any) -> str:
         key = cls.START + secrets.token_urlsafe(32)
-        cls._default_manager.create(digest=_digest(key), prefix=key[:10], **fields)
+        cls._default_manager.create(digest=digest_of(key), prefix=key[:10], **fields)
         return key
 
     @classmethod
     def use(cls, key: str, among: models.QuerySet[Self]) -> Self | None:
         """Find the key, and note that it was used."""
-        found, now = among.filter(digest=_digest(key)).first(), timezone.now()
-        if found and (found.last_used_at is None or now - found.last_used_at > timedelta(minutes=1)):
-            cls._default_manager.filter(pk=found.pk).update(last_used_at=now)  # not each time, to spare polling a write
+        found = among.filter(digest=digest_of(key)).first()
+        if found and found.is_use_worth_noting:
+            cls._default_manager.filter(pk=found.pk).update(last_used_at=timezone.now())
         return found
 
+    @property
+    def is_use_worth_noting(self) -> bool:
+        """Not each time, to spare polling a write."""
+        return self.last_used_at is None or timezone.now() - self.last_used_at > timedelta(minutes=1)
 
-def _digest(key: str) -> str:
+
+def digest_of(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()
 
 

@@ -1,0 +1,74 @@
+"""Let requests that arrive together share their queries, and one commit.
+
+A query for fifty rows costs little more than a query for one. Nobody waits for company: a batch is whoever arrived
+while the one before it ran, so a request that is alone is a batch of one, at once.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, nullcontext
+from typing import Generic, TypeVar
+
+from django.conf import settings
+from django.db import connection, transaction
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+logger = logging.getLogger(__name__)
+_one_writer = threading.RLock()
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A transaction. SQLite's writers sleep and try again, so those of one process go faster if they queue here."""
+    with _one_writer if settings.EMBEDDED else nullcontext(), transaction.atomic():
+        yield
+
+
+class Batched(Generic[Item, Result]):
+    """Turns a function of many items into one that each thread calls with its own.
+
+    `work` gives a result for each item, in order, and runs in the thread of the batch's first caller. If it raises,
+    it must have changed nothing: each item is then tried alone, so that a fault reaches only the caller it belongs to.
+    """
+
+    def __init__(self, work: Callable[[Sequence[Item]], Sequence[Result]]) -> None:
+        self._work = work
+        self._waiting: list[tuple[Item, Future[Result]]] = []
+        self._joining, self._running = threading.Lock(), threading.Lock()
+
+    def __call__(self, item: Item) -> Result:
+        if connection.in_atomic_block:  # whose rows no other thread can see, and whose rollback is its own
+            return self._work([item])[0]
+        result: Future[Result] = Future()
+        with self._joining:
+            self._waiting.append((item, result))
+            is_first = len(self._waiting) == 1
+        try:
+            if not is_first or self._running.locked():
+                connection.close()  # the thread that this one waits for may need it from the pool
+        finally:
+            if is_first:
+                self._run()
+        try:
+            return result.result()
+        except CancelledError:
+            return self._work([item])[0]
+
+    def _run(self) -> None:
+        with self._running:
+            with self._joining:
+                batch, self._waiting = self._waiting, []
+            try:
+                for (_, result), value in zip(batch, self._work([item for item, _ in batch]), strict=True):
+                    result.set_result(value)
+            except Exception as error:
+                if len(batch) == 1:
+                    raise
+                logger.warning("A batch failed with %s, and its items are tried one by one.", type(error).__name__)
+            finally:
+                for _, result in batch:
+                    result.cancel()  # unless it is set
