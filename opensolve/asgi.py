@@ -18,9 +18,10 @@ def _application() -> ProtocolTypeRouter:
 
     from opensolve.web.body_limit import limit_body
     from opensolve.web.long_polls import hold_polls
+    from opensolve.web.shortcut import with_shortcuts
 
     sockets = AuthMiddlewareStack(URLRouter(import_string(settings.WEBSOCKET_ROUTES)))
-    site = hold_polls(site, [import_string(room) for room in settings.LONG_POLLS])
+    site = hold_polls(with_shortcuts(site), [import_string(room) for room in settings.LONG_POLLS])
     return ProtocolTypeRouter({"http": limit_body(site), "websocket": sockets})
 
 

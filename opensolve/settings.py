@@ -104,7 +104,6 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "opensolve.web.shortcut.shortcut",
     "servestatic.middleware.ServeStaticMiddleware",
     "opensolve.web.middleware.ContentSecurityPolicy",
     "django.contrib.sessions.middleware.SessionMiddleware",

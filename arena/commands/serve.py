@@ -1,5 +1,6 @@
 """`opensolve serve` and `opensolve worker`."""
 
+import gc
 import ipaddress
 import signal
 import socket
@@ -47,6 +48,7 @@ def serve(host: str, port: int) -> None:
         listener.listen(2048)
         _announce(host, listener.getsockname()[1])
         connection.close()
+        _collect_less_often()
         _Server(config).run([listener])
 
 
@@ -77,6 +79,12 @@ def _bind(host: str, port: int) -> socket.socket:
     except OSError as error:
         raise Refusal(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port.") from None
     return listener
+
+
+def _collect_less_often() -> None:
+    """The collector stops every thread. Spare it what was loaded at the start, and what a request soon frees."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def _stop_on_terminate() -> None:
