@@ -52,7 +52,7 @@ async def evaluate(address: str, key: str, number: int) -> float:
     return time.perf_counter() - began
 
 
-async def measure(install: Install, seconds: float, at_once: int) -> None:
+async def measure(install: Install, seconds: float, at_once: int, pause: float) -> None:
     server = await asyncio.start_server(lambda *ends: reviewer(*ends, seconds), "127.0.0.1", backlog=1000)
     common = {"runtime": "openai-compatible", "roles": ["review"], "input_price": 1, "output_price": 5}
     common["base_url"] = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
@@ -60,25 +60,27 @@ async def measure(install: Install, seconds: float, at_once: int) -> None:
     key = install.output("token", "caller").strip()
     with install.serving() as site:
         for count, repeats in ((1, 10), (at_once, 5)):
-            bursts = [
-                await asyncio.gather(*(evaluate(site.address, key, n) for n in range(count)))
-                for _ in range(repeats + 1)
-            ]
+            bursts = []
+            for _ in range(repeats + 1):
+                await asyncio.sleep(pause)
+                bursts.append(await asyncio.gather(*(evaluate(site.address, key, n) for n in range(count))))
             ratios = [[taken / seconds for taken in burst] for burst in bursts[1:]]  # the first warms the site up
             typical, slowest = statistics.median(chain(*ratios)), statistics.median(map(max, ratios))
             print(f"{count} at once: median {typical:.2f} times the reviewer, slowest of a burst {slowest:.2f}")
+    await asyncio.sleep(0.2)  # for the reviewers to see that the site has closed its connections
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=1, help="That each reviewer takes.")
     parser.add_argument("--at-once", type=int, default=50)
+    parser.add_argument("--pause", type=float, default=0, help="Seconds before each burst. Idle connections last 5.")
     parser.add_argument("--postgres", nargs=2, default=["", ""], metavar=("DATABASE_URL", "REDIS_URL"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         install = Install(Path(folder), DATABASE_URL=options.postgres[0], REDIS_URL=options.postgres[1])
         install.variables["OPENSOLVE_EVALUATIONS_PER_HOUR"] = "100000"
-        asyncio.run(measure(install, options.seconds, options.at_once))
+        asyncio.run(measure(install, options.seconds, options.at_once, options.pause))
 
 
 if __name__ == "__main__":
