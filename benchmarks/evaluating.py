@@ -10,31 +10,17 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from benchmarks.wire import message, read_message, stream_reply
 from tests.support.processes import Install
 
 PLAN = json.loads((Path(__file__).parents[1] / "examples/plan.json").read_text())
 REVIEW = json.dumps({"verdict": "approve", "findings": [{"severity": "minor", "step": 1, "summary": "Take care."}]})
 
 
-async def read_message(reader: asyncio.StreamReader) -> tuple[bytes, bytes]:
-    head = (await reader.readuntil(b"\r\n\r\n")).lower()
-    return head, await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
-
-
-def message(first_line: str, body: str, *headers: str) -> bytes:
-    return "\r\n".join([first_line, *headers, f"Content-Length: {len(body.encode())}", "", body]).encode()
-
-
 async def reviewer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, seconds: float) -> None:
-    """Both ends are bare sockets, so that they take little of the machine from the site."""
-    choice = {"index": 0, "delta": {"content": REVIEW}, "finish_reason": "stop"}
-    event = json.dumps({"choices": [choice], "usage": {"prompt_tokens": 400, "completion_tokens": 40}})
     try:
         while await read_message(reader):
-            await asyncio.sleep(seconds)
-            writer.write(
-                message("HTTP/1.1 200 OK", f"data: {event}\n\ndata: [DONE]\n\n", "Content-Type: text/event-stream")
-            )
+            await stream_reply(writer, [REVIEW], seconds)
     except (asyncio.IncompleteReadError, ConnectionError):
         writer.close()
 

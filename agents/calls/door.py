@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -19,6 +20,7 @@ from agents.calls.tab import Tab
 from agents.local import runtime as local_runtime
 from agents.models import Budget, Call, Model
 from opensolve import background, outbound
+from opensolve.jobs.outages import OUTAGES
 from opensolve.jobs.running import Interrupted
 from opensolve.providers import client
 from opensolve.providers.errors import Cause, ProviderError
@@ -159,7 +161,8 @@ def _stream(
             if stop.is_set():
                 raise Interrupted
             if watch:
-                watch(reply)
+                with suppress(*OUTAGES):  # a draft that cannot be saved is no reason to lose the call
+                    watch(reply)
     finally:
         future.cancel()
 

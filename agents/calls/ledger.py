@@ -5,6 +5,7 @@ import threading
 from agents.calls import spending
 from agents.calls.spending import Claim
 from agents.models import Budget, Call, Hold, Model
+from opensolve.jobs.outages import persist
 from opensolve.providers import client
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Endpoint, Prompt
@@ -30,7 +31,7 @@ class Ledger:
     def settle(self, call: Call, claim: Claim, hold: Hold | None) -> None:
         """However the try ended."""
         if hold:
-            spending.settle({hold: spending.amount_used(claim, call)})
+            persist(lambda: spending.settle({hold: spending.amount_used(claim, call)}))
 
     def record(self, call: Call) -> None:
-        call.save()
+        persist(call.save)

@@ -1,6 +1,7 @@
 """The websocket of a live question page. It only ever sends what a blind viewer may see."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
@@ -12,6 +13,7 @@ from django.utils import translation
 from arena.models import Question, Round
 from arena.moderation import sight
 from arena.pages import pushes
+from opensolve.jobs.outages import OUTAGES
 
 RECHECK_SECONDS = 10
 WITHDRAWN = 4403  # the close code on which the page reloads
@@ -67,8 +69,9 @@ class RoundSocket(AsyncWebsocketConsumer):
         """Pushes can be dropped, as when Redis restarts, and a page must still reach the end."""
         while True:
             await asyncio.sleep(RECHECK_SECONDS)
-            if not await self._catch_up():
-                return
+            with suppress(*OUTAGES):
+                if not await self._catch_up():
+                    return
 
     async def _catch_up(self) -> bool:
         """Send the whole state if this socket is behind, and say whether the round is still live."""

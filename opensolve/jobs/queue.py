@@ -67,11 +67,15 @@ def dispatch(lane: str) -> None:
             return
 
 
-def sweep() -> None:
-    """Take back what was lost with a worker or a message, and send whatever is due."""
+def reclaim() -> None:
+    """Take back what was lost with a worker or a message."""
     lapsed = Job.objects.filter(lease_until__lt=timezone.now())
     if lapsed.exists():
         release(lapsed)
+
+
+def sweep() -> None:
+    """Send whatever is due."""
     for lane in _due().values_list("lane", flat=True).distinct():
         dispatch(lane)
 

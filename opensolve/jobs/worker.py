@@ -28,12 +28,14 @@ class Worker:
     def __init__(self) -> None:
         self.name = f"{socket.gethostname()}:{os.getpid()}"
         self._stopping = threading.Event()
+        self._last_beat = self._fair_from = timezone.now()
         self._keeper = threading.Thread(target=self._keep, name="keeper", daemon=True)
 
     def __enter__(self) -> Self:
         autodiscover_modules("tasks")
         _consumer.ensure_running()
         queue.accepting.set()
+        self._last_beat = timezone.now()
         self._beat()
         self._keeper.start()
         return self
@@ -58,17 +60,17 @@ class Worker:
             time.sleep(0.02)
 
     def _keep(self) -> None:
-        next_beat = 0.0
         while not self._stopping.wait(TICK_SECONDS):
             try:
                 running.renew_leases()
                 _consumer.ensure_running()
-                queue.sweep()
-                if time.monotonic() > next_beat:
+                if timezone.now() > self._last_beat + LEASE / 5:
                     self._beat()
-                    next_beat = time.monotonic() + LEASE.total_seconds() / 5
-                for watch in running.WATCHES:
-                    watch()
+                if self._leases_are_fair():
+                    queue.reclaim()
+                    for watch in running.WATCHES:
+                        watch()
+                queue.sweep()
             except Exception:
                 logger.exception("The sweep failed, and will be tried again")
             finally:
@@ -77,6 +79,13 @@ class Worker:
     def _beat(self) -> None:
         Heartbeat.objects.update_or_create(worker=self.name, defaults={"seen_at": timezone.now()})
         Heartbeat.objects.filter(seen_at__lt=timezone.now() - 10 * LEASE).delete()
+        if timezone.now() > self._last_beat + LEASE * 2 / 3:
+            self._fair_from = timezone.now() + LEASE
+        self._last_beat = timezone.now()
+
+    def _leases_are_fair(self) -> bool:
+        """If this worker could not reach the database, nor may others have. They get a lease's time to come back."""
+        return timezone.now() >= self._fair_from
 
 
 class _Consumer:

@@ -4,7 +4,6 @@ import json
 import re
 from functools import cache
 
-from judging.exams.paper import built_in_pairs
 from tests.support.provider import Status
 
 
@@ -88,4 +87,6 @@ def examinee(request):
 
 @cache
 def _exam_answers():
+    from judging.exams.paper import built_in_pairs  # which needs Django, as the rest of this file does not
+
     return {(pair.right, pair.wrong) for pair in built_in_pairs()}

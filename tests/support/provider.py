@@ -1,7 +1,7 @@
 """A model server on a loopback port, speaking OpenAI-compatible chat. Tests script each model's behaviour.
 
 A behaviour takes a `Request` and returns the reply's text, or yields it piece by piece, or raises `Status`.
-A dict is sent as it is, for an endpoint that does not stream.
+A dict is sent as it is, for an endpoint that does not stream, and so is a piece in bytes.
 """
 
 import json
@@ -126,6 +126,8 @@ class _Handler(BaseHTTPRequestHandler):
                     self._event({"choices": [{"index": 0, "delta": {"tool_calls": [call]}}]})
             elif isinstance(piece, Ending):
                 reason = piece.reason
+            elif isinstance(piece, bytes):
+                self.wfile.write(piece)
             else:
                 self._event({"choices": [{"index": 0, "delta": {"content": piece}}]})
         usage = {"prompt_tokens": 100, "completion_tokens": 20}

@@ -1,0 +1,127 @@
+"""One round against its critical path, and then many rounds at once before many viewers."""
+
+import argparse
+import asyncio
+import itertools
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from typing import Any
+
+import httpx
+from websockets.asyncio.client import connect
+
+from benchmarks.steady_site import ANSWER_SECONDS, BALLOT_SECONDS, Site, steady_site
+
+# Run in a process of its own, since each site has another database.
+READ_CALLS = """
+import json, django
+django.setup()
+from agents.models import Call
+from arena.models import Ballot, Question
+waves = {f"ballot:{pk}": wave for pk, wave in Ballot.objects.values_list("pk", "wave")}
+rounds = dict(Question.objects.values_list("round__budget", "slug"))
+calls = Call.objects.filter(budget__in=rounds)
+print(json.dumps([[str(rounds[c.budget_id]), waves.get(c.key, 0), c.cause, c.request] for c in calls]))
+"""
+_numbers = itertools.count()
+
+
+async def run_round(site: Site, http: httpx.AsyncClient, viewers: int) -> tuple[str, float]:
+    """Its id, and the seconds from asking until the last viewer has been told that it is done."""
+
+    async def watch() -> None:
+        async with connect(f"ws{site.address[4:]}/q/{id}/live", proxy=None, open_timeout=120) as socket:
+            while 'data-state="done"' not in await socket.recv():
+                pass
+
+    began = time.perf_counter()
+    asked = await http.post("/api/v1/questions", json={"text": f"Why is {next(_numbers)} a number?"})
+    id = asked.raise_for_status().json()["id"]
+    async with asyncio.timeout(900):
+        await asyncio.gather(*(watch() for _ in range(viewers)))
+    return id, time.perf_counter() - began
+
+
+async def run_rounds(site: Site, *, at_once: int, viewers: int, repeats: int) -> dict[str, float]:
+    options = {"headers": {"Authorization": f"Bearer {site.key}"}, "timeout": 300}
+    async with httpx.AsyncClient(base_url=site.address, **options) as http:
+        taken = {}
+        for _ in range(repeats):
+            taken |= await asyncio.gather(*(run_round(site, http, viewers) for _ in range(at_once)))
+        return taken
+
+
+def calls_of(site: Site) -> dict[str, dict[int, list[Any]]]:
+    """The requests of each round, by wave. The answers are wave 0."""
+    variables = os.environ | site.install.variables | {"DJANGO_SETTINGS_MODULE": "opensolve.settings"}
+    rounds: dict[str, dict[int, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for id, wave, cause, request in json.loads(
+        subprocess.check_output([sys.executable, "-c", READ_CALLS], env=variables)
+    ):
+        assert not cause, f"a call failed: {cause}"
+        rounds[id][wave].append(request)
+    return rounds
+
+
+async def replay(site: Site, rounds: list[dict[int, list[Any]]]) -> list[float]:
+    """The same calls in the same waves, from a bare asyncio script that stores and shows nothing."""
+    taken = []
+    async with httpx.AsyncClient(base_url=site.models_address, limits=httpx.Limits(max_connections=None)) as http:
+        for waves in rounds:
+            began = time.perf_counter()
+            for wave in sorted(waves):
+                await asyncio.gather(*(http.post("/chat/completions", json=request) for request in waves[wave]))
+            taken.append(time.perf_counter() - began)
+    return taken
+
+
+def alone(workers: int, mode: str, repeats: int) -> None:
+    with steady_site(workers, OPENSOLVE_JUDGING=mode, OPENSOLVE_WORKER_THREADS="128") as site:
+        asyncio.run(run_rounds(site, at_once=1, viewers=1, repeats=2))  # to warm it up
+        taken = asyncio.run(run_rounds(site, at_once=1, viewers=1, repeats=repeats))
+        rounds = [waves for id, waves in sorted(calls_of(site).items()) if id in taken]
+        paths = [ANSWER_SECONDS + BALLOT_SECONDS * (len(waves) - 1) for waves in rounds]
+        ours = [taken[id] / path for id, path in zip(sorted(taken), paths, strict=True)]
+        bare = [seconds / path for seconds, path in zip(asyncio.run(replay(site, rounds)), paths, strict=True)]
+    calls = statistics.mean(sum(map(len, waves.values())) for waves in rounds)
+    print(
+        f"{mode}: {calls:.0f} calls on a critical path of {statistics.mean(paths):.1f} s. The site took "
+        f"{statistics.median(ours):.2f} times that (at worst {max(ours):.2f}), a bare script {statistics.median(bare):.2f}."
+    )
+
+
+def crowded(workers: int, rounds: int, viewers: int) -> None:
+    with steady_site(workers) as site:
+        before = site.cpu_seconds()
+        taken = asyncio.run(run_rounds(site, at_once=rounds, viewers=viewers // rounds, repeats=1))
+        cpu, memory, complaints = site.cpu_seconds() - before, site.peak_megabytes(), site.complaints()
+        calls = sum(len(requests) for waves in calls_of(site).values() for requests in waves.values())
+    print(
+        f"{rounds} rounds at once: all {viewers // rounds * rounds} viewers saw the end, the last after "
+        f"{max(taken.values()):.0f} s. {calls} calls at {1000 * cpu / calls:.0f} ms of CPU each. Peak MB: {memory}"
+    )
+    print(f"{len(complaints)} warnings and errors in the logs.", *sorted(set(complaints))[:10], sep="\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["adaptive", "full", "crowd"], help="adaptive, full or crowd.")
+    parser.add_argument("--workers", type=int, default=0, help="With any, it starts a PostgreSQL and a Redis.")
+    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--viewers", type=int, default=1000)
+    options = parser.parse_args()
+    for part in options.parts:
+        if part == "crowd":
+            crowded(options.workers, options.rounds, options.viewers)
+        else:
+            alone(options.workers, part, options.repeats)
+
+
+if __name__ == "__main__":
+    main()
