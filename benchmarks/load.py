@@ -91,7 +91,8 @@ def alone(workers: int, mode: str, repeats: int) -> None:
     calls = statistics.mean(sum(map(len, waves.values())) for waves in rounds)
     print(
         f"{mode}: {calls:.0f} calls on a critical path of {statistics.mean(paths):.1f} s. The site took "
-        f"{statistics.median(ours):.2f} times that (at worst {max(ours):.2f}), a bare script {statistics.median(bare):.2f}."
+        f"{statistics.median(ours):.2f} times that (at worst {max(ours):.2f}), "
+        f"a bare script {statistics.median(bare):.2f}."
     )
 
 

@@ -1,4 +1,4 @@
-"""Let requests that arrive together share their queries, and one commit.
+"""Let requests and jobs that arrive together share their queries, and one commit.
 
 A query for fifty rows costs little more than a query for one. Nobody waits for company: a batch is whoever arrived
 while the one before it ran, so a request that is alone is a batch of one, at once.
@@ -6,33 +6,23 @@ while the one before it ran, so a request that is alone is a batch of one, at on
 
 import logging
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager, nullcontext
 from typing import Generic, TypeVar
 
-from django.conf import settings
-from django.db import connection, transaction
+from django.db import connection
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 logger = logging.getLogger(__name__)
-_one_writer = threading.RLock()
-
-
-@contextmanager
-def writing() -> Iterator[None]:
-    """A transaction. SQLite's writers sleep and try again, so those of one process go faster if they queue here."""
-    with _one_writer if settings.EMBEDDED else nullcontext(), transaction.atomic():
-        yield
 
 
 class Batched(Generic[Item, Result]):
     """Turns a function of many items into one that each thread calls with its own.
 
     `work` gives a result for each item, in order, and runs in the thread of the batch's first caller. If it raises,
-    it must have changed nothing: each item is then tried alone, so that a fault reaches only the caller it belongs to.
+    it must be safe to run again: each item is then tried alone, so that a fault reaches only the caller it belongs to.
     """
 
     def __init__(self, work: Callable[[Sequence[Item]], Sequence[Result]]) -> None:

@@ -15,7 +15,7 @@ import httpx
 from django.db import connection
 from django.utils import timezone
 
-from agents.calls.ledger import Ledger
+from agents.calls.ledger import Ledger, count_call, settled_call
 from agents.calls.tab import Tab
 from agents.local import runtime as local_runtime
 from agents.models import Budget, Call, Model
@@ -60,7 +60,7 @@ def call_model(
     Call this outside any transaction, from a job in the model's lane: the lane is what limits concurrency.
     Or call it within a request, on a `tab`, which keeps the accounts and none of the text.
     """
-    if key and (settled := Call.objects.filter(key=key, settled=True).first()):
+    if key and (settled := settled_call(key)):
         return settled
     latest = time.monotonic() + (due - timezone.now()).total_seconds() if due else math.inf
     deadline = min(time.monotonic() + model.call_seconds, latest)
@@ -70,7 +70,7 @@ def call_model(
         if time.monotonic() >= deadline:
             call.cause = Cause.TIMEOUT
             return call
-        if budget and not budget.reserve_call():
+        if budget and not count_call(budget.pk):
             call.cause = Cause.CALL_CAP
             return call
         claim = accounts.claim_for(model, prompt)

@@ -1,14 +1,43 @@
 """How `call_model` keeps the accounts of a job's calls: each step is stored at once, with the request and the reply."""
 
 import threading
+from collections import Counter
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import F
 
 from agents.calls import spending
 from agents.calls.spending import Claim
 from agents.models import Budget, Call, Hold, Model
+from opensolve.batches import Batched
 from opensolve.jobs.outages import persist
 from opensolve.providers import client
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Endpoint, Prompt
+
+
+@Batched
+def settled_call(keys: Sequence[str]) -> list[Call | None]:
+    """The last word for each piece of work, if it has had one."""
+    found = {call.key: call for call in Call.objects.filter(key__in=keys, settled=True).order_by("-pk")}
+    return [found.get(key) for key in keys]
+
+
+@Batched
+@transaction.atomic
+def count_call(budgets: Sequence[int]) -> list[bool]:
+    """Count a call against each budget that has room for it."""
+    locked = Budget.objects.select_for_update(no_key=True).filter(pk__in=budgets).order_by("pk")
+    left = Counter({budget.pk: budget.calls_left for budget in locked})
+    taken: Counter[int] = Counter()
+    granted = []
+    for pk in budgets:
+        granted.append(taken[pk] < left[pk])
+        taken[pk] += granted[-1]
+    for pk, count in taken.items():
+        Budget.objects.filter(pk=pk).update(used_calls=F("used_calls") + count)
+    return granted
 
 
 class Ledger:
@@ -31,7 +60,7 @@ class Ledger:
     def settle(self, call: Call, claim: Claim, hold: Hold | None) -> None:
         """However the try ended."""
         if hold:
-            persist(lambda: spending.settle({hold: spending.amount_used(claim, call)}))
+            persist(lambda: spending.settle_one((hold, spending.amount_used(claim, call))))
 
     def record(self, call: Call) -> None:
         persist(call.save)

@@ -17,6 +17,7 @@ from django.utils import timezone
 from agents.calls.estimate import price_of
 from agents.models import Budget, Call, Hold, Model, Scope, Tally, Unit
 from agents.models.spend import BILLION
+from opensolve.batches import Batched
 from opensolve.errors import TooMany
 from opensolve.jobs.running import Interrupted
 from opensolve.providers.errors import Cause
@@ -107,11 +108,11 @@ def reserve(claim: Claim, deadline: float, stop: threading.Event) -> Hold | Caus
     """
     if not claim.caps:
         return None
+    crowded: list[Scope] = []
     while True:
-        crowded = caps_passed(claim, with_held=True)
-        if not crowded:
-            if holds := try_to_hold_each([Order([claim])])[0]:
-                return holds[0]
+        if not crowded and (holds := try_to_hold(Order([claim]))):
+            return holds[0]
+        if not (crowded := caps_passed(claim, with_held=True)):
             continue
         if passed := caps_passed(claim):
             return CAUSES[passed[0]]
@@ -153,13 +154,20 @@ def settle(used: Mapping[Hold, int]) -> None:
     _add([(key, -hold.amount, used[hold]) for hold in used if hold.pk in standing for key in hold.tallies])
 
 
+@Batched
+def settle_one(uses: Sequence[tuple[Hold, int]]) -> list[None]:
+    settle(dict(uses))
+    return [None] * len(uses)
+
+
 def settle_abandoned() -> None:
     for hold in Hold.objects.filter(until__lt=timezone.now()):
         settle({hold: hold.amount})
 
 
+@Batched
 @transaction.atomic
-def try_to_hold_each(orders: Sequence[Order]) -> list[list[Hold]]:
+def try_to_hold(orders: Sequence[Order]) -> list[list[Hold]]:
     """For each order in turn, a hold for every claim, or none if they do not all fit."""
     tallies = {tally.key: tally for order in orders for claim in order.claims for tally in claim.caps}
     if Tally.objects.filter(pk__in=tallies).count() < len(tallies):

@@ -11,7 +11,6 @@ from django.conf import settings
 from agents.calls import spending
 from agents.calls.spending import Claim, Order
 from agents.models import Call, Hold, Model, Scope
-from opensolve.batches import Batched, writing
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Endpoint, Prompt
 
@@ -34,7 +33,7 @@ class Tab:
         """Hold for all the calls, or else give their `shortfalls`. With neither, each call waits its turn."""
         self._foreseen = [(prompt, self.claim_for(model, prompt)) for model, prompt in calls]
         paid = [claim for _, claim in self._foreseen if claim.caps]
-        holds = _try_to_hold(Order(paid, seconds)) if paid else []
+        holds = spending.try_to_hold(Order(paid, seconds)) if paid else []
         self._prepaid = list(zip(paid, holds, strict=False))
         return {} if len(holds) == len(paid) else spending.shortfalls(paid)
 
@@ -55,7 +54,7 @@ class Tab:
                 if paid is claim:
                     del self._prepaid[place]
                     return hold
-        if holds := _try_to_hold(Order([claim], settings.REVIEW_SECONDS)):
+        if holds := spending.try_to_hold(Order([claim], settings.REVIEW_SECONDS)):
             return holds[0]
         self._settle_from_now_on()
         return spending.reserve(claim, deadline, stop)
@@ -78,20 +77,13 @@ class Tab:
         """A call is waiting for room, which the others' holds may be taking up."""
         with self._lock:
             self._crowded, used, self._used = True, self._used, {}
-        with writing():
-            spending.settle(used)
+        spending.settle(used)
 
     @staticmethod
     def close_all(tabs: Sequence["Tab"]) -> None:
-        """Call this in `writing`."""
+        """Call this in a transaction."""
         unused = {hold: 0 for tab in tabs for _, hold in tab._prepaid}
         spending.settle(unused | {hold: used for tab in tabs for hold, used in tab._used.items()})
         Call.objects.bulk_create(
             Call(**{name: getattr(call, name) for name in _KEPT}) for tab in tabs for call in tab.calls
         )
-
-
-@Batched
-def _try_to_hold(orders: Sequence[Order]) -> list[list[Hold]]:
-    with writing():
-        return spending.try_to_hold_each(orders)

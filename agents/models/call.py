@@ -21,10 +21,6 @@ class Budget(models.Model):
     def calls_left(self) -> int:
         return self.max_calls - self.used_calls
 
-    def reserve_call(self) -> bool:
-        room = Budget.objects.filter(pk=self.pk, used_calls__lt=models.F("max_calls"))
-        return bool(room.update(used_calls=models.F("used_calls") + 1))
-
 
 class Call(models.Model):
     """One request to a model and what came of it. A retry is another call."""

@@ -3,6 +3,7 @@
 import threading
 import time
 from typing import Any
+from weakref import WeakSet
 
 from django.db import transaction
 from django.utils import timezone
@@ -28,6 +29,10 @@ from opensolve.ranking.style import measure_style
 from opensolve.text import split_code
 
 SAVE_SECONDS = 1
+LIVE_CPU_EACH, LIVE_CPU_IN_ALL = 0.05, 0.2  # the shares of a core that live text may take
+LONGEST_TURN_SECONDS = 5
+
+_streaming: WeakSet["LiveText"] = WeakSet()
 
 
 def write_answer(answer_id: int, stop: threading.Event) -> None:
@@ -96,6 +101,7 @@ class LiveText:
         self.seen_length = 0
         self.shown = self.saved = answer.blind_text
         self.next_push = self.next_save = 0.0
+        _streaming.add(self)
 
     def __call__(self, reply: Reply) -> None:
         now = time.monotonic()
@@ -106,11 +112,16 @@ class LiveText:
             if text != self.shown:
                 self.shown = text
                 pushes.live_text(self.answer, text, sight.live_text(text, self.answer.clearance, self.words))
-            # The whole text is rendered each time, so a long one is pushed less often.
-            self.next_push = now + 20 * (time.thread_time() - work_began)
+            self.next_push = now + _pause_after(time.thread_time() - work_began)
         if self.shown != self.saved and now >= self.next_save:
             self.saved, self.next_save = self.shown, now + SAVE_SECONDS
             Answer.objects.filter(pk=self.answer.pk, state=Answer.State.PENDING).update(blind_text=self.shown)
+
+
+def _pause_after(cpu_seconds: float) -> float:
+    """The whole text is rendered for each push, so a long one, or one of many, is pushed less often."""
+    turn = cpu_seconds * len(_streaming) / LIVE_CPU_IN_ALL
+    return max(cpu_seconds / LIVE_CPU_EACH, min(turn, LONGEST_TURN_SECONDS))
 
 
 def pending(answer_id: int) -> Answer | None:

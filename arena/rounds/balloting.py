@@ -1,29 +1,37 @@
 """Cast one ballot: one judge, one match, one order."""
 
 import threading
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
 
 from agents.calls.door import call_model
-from arena.models import Ballot, Round
+from arena.models import Answer, Ballot, Round
 from arena.questions import threads
 from arena.rounds import flow, scheduling
 from judging.judge import Pair, ballot_prompt, read_verdict
+from judging.models import JudgeVersion
 from judging.verdicts import Unreadable
+from opensolve.batches import Batched
 from opensolve.providers.errors import NEEDS_OPERATOR, SPEND_CAPS, Cause
 
 
+class Brief(NamedTuple):
+    ballot: Ballot
+    question: str
+    hopeless: str  # a bad key, an empty account or a cap, which its judge has met and which will not mend in the round
+
+
 def cast_ballot(ballot_id: int, stop: threading.Event) -> None:
-    ballot = _pending(ballot_id)
-    if ballot is None:
+    if (brief := _brief(ballot_id)) is None:
         return
-    round, judge = ballot.round, ballot.judge
-    if hopeless := round.ballots.filter(judge=judge, cause__in=NEEDS_OPERATOR).first():
-        _fail(ballot, hopeless.cause)  # a bad key, an empty account or a cap will not mend within the round
+    ballot, round, judge = brief.ballot, brief.ballot.round, brief.ballot.judge
+    if brief.hopeless:
+        _fail(ballot, brief.hopeless)
         return
-    pair = Pair(threads.transcript(threads.conversation_of(round)), ballot.first.blind_text, ballot.second.blind_text)
+    pair = Pair(brief.question, ballot.first.blind_text, ballot.second.blind_text)
     call = call_model(
         judge.frozen_model(),
         ballot_prompt(judge, pair, round.rubric),
@@ -44,19 +52,32 @@ def cast_ballot(ballot_id: int, stop: threading.Event) -> None:
             _ask_again(ballot)
         return
     figures = {"score": verdict.score, "confidence": verdict.confidence, "seconds": call.seconds, "cost": call.cost}
-    _end(
-        ballot, state=Ballot.State.CAST, stated=verdict.stated, choice=verdict.choice, reason=verdict.reason, **figures
-    )
+    words = {"stated": verdict.stated, "choice": verdict.choice, "reason": verdict.reason}
+    _end((ballot, {"state": Ballot.State.CAST, **words, **figures}))
 
 
 def give_up(ballot_id: int) -> None:
-    if ballot := _pending(ballot_id):
+    if ballot := Ballot.objects.filter(pk=ballot_id).first():
         _fail(ballot, Cause.INTERNAL)
 
 
-def _pending(ballot_id: int) -> Ballot | None:
-    ballots = Ballot.objects.select_related("round__budget", "judge__model", "first", "second")
-    return ballots.filter(pk=ballot_id, state=Ballot.State.PENDING).first()
+@Batched
+def _brief(ids: Sequence[int]) -> list[Brief | None]:
+    """For those still pending. A round's ballots come together, and share what is read for them."""
+    pending = Ballot.objects.filter(state=Ballot.State.PENDING).in_bulk(ids)
+    ballots = pending.values()
+    rounds = Round.objects.select_related("budget").in_bulk({ballot.round_id for ballot in ballots})
+    judges = JudgeVersion.objects.select_related("model").in_bulk({ballot.judge_id for ballot in ballots})
+    answers = Answer.objects.only("blind_text").in_bulk({pk for b in ballots for pk in (b.first_id, b.second_id)})
+    questions = {pk: threads.transcript(threads.conversation_of(round)) for pk, round in rounds.items()}
+    failures = Ballot.objects.filter(round__in=rounds, cause__in=NEEDS_OPERATOR).values_list("round", "judge", "cause")
+    hopeless = {(round, judge): cause for round, judge, cause in failures}
+    briefs = {}
+    for b in ballots:
+        b.round, b.judge = rounds[b.round_id], judges[b.judge_id]
+        b.first, b.second = answers[b.first_id], answers[b.second_id]
+        briefs[b.pk] = Brief(b, questions[b.round_id], hopeless.get((b.round_id, b.judge_id), ""))
+    return [briefs.get(pk) for pk in ids]
 
 
 @transaction.atomic
@@ -67,13 +88,24 @@ def _ask_again(ballot: Ballot) -> None:
 
 
 def _fail(ballot: Ballot, cause: str) -> None:
-    _end(ballot, state=Ballot.State.FAILED, cause=cause)
+    _end((ballot, {"state": Ballot.State.FAILED, "cause": cause}))
+
+
+@Batched
+def _end(results: Sequence[tuple[Ballot, dict[str, Any]]]) -> list[None]:
+    """A round takes one step for all its ballots that came in together."""
+    for round_id in dict.fromkeys(ballot.round_id for ballot, _ in results):
+        _store(round_id, {ballot.pk: result for ballot, result in results if ballot.round_id == round_id})
+    return [None] * len(results)
 
 
 @transaction.atomic
-def _end(ballot: Ballot, **result: Any) -> None:
-    round = Round.lock(ballot.round_id)
-    if Ballot.objects.filter(pk=ballot.pk, state=Ballot.State.PENDING).update(ended_at=timezone.now(), **result):
-        if result.get("cause") in SPEND_CAPS:
-            round.limit_reached = Round.Limit.SPEND
+def _store(round_id: int, results: dict[int, dict[str, Any]]) -> None:
+    round, pending = Round.lock(round_id), Ballot.objects.filter(state=Ballot.State.PENDING)
+    stored = [
+        result for pk, result in results.items() if pending.filter(pk=pk).update(ended_at=timezone.now(), **result)
+    ]
+    if any(result.get("cause") in SPEND_CAPS for result in stored):
+        round.limit_reached = Round.Limit.SPEND
+    if stored:
         flow.advance(round)

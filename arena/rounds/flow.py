@@ -45,9 +45,10 @@ def advance(round: Round) -> None:
         pushes.all_cards(round)
     if round.screening and not answering:
         round.screening = not screening.is_over(round)
-    if not round.screening and (before_judging or not _has_pending_ballots(round)):
+    judging = not before_judging and _has_pending_ballots(round)
+    if not round.screening and not judging:
         scheduling.schedule_ballots(round)
-    if answering or _has_pending_ballots(round):
+    if answering or judging or _has_pending_ballots(round):
         _save(round)
     else:
         _end(round, Round.State.DONE if Answer.State.ANSWERED in states else Round.State.FAILED)

@@ -35,10 +35,13 @@ def hand_out(round: Round, duels: list[Duel], judges: list[JudgeVersion]) -> lis
     if not duels:
         return []
     by_id, authors = {judge.pk: judge for judge in judges}, authors_of(round)
+    matches = _matches(round, {duel.pair for duel in duels})
     created = Ballot.objects.bulk_create(
         ballot
         for duel in duels
-        for ballot in _both_orders(round, duel, shares_a_lab(by_id[duel.judge], authors[duel.a], authors[duel.b]))
+        for ballot in _both_orders(
+            round, matches[duel.pair], duel, shares_a_lab(by_id[duel.judge], authors[duel.a], authors[duel.b])
+        )
     )
     for judge in judges:
         if own := [ballot for ballot in created if ballot.judge_id == judge.pk]:
@@ -86,8 +89,13 @@ def _state(round: Round, jury: list[JudgeVersion], ballots: list[Ballot]) -> Rou
     )
 
 
-def _both_orders(round: Round, duel: Duel, conflicted: bool) -> list[Ballot]:
-    match = Match.between(round, duel.a, duel.b)
+def _matches(round: Round, pairs: set[frozenset[int]]) -> dict[frozenset[int], Match]:
+    wanted = [Match(round=round, a_id=a, b_id=b) for a, b in sorted(map(sorted, pairs))]
+    Match.objects.bulk_create(wanted, ignore_conflicts=True)
+    return {frozenset((match.a_id, match.b_id)): match for match in round.matches.all()}
+
+
+def _both_orders(round: Round, match: Match, duel: Duel, conflicted: bool) -> list[Ballot]:
     selection = Ballot.Selection.PLANNED if duel.wave == 1 else Ballot.Selection.ADAPTIVE
     if duel.judge == round.screener_id:
         selection = Ballot.Selection.SCREENING

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.db import transaction
 
 from agents.calls.tab import Tab
 from agents.models import Model
 from judging.models import Trio
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
-from opensolve.batches import Batched, writing
+from opensolve.batches import Batched
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def admit(caller: User | None, address: str) -> list[Model]:
 @Batched
 def _admit(uses: Sequence[list[rates.Limit]]) -> list[tuple[rates.Reached | None, list[Model]]]:
     roster = list(Model.objects.filter(enabled=True))
-    with writing():
+    with transaction.atomic():
         return [(reached, roster) for reached in rates.spend_each(uses)]
 
 
@@ -42,7 +43,7 @@ def close(outcomes: Sequence[Outcome]) -> list[None]:
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for outcome in outcomes:
         counts[outcome.trio].update(outcome.counts)
-    with writing():
+    with transaction.atomic():
         Tab.close_all([outcome.tab for outcome in outcomes])
         for trio in sorted(counts):  # in one order, so that two processes cannot wait for each other
             Trio.count(trio, counts[trio])

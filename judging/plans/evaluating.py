@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -24,7 +24,6 @@ from judging.plans.reviewing import Reviewer
 from judging.plans.roles import PROMPT_VERSION, ROLES
 from opensolve import threads
 from opensolve.accounts.models import User
-from opensolve.batches import writing
 from opensolve.errors import TooLarge
 from opensolve.evaluations import payload_hash
 from opensolve.providers.errors import Cause
@@ -80,7 +79,7 @@ def _review(reviewers: list[Reviewer], tab: Tab) -> aggregation.Reviews:
     except BaseException:  # such as Ctrl-C
         stop.set()
         wait(working)
-        with writing():
+        with transaction.atomic():
             Tab.close_all([tab])
         raise
     for review, reviewer in zip(reviews, reviewers, strict=True):

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from opensolve.accounts.models import ApiKey, User, digest_of
-from opensolve.batches import Batched, writing
+from opensolve.batches import Batched
 from opensolve.errors import Conflict
 
 MOST_KEYS = 10
@@ -44,6 +44,6 @@ def _find(digests: Sequence[str]) -> list[ApiKey | None]:
 @Batched
 def _note_use(ids: Sequence[int]) -> list[None]:
     """Apart from `_find`, so that only these requests wait if the database is busy."""
-    with writing():
+    with transaction.atomic():
         ApiKey.objects.filter(pk__in=ids).update(last_used_at=timezone.now())
     return [None] * len(ids)

@@ -1,18 +1,20 @@
 """Add jobs, and hand them to the workers as their lanes have room."""
 
+import itertools
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
 from django.conf import settings
-from django.db import IntegrityError, transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
+from opensolve.batches import Batched
 from opensolve.jobs.broker import RUN_JOB, app
 from opensolve.jobs.models import LEASE, Job
 
@@ -49,22 +51,21 @@ def enqueue(
         transaction.on_commit(partial(dispatch, lane.name), robust=True)
 
 
+@transaction.atomic
 def call_off(group: str) -> None:
     """Remove a group's jobs. Those that are running lose their leases, and stop."""
-    Job.objects.filter(group=group).delete()
+    locked(Job.objects.filter(group=group)).delete()
+
+
+def locked(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    """For a change to several jobs, in a transaction. Rows are locked in one order, so that no two changes deadlock."""
+    return Job.objects.filter(pk__in=jobs.select_for_update().order_by("pk").values("pk"))
 
 
 def dispatch(lane: str) -> None:
     """Give the lane's free slots to its oldest waiting jobs, and send those to the workers."""
-    if settings.EMBEDDED and not accepting.is_set():
-        return
-    while job_id := _fill_a_slot(lane):
-        try:
-            app.send_task(RUN_JOB, args=[job_id])
-        except OperationalError as error:
-            logger.warning("The broker cannot be reached, so job %s will be sent later: %s", job_id, error)
-            release(Job.objects.filter(pk=job_id, state=Job.State.QUEUED))
-            return
+    if accepting.is_set() or not settings.EMBEDDED:
+        _dispatch(lane)
 
 
 def reclaim() -> None:
@@ -76,27 +77,49 @@ def reclaim() -> None:
 
 def sweep() -> None:
     """Send whatever is due."""
-    for lane in _due().values_list("lane", flat=True).distinct():
+    for lane in list(_due().values_list("lane", flat=True).distinct()):
         dispatch(lane)
 
 
+@transaction.atomic
 def release(jobs: QuerySet[Job]) -> None:
-    jobs.update(state=Job.State.WAITING, slot=None, lease=None, lease_until=None)
+    locked(jobs).update(state=Job.State.WAITING, slot=None, lease=None, lease_until=None)
 
 
 def _due() -> QuerySet[Job]:
     return Job.objects.filter(state=Job.State.WAITING, run_after__lte=timezone.now())
 
 
-def _fill_a_slot(lane: str) -> int | None:
-    while job := _due().filter(lane=lane).order_by("id").first():
+@Batched
+def _dispatch(lanes: Sequence[str]) -> list[None]:
+    for lane in dict.fromkeys(lanes):
+        if slots := _due().filter(lane=lane).order_by("id").values_list("lane_slots", flat=True).first():
+            _send(_fill_slots(lane, slots))
+    return [None] * len(lanes)
+
+
+@transaction.atomic
+def _fill_slots(lane: str, slots: int) -> list[int]:
+    with connection.cursor() as cursor:
+        if not settings.EMBEDDED:  # one dispatcher at a time; SQLite has only one writer anyway
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [lane])
         taken = set(Job.objects.filter(lane=lane, slot__isnull=False).values_list("slot", flat=True))
-        if len(taken) >= job.lane_slots:
-            break
-        slot = min(set(range(len(taken) + 1)) - taken)
+        waiting = _due().filter(lane=lane).select_for_update(skip_locked=True).order_by("id")
+        ids = list(waiting.values_list("pk", flat=True)[: max(slots - len(taken), 0)])
+        free = (slot for slot in itertools.count() if slot not in taken)
+        until = connection.ops.adapt_datetimefield_value(timezone.now() + LEASE)
+        cursor.executemany(
+            "UPDATE jobs_job SET state = %s, slot = %s, lease_until = %s WHERE id = %s",
+            [(Job.State.QUEUED.value, next(free), until, pk) for pk in ids],
+        )
+    return ids
+
+
+def _send(ids: list[int]) -> None:
+    for place, job_id in enumerate(ids):
         try:
-            if _due().filter(pk=job.pk).update(state=Job.State.QUEUED, slot=slot, lease_until=timezone.now() + LEASE):
-                return job.pk
-        except IntegrityError:
-            pass  # another dispatcher took that slot first
-    return None
+            app.send_task(RUN_JOB, args=[job_id])
+        except OperationalError as error:
+            logger.warning("The broker cannot be reached, so job %s will be sent later: %s", job_id, error)
+            release(Job.objects.filter(pk__in=ids[place:], state=Job.State.QUEUED))
+            return

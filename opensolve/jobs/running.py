@@ -3,14 +3,15 @@
 import logging
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import connection
-from django.db.models import F
+from django.db import connection, transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from opensolve.batches import Batched
 from opensolve.jobs import queue
 from opensolve.jobs.broker import RUN_JOB, app
 from opensolve.jobs.models import LEASE, Job
@@ -32,28 +33,47 @@ class Task:
 TASKS: dict[str, Task] = {}
 # Quick checks that every worker makes twice a second, for what falls due with time. Several may run one at once.
 WATCHES: list[Callable[[], None]] = []
-_held: dict[uuid.UUID, threading.Event] = {}
+_held: dict[tuple[int, uuid.UUID | None], threading.Event] = {}  # by job and lease
 
 
 @app.task(name=RUN_JOB)
 def run_job(job_id: int) -> None:
-    lease, stop = uuid.uuid4(), threading.Event()
+    job = None
     try:
-        queued = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
-        if not queue.accepting.is_set():
-            queue.release(queued)  # this worker is stopping; another's sweep will send it again
-            return
-        claimed = queued.update(
-            state=Job.State.RUNNING, lease=lease, lease_until=timezone.now() + LEASE, attempts=F("attempts") + 1
-        )
-        if claimed and (job := Job.objects.filter(pk=job_id, lease=lease).first()):
-            _held[lease] = stop
+        if not queue.accepting.is_set():  # this worker is stopping; another's sweep will send it again
+            queue.release(Job.objects.filter(pk=job_id, state=Job.State.QUEUED))
+        elif job := _claim(job_id):
+            stop = _held[job.pk, job.lease] = threading.Event()
             _run(job, stop)
             if queue.accepting.is_set():  # or it might send a job that it has just handed back to itself
                 queue.dispatch(job.lane)
     finally:
-        _held.pop(lease, None)
+        if job:
+            del _held[job.pk, job.lease]
         connection.close()
+
+
+@Batched
+@transaction.atomic
+def _claim(ids: Sequence[int]) -> list[Job | None]:
+    lease = uuid.uuid4()
+    queue.locked(Job.objects.filter(pk__in=ids, state=Job.State.QUEUED)).update(
+        state=Job.State.RUNNING, lease=lease, lease_until=timezone.now() + LEASE, attempts=F("attempts") + 1
+    )
+    claimed = {job.pk: job for job in Job.objects.filter(pk__in=ids, lease=lease)}
+    return [claimed.pop(pk, None) for pk in ids]  # only one of two messages for a job gets it
+
+
+@Batched
+@transaction.atomic
+def _finish(jobs: Sequence[Job]) -> list[None]:
+    queue.locked(_leased([(job.pk, job.lease) for job in jobs])).delete()
+    return [None] * len(jobs)
+
+
+def _leased(held: Collection[tuple[int, uuid.UUID | None]]) -> QuerySet[Job]:
+    """Jobs that were claimed together share a lease, so it takes both to name one."""
+    return Job.objects.filter(pk__in=[pk for pk, _ in held], lease__in={lease for _, lease in held})
 
 
 def _run(job: Job, stop: threading.Event) -> None:
@@ -73,16 +93,17 @@ def _run(job: Job, stop: threading.Event) -> None:
         still_ours.update(run_after=timezone.now() + timedelta(seconds=min(job.attempts**2, 600)))
         queue.release(still_ours)
     else:
-        still_ours.delete()
+        _finish(job)
 
 
 def renew_leases() -> None:
     """Extend this process's leases, and stop the handlers whose jobs were called off or given to another."""
-    held = _held.copy()
-    ours = Job.objects.filter(lease__in=held)
-    ours.update(lease_until=timezone.now() + LEASE)
-    for lease in held.keys() - set(ours.values_list("lease", flat=True)):
-        held[lease].set()
+    if not (held := _held.copy()):
+        return
+    with transaction.atomic():
+        queue.locked(_leased(held)).update(lease_until=timezone.now() + LEASE)
+    for lost in held.keys() - set(_leased(held).values_list("pk", "lease")):
+        held[lost].set()
 
 
 def interrupt_all() -> None:

@@ -3,6 +3,7 @@
 Both deployments use it. Production gives it a process of its own; embedded mode runs it beside the site.
 """
 
+import itertools
 import logging
 import os
 import socket
@@ -19,9 +20,11 @@ from django.utils.module_loading import autodiscover_modules
 from opensolve.jobs import queue, running
 from opensolve.jobs.broker import app
 from opensolve.jobs.models import LEASE, Heartbeat, Job
+from opensolve.sqlite import base as sqlite
 
 logger = logging.getLogger(__name__)
 TICK_SECONDS = 0.5
+TICKS_TO_CLOSE_IDLE = 20
 
 
 class Worker:
@@ -60,21 +63,29 @@ class Worker:
             time.sleep(0.02)
 
     def _keep(self) -> None:
-        while not self._stopping.wait(TICK_SECONDS):
-            try:
-                running.renew_leases()
-                _consumer.ensure_running()
-                if timezone.now() > self._last_beat + LEASE / 5:
-                    self._beat()
-                if self._leases_are_fair():
-                    queue.reclaim()
-                    for watch in running.WATCHES:
-                        watch()
-                queue.sweep()
-            except Exception:
-                logger.exception("The sweep failed, and will be tried again")
-            finally:
-                connection.close()
+        with sqlite.keeping_connections():
+            for tick in itertools.count(1):
+                if self._stopping.wait(TICK_SECONDS):
+                    return
+                self._tick()
+                if tick % TICKS_TO_CLOSE_IDLE == 0:
+                    sqlite.close_idle()
+
+    def _tick(self) -> None:
+        try:
+            running.renew_leases()
+            _consumer.ensure_running()
+            if timezone.now() > self._last_beat + LEASE / 5:
+                self._beat()
+            if self._leases_are_fair():
+                queue.reclaim()
+                for watch in running.WATCHES:
+                    watch()
+            queue.sweep()
+        except Exception:
+            logger.exception("The sweep failed, and will be tried again")
+        finally:
+            connection.close()
 
     def _beat(self) -> None:
         Heartbeat.objects.update_or_create(worker=self.name, defaults={"seen_at": timezone.now()})

@@ -1,6 +1,8 @@
 import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from django.db import transaction
@@ -86,3 +88,34 @@ def test_a_worker_that_stops_hands_its_jobs_to_the_next(transactional_db, task):
     with Worker():
         until(finished)
     assert started == [1]
+
+
+def test_messages_that_arrive_together_start_each_job_once_and_never_overfill_a_lane(worker, task):
+    lock, now_running, most = threading.Lock(), [], []
+
+    def work(stop):
+        with lock:
+            now_running.append(1)
+            most.append(len(now_running))
+        stop.wait(0.05)
+        now_running.pop()
+
+    started = task(work)
+    queue.enqueue("test", range(40), lane=queue.Lane("test", 7))
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(running.run_job, [*Job.objects.values_list("pk", flat=True)] * 3))
+    until(finished)
+    assert sorted(started) == list(range(40))
+    assert 1 < max(most) <= 7
+
+
+def test_calling_off_one_job_does_not_stop_another_that_was_claimed_with_it(transactional_db):
+    due = {"task": "test", "lane": "test", "lane_slots": 2, "state": "queued"}
+    jobs = [Job.objects.create(**due, target=n, slot=n, group=str(n)) for n in range(2)]
+    with transaction.atomic():
+        claimed = running._claim._work([job.pk for job in jobs])
+    stops = {(job.pk, job.lease): threading.Event() for job in claimed}
+    with patch.dict(running._held, stops):
+        queue.call_off("0")
+        running.renew_leases()
+    assert [stop.is_set() for stop in stops.values()] == [True, False]

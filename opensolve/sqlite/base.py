@@ -1,0 +1,94 @@
+"""Django's SQLite backend, for a process with many threads.
+
+Writers wait in a queue. Left to SQLite, they sleep and try again, so the lock often stands free while some starve.
+And a closed connection can be kept for the next thread, since opening one costs as much as several queries.
+"""
+
+import sqlite3
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from weakref import WeakSet
+
+from django.db import OperationalError
+from django.db.backends.sqlite3 import base
+
+MOST_IDLE = 16
+
+_writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # by file
+_idle: defaultdict[str, list[sqlite3.Connection]] = defaultdict(list)
+_keeping = threading.Event()
+
+
+@contextmanager
+def keeping_connections() -> Iterator[None]:
+    _keeping.set()
+    try:
+        yield
+    finally:
+        _keeping.clear()
+        close_idle()
+
+
+def close_idle() -> None:
+    """When the last connection closes, SQLite empties its write-ahead log, where erased text would otherwise stay."""
+    for connections in list(_idle.values()):
+        with suppress(IndexError):
+            while True:
+                connections.pop().close()
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._turn: threading.Lock | None = None
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+        self.execute_wrappers.append(self._in_turn)
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        self._file = str(conn_params["database"])
+        try:
+            return _idle[self._file].pop()
+        except IndexError:
+            return super().get_new_connection(conn_params)
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        self._cursors.add(cursor := super().create_cursor(name))
+        return cursor
+
+    def _in_turn(self, execute: Any, sql: str, *arguments: Any) -> Any:
+        if self._turn is None and sql.startswith(("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")):
+            if not _writers[self._file].acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
+                raise OperationalError("database is locked")
+            self._turn = _writers[self._file]
+        try:
+            return execute(sql, *arguments)
+        finally:
+            self._pass_turn()
+
+    def _commit(self) -> None:
+        super()._commit()  # type: ignore[misc]
+        self._pass_turn()
+
+    def _rollback(self) -> None:
+        super()._rollback()  # type: ignore[misc]
+        self._pass_turn()
+
+    def _close(self) -> None:
+        try:
+            self.connection.rollback()
+        finally:
+            self._pass_turn(regardless=True)
+        while self._cursors:  # one that is half read would keep the next thread in the past
+            self._cursors.pop().close()
+        if _keeping.is_set() and len(_idle[self._file]) < MOST_IDLE and not self.in_atomic_block:
+            _idle[self._file].append(self.connection)
+        else:
+            self.connection.close()
+
+    def _pass_turn(self, *, regardless: bool = False) -> None:
+        if self._turn and (regardless or not self.connection.in_transaction):
+            turn, self._turn = self._turn, None
+            turn.release()
