@@ -17,7 +17,27 @@ from django.db.backends.sqlite3 import base
 
 MOST_IDLE = 16
 
-_writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # by file
+
+class Writers:
+    """The queue for one file."""
+
+    def __init__(self) -> None:
+        self._lock, self._turns = threading.Lock(), 0
+
+    def wait(self, seconds: float) -> None:
+        """For as long as the queue moves: only a writer that keeps its turn for `seconds` makes the others fail."""
+        seen = self._turns
+        while not self._lock.acquire(timeout=seconds):
+            if seen == self._turns:
+                raise OperationalError("database is locked")
+            seen = self._turns
+
+    def leave(self) -> None:
+        self._turns += 1
+        self._lock.release()
+
+
+_writers: dict[str, Writers] = {}  # by file
 _idle: defaultdict[str, list[sqlite3.Connection]] = defaultdict(list)
 _keeping = threading.Event()
 
@@ -43,12 +63,13 @@ def close_idle() -> None:
 class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self._turn: threading.Lock | None = None
+        self._has_turn = False
         self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
         self.execute_wrappers.append(self._in_turn)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         self._file = str(conn_params["database"])
+        self._writers = _writers.setdefault(self._file, Writers())
         try:
             return _idle[self._file].pop()
         except IndexError:
@@ -59,10 +80,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return cursor
 
     def _in_turn(self, execute: Any, sql: str, *arguments: Any) -> Any:
-        if self._turn is None and sql.startswith(("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")):
-            if not _writers[self._file].acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
-                raise OperationalError("database is locked")
-            self._turn = _writers[self._file]
+        if not self._has_turn and sql.startswith(("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")):
+            self._writers.wait(self.settings_dict["OPTIONS"]["timeout"])
+            self._has_turn = True
         try:
             return execute(sql, *arguments)
         finally:
@@ -89,6 +109,6 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.connection.close()
 
     def _pass_turn(self, *, regardless: bool = False) -> None:
-        if self._turn and (regardless or not self.connection.in_transaction):
-            turn, self._turn = self._turn, None
-            turn.release()
+        if self._has_turn and (regardless or not self.connection.in_transaction):
+            self._has_turn = False
+            self._writers.leave()

@@ -1,13 +1,14 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 from django.db import IntegrityError, OperationalError
 from django.db.utils import ConnectionHandler
 
 from opensolve import environment
-from opensolve.sqlite.base import close_idle, keeping_connections
+from opensolve.sqlite.base import Writers, close_idle, keeping_connections
 
 
 @pytest.fixture
@@ -88,3 +89,16 @@ def test_closing_the_idle_connections_empties_the_write_ahead_log(connect, tmp_p
     assert not (tmp_path / "opensolve.sqlite3-wal").exists()
     with pytest.raises(sqlite3.ProgrammingError, match="closed"):
         used.execute("SELECT 1")
+
+
+def test_a_writer_waits_past_the_timeout_while_the_queue_moves():
+    writers = Writers()
+    writers._lock = Mock()
+
+    def others_take_turns(timeout):
+        writers.leave()
+        return writers._lock.acquire.call_count == 3
+
+    writers._lock.acquire.side_effect = others_take_turns
+    writers.wait(20)
+    assert writers._lock.acquire.call_count == 3
