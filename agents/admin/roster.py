@@ -70,10 +70,22 @@ class AgentVersionAdmin(RecordAdmin):
     list_display = ["agent", "number", "prompt_version", "created_at"]
 
 
+class PurposeFilter(admin.SimpleListFilter):
+    """Django's own would read every call to find its choices."""
+
+    title = parameter_name = "purpose"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(purpose, purpose) for purpose in Call.PURPOSES]
+
+    def queryset(self, request: HttpRequest, calls: QuerySet[Call]) -> QuerySet[Call]:
+        return calls.filter(purpose=self.value()) if self.value() in Call.PURPOSES else calls
+
+
 @admin.register(Call)
 class CallAdmin(RecordAdmin):
     list_display = ["started_at", "model", "purpose", "result", "input_tokens", "output_tokens", "cost", "seconds"]
-    list_filter = ["purpose", "model"]
+    list_filter = [PurposeFilter, "model"]
     list_select_related = ["model"]
     readonly_fields = ["what_to_do", "started_at"]
 

@@ -25,6 +25,8 @@ class Budget(models.Model):
 class Call(models.Model):
     """One request to a model and what came of it. A retry is another call."""
 
+    PURPOSES = "answer ballot check digest doctor exam meta-review moderation practice review".split()
+
     model = models.ForeignKey(Model, models.PROTECT, related_name="calls")
     budget = models.ForeignKey(Budget, models.SET_NULL, null=True, related_name="calls")
     purpose = models.CharField(max_length=20)

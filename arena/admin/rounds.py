@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 
 from agents.admin import roster
@@ -17,7 +17,7 @@ from opensolve.web.admin import RecordAdmin
 
 class ReadableAdmin(RecordAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).filter(round__in=Question.not_private().values("round"))
+        return super().get_queryset(request).filter(Exists(Question.not_private().filter(round=OuterRef("round"))))
 
 
 class VoidingAdmin(RecordAdmin):

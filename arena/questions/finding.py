@@ -1,9 +1,9 @@
 """Lists of questions, search, and suggestions of similar ones."""
 
+from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left
 
 from arena.models import Answer, Question, Round, Term
@@ -12,6 +12,7 @@ from opensolve.screening.masking import mask
 from opensolve.terms import index_terms, likeness, query_terms
 
 MAX_SEARCH_TERMS = 32
+COMMON_FROM = 1000  # questions. Of those with a commoner word, suggestions look only at the latest
 SIMILAR = 5
 SIMILAR_FROM = 0.4
 OPENING = 240
@@ -37,18 +38,23 @@ def open_to(viewer: Viewer) -> QuerySet[Question]:
 
 
 def search(questions: QuerySet[Question], words: str) -> QuerySet[Question]:
-    """Those that hold every word."""
+    """Those that hold every word. It starts from a rare word's questions; with none, the newest soon fill a page."""
     terms = query_terms(words[:1000])[:MAX_SEARCH_TERMS]
-    return questions.filter(pk__in=_holding(terms, len(terms)).values("question"))
+    if rare := next((term for term in terms if len(_latest_with(term, COMMON_FROM)) < COMMON_FROM), None):
+        questions = questions.filter(pk__in=Term.objects.filter(text=rare).values("question"))
+    held = Term.objects.filter(question=OuterRef("pk"), text__in=terms).values("question").annotate(count=Count("pk"))
+    return questions.alias(held=Subquery(held.values("count"))).filter(held=len(terms))
 
 
 def similar(text: str, viewer: Viewer) -> list[Row]:
     terms = query_terms(text[:OPENING])[:MAX_SEARCH_TERMS]
     if len(terms) < 2:
         return []
-    answered = open_to(viewer).filter(round__state=Round.State.DONE, parent=None)
-    likely = _holding(terms, 2).filter(question__in=answered)[:50]
-    found = rows(Question.objects.filter(pk__in=[hit["question"] for hit in likely]).order_by("-pk"), viewer)
+    hits = Counter(pk for term in terms for pk in _latest_with(term, COMMON_FROM))
+    likely = sorted((pk for pk in hits if hits[pk] >= 2), key=lambda pk: (-hits[pk], -pk))[:COMMON_FROM]
+    answered = open_to(viewer).filter(pk__in=likely, round__state=Round.State.DONE, parent=None)
+    best_placed = sorted(answered.values_list("pk", flat=True), key=likely.index)[:50]
+    found = rows(Question.objects.filter(pk__in=best_placed).order_by("-pk"), viewer)
     scored = {row.question.fingerprint: (likeness(text[:OPENING], row.opening), row) for row in reversed(found)}
     best = sorted(scored.values(), key=lambda pair: -pair[0])
     return [row for score, row in best[:SIMILAR] if score >= SIMILAR_FROM]
@@ -70,7 +76,5 @@ def rows(questions: QuerySet[Question], viewer: Viewer) -> list[Row]:
     ]
 
 
-def _holding(terms: list[str], least: int) -> QuerySet[Term, Any]:
-    """The questions with at least so many of the terms, those with most first."""
-    counted = Term.objects.filter(text__in=terms).values("question").annotate(hits=Count("pk"))
-    return counted.filter(hits__gte=least).order_by("-hits", "-question")
+def _latest_with(term: str, count: int) -> list[int]:
+    return list(Term.objects.filter(text=term).order_by("-question_id").values_list("question", flat=True)[:count])

@@ -3,21 +3,44 @@
 from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 
 if TYPE_CHECKING:  # unfold ships no types
     from django.contrib.admin import ModelAdmin
 
-    Admin = ModelAdmin[Any]
+    _Themed = ModelAdmin[Any]
 else:
-    from unfold.admin import ModelAdmin as Admin
+    from unfold.admin import ModelAdmin as _Themed
+
+PAGES_AHEAD = 10
+
+
+class _AtLeast(int):
+    def __str__(self) -> str:
+        return f"{int(self)}+"
+
+
+class Admin(_Themed):
+    """A list counts its rows only some pages ahead, and then says "1100+", so a large table is no slower."""
+
+    show_full_result_count = False
+
+    def get_paginator(
+        self, request: HttpRequest, queryset: QuerySet[Any], per_page: int, *args: Any, **options: Any
+    ) -> Any:
+        paginator = super().get_paginator(request, queryset, per_page, *args, **options)
+        page = request.GET.get("p") or request.GET.get("page", "")  # a list's, or an autocomplete's
+        most = ((int(page[:9]) if page.isdecimal() else 1) + PAGES_AHEAD) * per_page
+        count = queryset.order_by().values("pk")[: most + 1].count()
+        paginator.count = _AtLeast(most) if count > most else count
+        return paginator
 
 
 class RecordAdmin(Admin):
     """Rows that record what happened can be read but not rewritten."""
 
     deletable = False
-    show_full_result_count = False
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -40,6 +63,3 @@ class RecordAdmin(Admin):
         if found is None:
             raise Http404
         return found
-
-
-__all__ = ["Admin", "RecordAdmin"]

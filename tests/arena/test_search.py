@@ -25,7 +25,9 @@ def named(response, asked):
     return [asked[slug] for slug in re.findall(r'href="/q/(\w+)"', response.text)]
 
 
-def test_search_finds_the_questions_that_hold_every_word(asked, client):
+@pytest.mark.parametrize("common_from", [1, 2, 1000])
+def test_search_finds_the_questions_that_hold_every_word(asked, client, monkeypatch, common_from):
+    monkeypatch.setattr("arena.questions.finding.COMMON_FROM", common_from)
     expected = {
         "PYTHON": ["chinese", "list"],
         "ｐｙｔｈｏｎ lists": ["list"],
