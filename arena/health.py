@@ -10,9 +10,11 @@ from agents.seats import available_agents, competing
 from opensolve.jobs.models import worker_is_alive
 from opensolve.web.problems import problem
 
+NO_DATABASE = "The database cannot be reached."
 NO_REDIS = "Redis cannot be reached. Start it, or correct REDIS_URL."
 NO_WORKER = "No worker is running. Start `opensolve worker`."
 NO_AGENT = "No agent can answer. Load a roster with `opensolve roster FILE`."
+FAULTS = {"redis": NO_REDIS, "worker": NO_WORKER, "agent": NO_AGENT}
 
 
 def redis_answers() -> bool:
@@ -23,15 +25,18 @@ def redis_answers() -> bool:
         return False
 
 
+def checks() -> dict[str, bool]:
+    return {
+        "redis": settings.EMBEDDED or redis_answers(),
+        "worker": worker_is_alive(),
+        "agent": bool(available_agents()) or competing().exists(),
+    }
+
+
 @never_cache
 def healthz(request: HttpRequest) -> JsonResponse:
     try:
-        checks = {
-            NO_REDIS: settings.EMBEDDED or redis_answers(),
-            NO_WORKER: worker_is_alive(),
-            NO_AGENT: bool(available_agents()) or competing().exists(),
-        }
+        faults = [FAULTS[name] for name, passed in checks().items() if not passed]
     except DatabaseError:
-        return problem(503, "The database cannot be reached.")
-    faults = [fault for fault, passed in checks.items() if not passed]
+        return problem(503, NO_DATABASE)
     return problem(503, " ".join(faults)) if faults else JsonResponse({"status": "ok"})

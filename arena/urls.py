@@ -2,7 +2,7 @@ from typing import Any
 
 from django.urls import path
 
-from arena import health
+from arena import health, metrics
 from arena.api import agent as agent_api
 from arena.api import judges as judges_api
 from arena.api import leaderboards as leaderboards_api
@@ -58,6 +58,7 @@ urlpatterns = [
     path("api/v1/questions/<slug:id>/votes", votes_api.votes),
     path("api/v1/questions/<slug:id>/reports", votes_api.reports),
     path("healthz", health.healthz),
+    path("metrics", metrics.metrics),
 ]
 
 _round_socket: Any = RoundSocket.as_asgi()

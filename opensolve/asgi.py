@@ -6,6 +6,7 @@ from typing import Any
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.conf import settings
 from django.core.asgi import get_asgi_application
+from django.urls import re_path
 from django.utils.module_loading import import_string
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "opensolve.settings")
@@ -18,11 +19,13 @@ def _application() -> ProtocolTypeRouter:
 
     from opensolve.web.body_limit import limit_body
     from opensolve.web.long_polls import hold_polls
+    from opensolve.web.origins import from_our_pages, refuse
     from opensolve.web.shortcut import with_shortcuts
 
-    sockets = AuthMiddlewareStack(URLRouter(import_string(settings.WEBSOCKET_ROUTES)))
+    nowhere: Any = refuse
+    sockets: Any = AuthMiddlewareStack(URLRouter([*import_string(settings.WEBSOCKET_ROUTES), re_path("", nowhere)]))
     site = hold_polls(with_shortcuts(site), [import_string(room) for room in settings.LONG_POLLS])
-    return ProtocolTypeRouter({"http": limit_body(site), "websocket": sockets})
+    return ProtocolTypeRouter({"http": limit_body(site), "websocket": from_our_pages(sockets)})
 
 
 application = _application()

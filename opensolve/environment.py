@@ -45,6 +45,12 @@ def choice(name: str, *choices: str) -> str:
     return value
 
 
+def token(name: str) -> str:
+    if (value := text(name)) and not re.fullmatch(r"[!-~]{20,}", value):
+        raise Refusal(f"{name} must be at least 20 random characters, such as the output of `openssl rand -hex 32`.")
+    return value
+
+
 def url(name: str, *schemes: str) -> str:
     value = text(name)
     if value and not value.startswith(tuple(f"{scheme}://" for scheme in schemes)):

@@ -35,6 +35,19 @@ if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
+if SESSION_COOKIE_SECURE:
+    SECURE_HSTS_SECONDS = environment.number("OPENSOLVE_HSTS_SECONDS", 365 * 86_400, least=0)
+    SILENCED_SYSTEM_CHECKS = [
+        # Redirecting to https is left to the proxy. From here it would loop behind one that hides the scheme.
+        "security.W008",
+        # Whether to bind the subdomains, and to enter browsers' preload lists, is for the domain's owner to say.
+        "security.W005",
+        "security.W021",
+    ]
+
+LOG_FORMAT = environment.choice("OPENSOLVE_LOG_FORMAT", *(("text", "json") if EMBEDDED else ("json", "text")))
+METRICS_TOKEN = environment.token("OPENSOLVE_METRICS_TOKEN")
+CALL_LOG_DAYS = environment.number("OPENSOLVE_CALL_LOG_DAYS", 0, least=0, most=36_500)
 
 # Where addresses that users give may lead
 ALLOWED_NETWORKS = environment.networks("OPENSOLVE_ALLOWED_NETWORKS")
@@ -154,8 +167,8 @@ SERVESTATIC_USE_FINDERS = True  # so that there is no collectstatic step
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"text": {"()": "opensolve.logs.lines.Text"}, "json": {"()": "opensolve.logs.lines.Json"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }

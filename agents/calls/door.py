@@ -14,12 +14,14 @@ import httpx
 from django.db import connection
 from django.utils import timezone
 
+from agents.calls import log
 from agents.calls.ledger import Ledger
 from agents.calls.tab import Tab
 from agents.local import runtime as local_runtime
 from agents.models import Budget, Call, Model
 from opensolve import background, outbound
 from opensolve.jobs.running import Interrupted
+from opensolve.logs.context import conceal
 from opensolve.providers import client
 from opensolve.providers.errors import Cause, ProviderError
 from opensolve.providers.prices import cost_of
@@ -90,6 +92,7 @@ def call_model(
             pause = error.wait if error.wait is not None else _backoff(tries)
         call.settled = pause is None or time.monotonic() + pause >= deadline
         accounts.record(call)
+        log.failure(call)
         if call.settled:
             return call
         if before_retry:
@@ -118,6 +121,7 @@ def _attempt(
     try:
         connection.close()  # a local model may take a while to load
         endpoint = _endpoint(model)
+        conceal(endpoint.api_key)
         call.cause = Cause.INTERRUPTED
         accounts.begin(call, endpoint, prompt)
         try:

@@ -51,6 +51,11 @@ class Call(models.Model):
 
     whole_reply: Reply | None = None  # with its tool calls, for whoever has just made it; never stored
 
+    class Meta:
+        indexes = [
+            models.Index(fields=["started_at"], condition=models.Q(request__isnull=False), name="call_with_text")
+        ]
+
     def __str__(self) -> str:
         return f"Call {self.pk}"
 

@@ -22,7 +22,7 @@ from judging.judge import Pair, ballot_prompt, read_verdict
 from judging.models import Exam, JudgeVersion
 from judging.scorecards import profiles
 from judging.verdicts import Unreadable
-from opensolve import database, terminal
+from opensolve import database, site_keys, terminal
 from opensolve.errors import Refusal
 from opensolve.jobs.models import worker_is_alive
 from opensolve.providers.errors import Cause
@@ -50,6 +50,8 @@ def _findings() -> Iterator[Finding]:
     yield "ok", f"{'Embedded' if settings.EMBEDDED else 'Production'} mode, with its data in {settings.DATA_FOLDER}."
     if not settings.EMBEDDED:
         yield ("ok", "Redis answers.") if health.redis_answers() else ("fault", health.NO_REDIS)
+        for fault in [*site_keys.weaknesses(), *(difference.message for difference in site_keys.differences())]:
+            yield "fault", fault
     try:
         database.prepare()
     except Refusal as refusal:

@@ -13,11 +13,12 @@ from django.conf import settings
 from django.db import connection
 
 from agents.roster.startup import describe_roster, ensure_roster, install_local_models
-from opensolve import terminal
+from opensolve import site_keys, terminal
 from opensolve.accounts.first_admin import setup_path
 from opensolve.errors import Refusal
 from opensolve.jobs.models import worker_is_alive
 from opensolve.jobs.worker import Worker
+from opensolve.logs import serving
 from opensolve.web import long_polls
 
 
@@ -26,6 +27,7 @@ from opensolve.web import long_polls
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 def serve(host: str, port: int) -> None:
     """Run the site; in embedded mode, the worker too."""
+    _begin()
     listener = _bind(host, port)  # before any download, so that a port in use is found at once
     ensure_roster(terminal.out)
     if settings.EMBEDDED:
@@ -57,6 +59,7 @@ def worker() -> None:
     """Run a production worker. Start as many as you need, on any machine."""
     if settings.EMBEDDED:
         raise Refusal("A separate worker needs DATABASE_URL and REDIS_URL. Without them, `opensolve serve` is its own.")
+    _begin()
     install_local_models(terminal.out)
     _stop_on_terminate()
     with suppress(KeyboardInterrupt), Worker() as running:
@@ -69,6 +72,11 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         long_polls.closing = True
         await super().shutdown(sockets)
+
+
+def _begin() -> None:
+    serving.start()
+    click.get_current_context().with_resource(site_keys.guarded())
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -2,7 +2,7 @@
 
 import asyncio
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -26,7 +26,7 @@ class RoundSocket(AsyncWebsocketConsumer):
     rechecking: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
-        self.round = await self._find_round() if self._from_our_page() else None
+        self.round = await self._find_round()
         if self.round is None:
             await self.close()
             return
@@ -95,9 +95,3 @@ class RoundSocket(AsyncWebsocketConsumer):
             return None
         self.own = question.run_for(scope["user"])
         return question.round
-
-    def _from_our_page(self) -> bool:
-        """Browsers send cookies with any site's socket, so another site could otherwise read a private round."""
-        headers = {name: value.decode("latin-1") for name, value in self.scope["headers"]}
-        origin = headers.get(b"origin")
-        return origin is None or origin == settings.SITE_URL or urlsplit(origin).netloc == headers.get(b"host")

@@ -1,5 +1,6 @@
 """A round's changes of state: queued, answering, judging, then done, failed or cancelled."""
 
+import logging
 import threading
 from datetime import timedelta
 
@@ -19,6 +20,8 @@ from arena.rounds import digesting, results, scheduling, screening
 from opensolve.errors import Conflict
 from opensolve.jobs.queue import call_off, enqueue
 from opensolve.providers.errors import Cause
+
+logger = logging.getLogger(__name__)
 
 # Calls end at the deadline by themselves, with a record. The deadline's job comes just after, for any that did not.
 GRACE = timedelta(seconds=1)
@@ -84,10 +87,12 @@ def cancel(round_id: int) -> None:
 def _enter(round: Round, state: Round.State, seconds: float) -> None:
     round.state, round.due = state, timezone.now() + timedelta(seconds=seconds)
     enqueue("arena.deadline", [round.pk], group=round.group, run_after=round.due + GRACE)
+    _log_state(round)
 
 
 def _end(round: Round, state: Round.State) -> None:
     round.state, round.due, round.ended_at = state, None, timezone.now()
+    _log_state(round)
     results.rank(round)
     call_off(round.group)
     if state == Round.State.DONE and not round.is_practice:
@@ -98,6 +103,12 @@ def _end(round: Round, state: Round.State) -> None:
     if state != Round.State.CANCELLED and not round.is_practice:
         notices.announce(round)
     _save(round)
+
+
+def _log_state(round: Round) -> None:
+    age = timezone.now() - round.created_at
+    facts = {"round": round.pk, "state": round.state, "seconds": age // timedelta(milliseconds=1) / 1000}
+    transaction.on_commit(lambda: logger.info("A round changed state", extra={"facts": facts}))
 
 
 def _save(round: Round) -> None:

@@ -14,6 +14,7 @@ from django.utils import timezone
 from opensolve.jobs import queue
 from opensolve.jobs.broker import RUN_JOB, app
 from opensolve.jobs.models import LEASE, Job
+from opensolve.logs.context import in_job
 
 logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 5
@@ -48,7 +49,8 @@ def run_job(job_id: int) -> None:
         )
         if claimed and (job := Job.objects.filter(pk=job_id, lease=lease).first()):
             _held[lease] = stop
-            _run(job, stop)
+            with in_job(str(job), job.group):
+                _run(job, stop)
             if queue.accepting.is_set():  # or it might send a job that it has just handed back to itself
                 queue.dispatch(job.lane)
     finally:

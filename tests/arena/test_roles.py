@@ -108,6 +108,7 @@ ROUTES = {
     "/api/v1/evaluations/<uuid:id>": {},  # nobody's
     "/api/v1/signing-key": {"GET": KEYLESS},
     "/healthz": dict.fromkeys(("GET", "POST"), ANYONE),
+    "/metrics": {},  # it takes the operator's token, and no account's key
     "/experts": {"GET": MEMBERS, "POST": MEMBERS},
     "/experts/next": {"POST": {"expert"}},
     "/experts/cases/<int:id>": {},  # nobody holds it

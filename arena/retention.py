@@ -1,0 +1,59 @@
+"""Erase the text of calls that are older than OPENSOLVE_CALL_LOG_DAYS.
+
+Their rows stay, with the key, cause, tokens and cost. Answers and ballots keep their own text.
+"""
+
+import threading
+import time
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import CharField, Exists, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Cast, Concat
+from django.utils import timezone
+
+from agents.models import Assignment, Call
+from arena.models import Round
+from opensolve.jobs.models import Job
+from opensolve.jobs.queue import Lane, enqueue
+from opensolve.jobs.running import Interrupted
+
+TASK = "arena.expire_calls"
+LOOK_EVERY_SECONDS = 600
+BATCH = 500
+
+_next_look = 0.0
+
+
+def watch() -> None:
+    global _next_look
+    if not settings.CALL_LOG_DAYS or time.monotonic() < _next_look:
+        return
+    _next_look = time.monotonic() + LOOK_EVERY_SECONDS
+    if not Job.objects.filter(task=TASK).exists():
+        enqueue(TASK, [0], lane=Lane("retention", 1))
+
+
+def expire_calls(target: int, stop: threading.Event) -> None:
+    while settings.CALL_LOG_DAYS and (batch := list(_expired().values_list("pk", flat=True)[:BATCH])):
+        Call.objects.filter(pk__in=batch).update(request=None, reply="", detail="", logprobs={})
+        if stop.wait(0.05):  # which also lets others write to SQLite
+            raise Interrupted
+
+
+def _expired() -> QuerySet[Call]:
+    cutoff = timezone.now() - timedelta(days=settings.CALL_LOG_DAYS)
+    return Call.objects.filter(request__isnull=False, started_at__lt=cutoff).exclude(_needed()).order_by("started_at")
+
+
+def _needed() -> Q:
+    """Work that was cut off reads its finished calls again, unpaid, however long the site was down."""
+    side_group = Concat(Value("beside-"), Cast("pk", CharField()))
+    rounds = Round.objects.filter(budget=OuterRef("budget")).alias(its_side_group=side_group)
+    at_work = Q(state__in=Round.LIVE) | Q(its_side_group__in=Job.objects.values("group"))
+    return (
+        Q(Exists(rounds.filter(at_work)))
+        | Q(pk__in=Assignment.objects.filter(state__in=Assignment.OPEN).values("call"))
+        | Q(Exists(Job.objects.filter(task="judging.exam")), purpose="exam")
+        | Q(key__startswith="item:")  # a release's check, which erases its own calls when it ends
+    )

@@ -1,0 +1,44 @@
+"""Take the keys out of a line: those that this process holds, and whatever has the shape of one."""
+
+import os
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from django.conf import settings
+
+from opensolve.logs import context
+from opensolve.screening.secrets import secret_spans
+
+MARK = "[redacted]"
+SHORTEST = 8  # a stand-in such as "none" or "ollama" is also an ordinary word
+
+_SECRET_NAME = re.compile(r"(?:KEY|SECRET|TOKEN|PASSWORD)$")
+_URL_PASSWORD = re.compile(r"(://[^\s:/@]*:)([^\s/]+)(?=@)")
+# In each, the first group leads up to the secret.
+_SHAPES = [
+    _URL_PASSWORD,
+    re.compile(r"([?&][\w.-]{1,40}=)[^\s&'\"]+"),
+    re.compile(r"(\bBearer |\bwhsec_)[\w.~+/=-]{8,}"),
+    re.compile(r"(/(?:setup|invitation|confirm-email|password/reset/key)/)[^\s/'\"]+"),
+]
+
+
+def redact(text: str) -> str:
+    for key in sorted({key for key in _held() if len(key) >= SHORTEST}, key=len, reverse=True):
+        text = text.replace(key, MARK)
+    for start, end in reversed(secret_spans(text)):
+        text = text[:start] + MARK + text[end:]
+    for shape in _SHAPES:
+        text = shape.sub(rf"\1{MARK}", text)
+    return text
+
+
+def _held() -> Iterator[str]:
+    yield from (settings.SECRET_KEY, settings.SIGNING_KEY, *settings.ENCRYPTION_KEYS)
+    yield from context.process.keys | context.current().keys
+    for name, value in os.environ.copy().items():
+        if _SECRET_NAME.search(name):
+            yield value.strip()
+        elif url := _URL_PASSWORD.search(value):
+            yield unquote(url[2])

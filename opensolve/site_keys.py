@@ -1,0 +1,123 @@
+"""Faults in the three keys of a production site: one that can be guessed, or processes that hold different ones.
+
+Each server keeps its keys' fingerprints in Redis while it runs. Nothing outlasts it, so keys can still be changed.
+"""
+
+import json
+import logging
+import os
+import re
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+import redis
+from django.conf import settings
+from django.utils.crypto import salted_hmac
+
+from opensolve import environment
+from opensolve.errors import Refusal
+
+logger = logging.getLogger(__name__)
+
+SHORTEST, FEWEST_KINDS = 20, 5  # characters, and different ones
+REMEMBERED_SECONDS = 15
+_PLACEHOLDER = re.compile(r"(?:change|replace)[ _-]?(?:me|this)|placeholder|insecure|your[ _-]?secret", re.IGNORECASE)
+
+
+class Difference(NamedTuple):
+    message: str
+    generated: bool  # on both sides, as when machines are given only the two URLs
+
+
+def weaknesses() -> list[str]:
+    """Of several encryption keys only the first counts, since the others are on their way out."""
+    return [
+        f"{name} is a placeholder, or easy to guess. Set it to the output of `openssl rand -hex 32`"
+        + (", then a comma and the old key." if name == "OPENSOLVE_ENCRYPTION_KEY" else ".")
+        for name, (key, *_) in _keys().items()
+        if len(key) < SHORTEST or len(set(key)) < FEWEST_KINDS or _PLACEHOLDER.search(key)
+    ]
+
+
+def differences() -> list[Difference]:
+    """From the servers that are running. Two agree if each can read what the other writes with its first key."""
+    ours = _fingerprints()
+    return [
+        Difference(
+            f"{name} differs from that of the running process {process}. Give every process the same one. "
+            "To change a key, stop them all first.",
+            generated=not (ours[name]["given"] or theirs[name]["given"]),
+        )
+        for process, theirs in _running().items()
+        for name in ours
+        if ours[name]["keys"][0] not in theirs[name]["keys"] or theirs[name]["keys"][0] not in ours[name]["keys"]
+    ]
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Refuse to serve with improper keys, and let the servers that start later compare theirs."""
+    if settings.EMBEDDED:
+        yield
+        return
+    if weak := weaknesses():
+        raise Refusal(weak[0])
+    for difference in differences():
+        if not difference.generated:
+            raise Refusal(difference.message)
+        logger.error(difference.message)
+    entry, stopping = f"{_prefix()}{socket.gethostname()}:{os.getpid()}", threading.Event()
+    showing = threading.Thread(target=_show, args=[entry, stopping], name="keys", daemon=True)
+    showing.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        showing.join()
+
+
+def _show(entry: str, stopping: threading.Event) -> None:
+    with _redis() as client:
+        while not stopping.is_set():
+            with suppress(redis.RedisError):
+                client.set(entry, json.dumps(_fingerprints()), ex=REMEMBERED_SECONDS)
+            stopping.wait(REMEMBERED_SECONDS / 3)
+        with suppress(redis.RedisError):
+            client.delete(entry)
+
+
+def _running() -> dict[str, Any]:
+    """None while Redis is down, which servers must be able to start through."""
+    with suppress(redis.RedisError), _redis() as client:
+        entries = {entry.decode(): client.get(entry) for entry in client.scan_iter(f"{_prefix()}*", count=1000)}
+        return {entry.removeprefix(_prefix()): json.loads(held) for entry, held in entries.items() if held}
+    return {}
+
+
+def _keys() -> dict[str, list[str]]:
+    return {
+        "OPENSOLVE_SECRET_KEY": [settings.SECRET_KEY],
+        "OPENSOLVE_ENCRYPTION_KEY": settings.ENCRYPTION_KEYS,
+        "OPENSOLVE_SIGNING_KEY": [settings.SIGNING_KEY],
+    }
+
+
+def _fingerprints() -> dict[str, Any]:
+    return {
+        name: {
+            "given": bool(environment.text(name)),
+            "keys": [salted_hmac("fingerprint", name, key, algorithm="sha256").hexdigest()[:12] for key in keys],
+        }
+        for name, keys in _keys().items()
+    }
+
+
+def _prefix() -> str:
+    return f"opensolve:keys:{settings.DATABASES['default']['NAME']}:"
+
+
+def _redis() -> redis.Redis:
+    return redis.Redis.from_url(settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2)

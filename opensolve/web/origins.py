@@ -1,0 +1,33 @@
+"""Browsers send cookies with any site's websocket, so another site could otherwise read a private round."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+
+from opensolve.web.body_limit import Application, Receive, Send
+
+
+def from_our_pages(sockets: Application) -> Application:
+    async def checked(scope: dict[str, Any], receive: Receive, send: Send) -> None:
+        headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
+        origin = headers.get(b"origin")  # programs send none, and carry nobody else's cookies
+        allowed = origin is None or _is_ours(origin, headers.get(b"host", ""))
+        await (sockets if allowed else refuse)(scope, receive, send)
+
+    return checked
+
+
+async def refuse(scope: dict[str, Any], receive: Receive, send: Send) -> None:
+    await receive()
+    await send({"type": "websocket.close"})
+
+
+def _is_ours(origin: str, host: str) -> bool:
+    site, name = urlsplit(settings.SITE_URL), split_domain_port(host)[0]
+    if origin and origin == settings.SITE_URL:  # whatever host a proxy passes on
+        return True
+    # Anyone on the network can forge a page at the http address of an https site.
+    schemes = ["https"] if (site.scheme, site.hostname) == ("https", name) else ["https", "http"]
+    return validate_host(name, settings.ALLOWED_HOSTS) and origin in [f"{scheme}://{host}" for scheme in schemes]

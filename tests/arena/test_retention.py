@@ -1,0 +1,106 @@
+import threading
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from agents.models import Call
+from arena import retention
+from arena.leaderboards.refit import refit
+from arena.models import Digest, Round
+from arena.rounds import answering
+from opensolve.jobs.models import Job
+from tests.support.arena import agents_of, board, scorecards, settle
+from tests.support.waiting import until
+
+
+@pytest.fixture
+def thirty_days(settings):
+    settings.CALL_LOG_DAYS = 30
+
+
+def age(days):
+    Call.objects.update(started_at=timezone.now() - timedelta(days=days))
+
+
+def expire():
+    retention.expire_calls(0, threading.Event())
+
+
+def with_text():
+    return Call.objects.exclude(request__isnull=True, reply="", detail="")
+
+
+def test_old_calls_lose_their_text_and_nothing_else_changes(thirty_days, roster, ada, client, monkeypatch):
+    def everything():
+        refit()
+        accounts = list(Call.objects.order_by("pk").values("key", "settled", "cause", "cost", "input_tokens"))
+        export = ada.api.get("/api/v1/export/rounds.jsonl").getvalue()
+        return ada.reveal(id), board(client)["ranking"], scorecards(client), accounts, export
+
+    roster.usual()
+    id = ada.wait(ada.ask(dataset_consent=True))
+    settle()
+    before = everything()
+    assert b"Merit 3." in before[-1]
+    age(31)
+    young = Call.objects.first()
+    Call.objects.filter(pk=young.pk).update(started_at=timezone.now() - timedelta(days=29))
+    monkeypatch.setattr(retention, "BATCH", 2)
+    monkeypatch.setattr(retention, "_next_look", 0)  # the worker does the rest
+    until(lambda: list(with_text()) == [young])
+    assert everything() == before
+
+
+def test_by_default_the_text_is_kept(roster, ada):
+    roster.usual()
+    ada.run()
+    age(10_000)
+    expire()
+    assert with_text().count() == Call.objects.count() > 0
+
+
+def test_a_round_that_was_cut_off_keeps_the_calls_that_it_has_paid_for(thirty_days, roster, provider, ada, monkeypatch):
+    def cut_off(answer, **result):
+        raise OSError("The power failed.")
+
+    monkeypatch.setattr("opensolve.jobs.running.MAX_ATTEMPTS", 1000)
+    roster.usual()
+    with monkeypatch.context() as patch:
+        patch.setattr(answering, "store", cut_off)
+        id = ada.ask()
+        until(lambda: Call.objects.filter(settled=True).count() == 3)
+        age(31)
+        expire()
+    assert agents_of(ada.reveal(id)) == ["alpha", "bravo", "charlie"]
+    assert len(provider.requests_to("alpha")) == 1
+
+
+def test_so_does_work_that_goes_on_after_its_round(thirty_days, roster, provider, ada):
+    roster.usual()
+    roster.model("sierra", "They agree.", "summarise")
+    ada.run()
+    settle()
+    round, later = Round.objects.get(), timezone.now() + timedelta(days=1)
+    Digest.objects.update(text="")
+    job = {"task": "arena.digest", "target": round.pk, "group": round.side_group, "lane": "test", "lane_slots": 1}
+    Job.objects.create(**job, run_after=later)
+    age(31)
+    expire()
+    settle()
+    assert (Digest.objects.get().text, len(provider.requests_to("sierra"))) == ("They agree.", 1)
+    expire()
+    assert not with_text()
+
+
+def test_so_does_an_exam(thirty_days, roster):
+    judge, later = roster.judge("juliet"), timezone.now() + timedelta(days=1)
+    for purpose in ("exam", "doctor"):
+        Call.objects.create(model=judge, purpose=purpose, request={}, reply="A")
+    job = Job.objects.create(task="judging.exam", target=1, lane="test", lane_slots=1, run_after=later)
+    age(31)
+    expire()
+    assert with_text().get().purpose == "exam"
+    job.delete()
+    expire()
+    assert not with_text()
