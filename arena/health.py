@@ -2,11 +2,14 @@
 
 import redis
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
+from psycopg_pool import PoolTimeout
 
 from agents.seats import available_agents, competing
+from opensolve import database
+from opensolve.errors import Refusal
 from opensolve.jobs.models import worker_is_alive
 from opensolve.web.problems import problem
 
@@ -26,6 +29,9 @@ def redis_answers() -> bool:
 
 
 def checks() -> dict[str, bool]:
+    """Raises DatabaseError if that cannot be reached."""
+    if not settings.EMBEDDED:
+        _probe_postgres()
     return {
         "redis": settings.EMBEDDED or redis_answers(),
         "worker": worker_is_alive(),
@@ -40,3 +46,15 @@ def healthz(request: HttpRequest) -> JsonResponse:
     except DatabaseError:
         return problem(503, NO_DATABASE)
     return problem(503, " ".join(faults)) if faults else JsonResponse({"status": "ok"})
+
+
+def _probe_postgres() -> None:
+    """A query would wait half a minute for the pool, which is longer than a monitor waits."""
+    try:
+        with connection.pool.connection(timeout=1):  # type: ignore[attr-defined]
+            pass
+    except PoolTimeout:
+        try:
+            database.check_connection()  # the pool may only be busy
+        except Refusal as refusal:
+            raise DatabaseError from refusal

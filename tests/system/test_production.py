@@ -32,6 +32,8 @@ def test_a_round_goes_through_redis_and_a_real_worker_to_a_websocket(production,
         assert agents_of(revealed(api, id)) == ["alpha", "bravo"]
     assert (worker.returncode, site.returncode) == (0, 0)
     assert "Traceback" not in worker.log() + site.log()
+    lines = [json.loads(line) for line in worker.log().splitlines() if "is ready" not in line]
+    assert [line["state"] for line in lines if line.get("round") == 1] == ["answering", "judging", "done"]
 
 
 def test_another_worker_finishes_the_round_of_one_that_was_killed(production, provider):
@@ -44,7 +46,9 @@ def test_another_worker_finishes_the_round_of_one_that_was_killed(production, pr
         with production.running("worker", ready="is ready") as worker:
             id = api.post("/questions", json={"text": "Why?"}).json()["id"]
             until(lambda: api.get(f"/questions/{id}").json()["answers"] and provider.requests_to("alpha"))
+            assert httpx.get(f"{site.address}/healthz").status_code == 200
             worker.kill()
+        until(lambda: "No worker" in httpx.get(f"{site.address}/healthz").text)
         with production.running("worker", ready="is ready"):
             assert agents_of(revealed(api, id)) == ["alpha", "bravo"]
     assert [len(provider.requests_to(name)) for name in ("alpha", "bravo", "juliet")] == [2, 1, 2]
