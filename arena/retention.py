@@ -8,8 +8,8 @@ import time
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import CharField, Exists, OuterRef, Q, QuerySet, Value
-from django.db.models.functions import Cast, Concat
+from django.db.models import BigIntegerField, Exists, Q, QuerySet
+from django.db.models.functions import Cast, Substr
 from django.utils import timezone
 
 from agents.models import Assignment, Call
@@ -22,6 +22,7 @@ TASK = "arena.expire_calls"
 LOOK_EVERY_SECONDS = 600
 BATCH = 500
 
+_SIDE_GROUP = "beside-"  # how a `Round.side_group` starts
 _next_look = 0.0
 
 
@@ -48,11 +49,11 @@ def _expired() -> QuerySet[Call]:
 
 def _needed() -> Q:
     """Work that was cut off reads its finished calls again, unpaid, however long the site was down."""
-    side_group = Concat(Value("beside-"), Cast("pk", CharField()))
-    rounds = Round.objects.filter(budget=OuterRef("budget")).alias(its_side_group=side_group)
-    at_work = Q(state__in=Round.LIVE) | Q(its_side_group__in=Job.objects.values("group"))
+    side_jobs = Job.objects.filter(group__startswith=_SIDE_GROUP)
+    their_rounds = side_jobs.values(round=Cast(Substr("group", len(_SIDE_GROUP) + 1), BigIntegerField()))
     return (
-        Q(Exists(rounds.filter(at_work)))
+        Q(budget__in=Round.objects.filter(state__in=Round.LIVE).values("budget"))
+        | Q(budget__in=Round.objects.filter(pk__in=their_rounds).values("budget"))
         | Q(pk__in=Assignment.objects.filter(state__in=Assignment.OPEN).values("call"))
         | Q(Exists(Job.objects.filter(task="judging.exam")), purpose="exam")
         | Q(key__startswith="item:")  # a release's check, which erases its own calls when it ends

@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from agents import health
 from agents.models import Call
 from arena import retention
 from arena.leaderboards.refit import refit
@@ -11,6 +12,7 @@ from arena.models import Digest, Round
 from arena.rounds import answering
 from opensolve.jobs.models import Job
 from tests.support.arena import agents_of, board, scorecards, settle
+from tests.support.developers import Entrant
 from tests.support.waiting import until
 
 
@@ -93,14 +95,22 @@ def test_so_does_work_that_goes_on_after_its_round(thirty_days, roster, provider
     assert not with_text()
 
 
-def test_so_does_an_exam(thirty_days, roster):
+def test_so_do_an_exam_and_a_releases_check(thirty_days, roster):
     judge, later = roster.judge("juliet"), timezone.now() + timedelta(days=1)
-    for purpose in ("exam", "doctor"):
-        Call.objects.create(model=judge, purpose=purpose, request={}, reply="A")
+    for purpose, key in (("exam", "exam:1:1"), ("moderation", "item:1:0"), ("doctor", "")):
+        Call.objects.create(model=judge, purpose=purpose, key=key, request={}, reply="A")
     job = Job.objects.create(task="judging.exam", target=1, lane="test", lane_slots=1, run_after=later)
     age(31)
     expire()
-    assert with_text().get().purpose == "exam"
+    assert {call.purpose for call in with_text()} == {"exam", "moderation"}
     job.delete()
     expire()
-    assert not with_text()
+    assert with_text().get().purpose == "moderation"
+
+
+def test_so_does_an_assignment_that_is_still_open(thirty_days, bob):
+    entrant = Entrant.external(bob).approved()
+    health.check(entrant.id, threading.Event())
+    age(31)
+    expire()
+    assert entrant.take()["question"] == health.QUESTION

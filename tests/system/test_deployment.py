@@ -112,7 +112,9 @@ def nginx(folder, tls_port, plain_port, site_port):
     ours = ours.replace(":8000", f":{site_port}").replace("listen 80", f"listen 127.0.0.1:{plain_port}")
     ours = ours.replace("listen 443", f"listen 127.0.0.1:{tls_port}")
     scratch = "".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    alone = f"user {folder.owner()} {folder.group()}; daemon off; master_process off; pid {folder}/nginx.pid; events {{}}"
+    alone = (
+        f"user {folder.owner()} {folder.group()}; daemon off; master_process off; pid {folder}/nginx.pid; events {{}}"
+    )
     (folder / "nginx.conf").write_text(f"{alone} http {{ access_log off; {scratch}\n{ours} }}")
     with subprocess.Popen([program, "-e", "stderr", "-c", folder / "nginx.conf"]) as process:
         try:
