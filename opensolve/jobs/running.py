@@ -15,6 +15,7 @@ from opensolve.batches import Batched
 from opensolve.jobs import queue
 from opensolve.jobs.broker import RUN_JOB, app
 from opensolve.jobs.models import LEASE, Job
+from opensolve.logs.context import in_job
 
 logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 5
@@ -44,7 +45,8 @@ def run_job(job_id: int) -> None:
             queue.release(Job.objects.filter(pk=job_id, state=Job.State.QUEUED))
         elif job := _claim(job_id):
             stop = _held[job.pk, job.lease] = threading.Event()
-            _run(job, stop)
+            with in_job(str(job), job.group):
+                _run(job, stop)
             if queue.accepting.is_set():  # or it might send a job that it has just handed back to itself
                 queue.dispatch(job.lane)
     finally:
