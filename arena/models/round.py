@@ -69,6 +69,9 @@ class Round(models.Model):
     due = models.DateTimeField(null=True, help_text="When the present stage is closed, finished or not.")
     ended_at = models.DateTimeField(null=True)
 
+    class Meta:
+        indexes = [models.Index(fields=["arena", "state"], name="rounds_in_arena")]
+
     def __str__(self) -> str:
         return f"Round {self.pk}"
 

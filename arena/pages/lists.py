@@ -3,7 +3,8 @@
 from typing import cast
 
 from django.contrib.auth.decorators import login_required
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
@@ -44,7 +45,8 @@ def live(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def arenas(request: HttpRequest) -> HttpResponse:
-    counted = Arena.objects.annotate(done=Count("rounds", filter=Q(rounds__state=Round.State.DONE)))
+    done = Round.objects.filter(arena=OuterRef("pk"), state=Round.State.DONE).values("arena").annotate(count=Count("*"))
+    counted = Arena.objects.annotate(done=Coalesce(Subquery(done.values("count")), 0))
     return render(request, "arena/arenas.html", {"arenas": counted.order_by("-open", "pk")})
 
 
@@ -55,7 +57,7 @@ def _list(request: HttpRequest, found: QuerySet[Question], *, own: bool) -> Http
         rates.spend_on_search(request)
         found = finding.search(found, words)
     if arena := next((arena for arena in everywhere if arena.slug == request.GET.get("arena")), None):
-        found = found.filter(round__arena=arena)
+        found = finding.in_arena(found, arena)
     rows = finding.rows(newest_first(request, found)[: PAGE + 1], request.user)
     context = {"own": own, "words": words, "arena": arena, "arenas": everywhere, "rows": rows[:PAGE]}
     return render(request, "arena/questions.html", context | {"older": len(rows) > PAGE and rows[PAGE - 1].question.pk})

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left
 
-from arena.models import Answer, Question, Round, Term
+from arena.models import Answer, Arena, Question, Round, Term
 from arena.models.question import Viewer
 from opensolve.screening.masking import mask
 from opensolve.terms import index_terms, likeness, query_terms
@@ -44,6 +44,13 @@ def search(questions: QuerySet[Question], words: str) -> QuerySet[Question]:
         questions = questions.filter(pk__in=Term.objects.filter(text=rare).values("question"))
     held = Term.objects.filter(question=OuterRef("pk"), text__in=terms).values("question").annotate(count=Count("pk"))
     return questions.alias(held=Subquery(held.values("count"))).filter(held=len(terms))
+
+
+def in_arena(questions: QuerySet[Question], arena: Arena) -> QuerySet[Question]:
+    """As with words, it starts from the arena's rounds only if they are few."""
+    if arena.rounds.all()[COMMON_FROM - 1 :].exists():
+        return questions.filter(Exists(arena.rounds.filter(pk=OuterRef("round"))))
+    return questions.filter(round__arena=arena)
 
 
 def similar(text: str, viewer: Viewer) -> list[Row]:

@@ -1,13 +1,12 @@
 """The figures on the admin's front page: what waits for a moderator, spend, queues and failures."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
 from django import template
-from django.db.models import Count, Min, Q, Sum
-from django.db.models.functions import TruncDate
+from django.db.models import Count, Min, Q, QuerySet, Sum
 from django.utils import timezone
 
 from agents.calls.advice import advice
@@ -70,16 +69,13 @@ def operations() -> dict[str, Any]:
     now, models = timezone.now(), Model.objects.in_bulk()
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
     failed = ~Q(cause__in=["", Cause.INTERRUPTED])
-    days = (
-        Call.at_our_expense()
-        .filter(started_at__gte=midnight - timedelta(days=DAYS - 1))
-        .values(day=TruncDate("started_at"))
-        .annotate(calls=Count("pk"), failed=Count("pk", filter=failed), dollars=Sum("cost"))
-        .annotate(unpriced=Sum("input_tokens", filter=Q(cost=None)) + Sum("output_tokens", filter=Q(cost=None)))
-    )
-    failures = (
-        Call.at_our_expense().filter(failed, started_at__gte=now - timedelta(days=1)).values_list("model", "cause")
-    )
+    figures = {"calls": Count("pk"), "failed": Count("pk", filter=failed), "dollars": Sum("cost")}
+    unpriced = Sum("input_tokens", filter=Q(cost=None)) + Sum("output_tokens", filter=Q(cost=None))
+    days = [
+        {"day": start.date(), **_calls_in_day_from(start).aggregate(**figures, unpriced=unpriced)}
+        for start in (midnight - timedelta(days=ago) for ago in range(DAYS))
+    ]
+    failures = _calls_in_day_from(now - timedelta(days=1)).filter(failed).values_list("model", "cause")
     due = Q(state=Job.State.WAITING, run_after__lte=now)
     queues = Job.objects.values("task").annotate(
         running=Count("pk", filter=~Q(state=Job.State.WAITING)),
@@ -89,7 +85,7 @@ def operations() -> dict[str, Any]:
     )
     return {
         "meters": _meters(models),
-        "days": days.order_by("-day"),
+        "days": [day for day in days if day["calls"]],
         "failures": [
             (models[pk], cause.replace("_", " "), count, advice(cause, models[pk]))
             for pk, cause, count in failures.annotate(count=Count("pk")).order_by("-count")[:TOP]
@@ -100,6 +96,10 @@ def operations() -> dict[str, Any]:
         ],
         "worker": worker_is_alive(),
     }
+
+
+def _calls_in_day_from(start: datetime) -> QuerySet[Call]:
+    return Call.at_our_expense().filter(started_at__gte=start, started_at__lt=start + timedelta(days=1))
 
 
 def _meters(models: dict[int, Model]) -> list[Meter]:

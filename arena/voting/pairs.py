@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 
 from arena.models import Answer, Clearance, Place, Question, Round, Vote
 from arena.voting.casting import answers_of
@@ -36,12 +36,10 @@ def next_in(
 
 def next_anywhere(user: User, *, skip: tuple[str, ...] = ()) -> Offer | None:
     """From the latest public rounds in which their vote would count."""
-    questions = (
-        Question.listed()
-        .filter(round__state=Round.State.DONE, round__asks_identity=False)
-        .exclude(round__reveals__user=user)
-        .exclude(round__in=answers_of(user).values("round"))
-    )
+    # As subqueries, so that the database walks back from the newest question instead of sorting every round.
+    judged = Round.objects.filter(pk=OuterRef("round"), state=Round.State.DONE, asks_identity=False)
+    own = answers_of(user).filter(round=OuterRef("round"))
+    questions = Question.listed().filter(Exists(judged), ~Exists(own)).exclude(round__reveals__user=user)
     latest = dict(questions.order_by("-pk").values_list("round", "pk")[:RECENT_ROUNDS])
     return _neediest(latest, user, [Clearance.CLEAR], skip)
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from arena.models import Round
+from arena.models import Arena, Round
 
 QUESTIONS = {
     "list": "How do I reverse a linked list in Python?",
@@ -66,3 +66,11 @@ def test_history_is_ones_own_and_goes_back_page_by_page(asked, ada, bob, monkeyp
     assert named(first, asked) + named(older, asked) == list(reversed(QUESTIONS))
     assert "before=" not in older.text
     assert named(ada.browser.get("/history", {"before": "9" * 40, "q": "猫"}), asked) == ["cat"]
+
+
+@pytest.mark.parametrize("common_from", [1, 1000])
+def test_an_arena_lists_only_its_own_questions(asked, client, monkeypatch, common_from):
+    monkeypatch.setattr("arena.questions.finding.COMMON_FROM", common_from)
+    arena = Arena.objects.create(name="Pets", slug="pets")
+    Round.objects.filter(questions__text__in=[QUESTIONS["cat"], QUESTIONS["cafe"]]).update(arena=arena)
+    assert named(client.get("/questions", {"arena": "pets"}), asked) == ["cat", "cafe"]
