@@ -23,11 +23,14 @@ from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.categories import Category, categorise
 from opensolve.errors import Forbidden, Refusal, TooLarge, Unprocessable
+from opensolve.gates import Gate
 from opensolve.screening import personal
 from opensolve.screening.secrets import find_secret
 from opensolve.text import storable
 
 MAX_QUESTION = 60_000
+
+_askers = Gate(4)  # those of one address take turns anyway, at the lock on its rate
 
 
 def check_question(text: str) -> str:
@@ -53,6 +56,7 @@ def open_arena(slug: str) -> Arena | None:
     return arenas[slug.lower()]
 
 
+@_askers.passing()
 @transaction.atomic
 def ask(
     text: str,

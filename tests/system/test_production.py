@@ -1,7 +1,9 @@
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import psycopg
 from websockets.sync.client import connect
 
 from tests.support.arena import agents_of
@@ -60,3 +62,16 @@ def test_doctor_names_the_services_that_are_down(production, provider):
     result = production.run("doctor", DATABASE_URL=f"postgresql://a:hunter2@{down}/a", REDIS_URL=f"redis://{down}")
     assert "Redis cannot be reached" in result.stdout and "PostgreSQL cannot be reached" in result.stdout
     assert (result.returncode, "hunter2" in result.stdout + result.stderr) == (1, False)
+
+
+def test_a_burst_of_questions_that_waits_for_a_lock_leaves_connections_for_the_pages(production, provider):
+    production.variables["OPENSOLVE_DATABASE_CONNECTIONS"] = "6"
+    production.load(provider.entry("alpha", "Merit 2.", ["answer"]))
+    blocked = "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'accounts_ratewindow'::regclass"
+    with production.serving() as site, production.api(site) as api, ThreadPoolExecutor(20) as pool:
+        with psycopg.connect(production.variables["DATABASE_URL"]) as holder:
+            holder.execute("LOCK TABLE accounts_ratewindow")
+            asked = [pool.submit(api.post, "/questions", json={"text": f"Why {n}?"}) for n in range(20)]
+            until(lambda: holder.execute(blocked).fetchone()[0] >= 4)
+            assert [httpx.get(f"{site.address}/questions", timeout=60).status_code for _ in range(20)] == [200] * 20
+        assert [each.result().status_code for each in asked] == [201] * 20
