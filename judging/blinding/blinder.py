@@ -12,7 +12,7 @@ from judging.blinding.reasoning import has_closed_reasoning, strip_reasoning_so_
 from judging.blinding.self_naming import SelfNaming, hide
 from opensolve.text import split_code
 
-_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+_SENTENCE_END = re.compile(r"[.!?]\s+|[。！？]\s*|(?P<line>\n\s*)")
 
 _self_naming = lru_cache(maxsize=128)(SelfNaming)
 
@@ -38,10 +38,14 @@ class Blinder:
             return ""
         text = strip_reasoning_so_far(partial_reply, self._question)
         text = plain_characters(text)
-        settled = max((end.end() for end in _SENTENCE_END.finditer(text)), default=0)
+        ends = list(_SENTENCE_END.finditer(text))
+        ended = ends[-1].end() if ends else 0
+        if ends and ends[-1]["line"]:  # a claim can go on in the next line
+            ends.pop()
+        settled = ends[-1].end() if ends else 0
         risks = (pattern.search(text, settled) for pattern in (self._in_prose.name, MAY_START_A_CLAIM))
-        shown = min([len(text) - self._longest_name, *(risk.start() for risk in risks if risk)])
-        return self.blind(text[: max(shown, settled)])
+        shown = min([max(len(text) - self._longest_name, ended), *(risk.start() for risk in risks if risk)])
+        return self.blind(text[:shown])
 
     def _prose(self, text: str) -> str:
         return self._without_names(even_out(text))

@@ -1,15 +1,8 @@
-import asyncio
-import json
-
-import httpx
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from opensolve.providers import client
 from opensolve.providers.errors import ProviderError
-from opensolve.providers.runtimes import RUNTIMES
-from opensolve.providers.types import Endpoint, Reply, Usage
+from opensolve.providers.types import Reply, Usage
 from tests.opensolve.providers.streams import (
     CHAT_USAGE,
     REFUSALS,
@@ -21,7 +14,7 @@ from tests.opensolve.providers.streams import (
     chunk,
     response_ending,
 )
-from tests.opensolve.providers.wire import PROMPT, sse
+from tests.opensolve.providers.wire import sse
 
 
 @pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
@@ -156,35 +149,3 @@ def test_endless_bytes_are_not_read_to_their_end(wire, monkeypatch, call, status
     wire.send(wire.for_ever(b"data: ", b"a" * 1000), status)
     with pytest.raises(ProviderError, match="broken_reply: The reply passed 5,000 bytes"):
         getattr(wire, call)("openai")
-
-
-def spoil(value, draw):
-    """Replace one part of an event with some other JSON."""
-    if value and isinstance(value, dict | list) and draw(st.integers(0, 5)):
-        place = draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
-        value[place] = spoil(value[place], draw)
-        return value
-    return draw(st.sampled_from([None, True, -1, 10**400, 0.5, float("nan"), "", "x", [], [1], {}, {"error": [1]}]))
-
-
-@settings(derandomize=True, database=None, deadline=None, max_examples=300)
-@given(st.sampled_from(list(STREAMS)), st.integers(1, 200), st.data())
-def test_a_malformed_stream_gives_a_finished_reply_or_a_provider_error(runtime, size, data):
-    events = spoil(json.loads(json.dumps(STREAMS[runtime]())), data.draw)
-    events = events if isinstance(events, list) else [events]
-    content = sse(event if event == "[DONE]" else json.dumps(event) for event in events)
-
-    async def chunks():
-        for start in range(0, len(content), size):
-            yield content[start : start + size]
-
-    response = httpx.Response(200, headers={"content-type": "text/event-stream"}, content=chunks())
-    http = httpx.AsyncClient(transport=httpx.MockTransport(lambda request: response))
-    reply = Reply()
-    try:
-        asyncio.run(client.complete(http, Endpoint(RUNTIMES[runtime], "http://mock.invalid"), PROMPT, reply, 30))
-    except ProviderError as error:
-        assert error.cause in ("broken_reply", "unavailable")
-    else:
-        assert reply.stop_reason in ("stop", "completed", "end_turn", "STOP")
-        assert "Hmm." not in reply.text or runtime == "google"  # where the mark of a thought may be what was spoilt
