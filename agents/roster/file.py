@@ -38,6 +38,8 @@ def read_roster(path: Path) -> list[Entry]:
             document = tomllib.loads(content.decode("utf-8-sig"))
     except tomllib.TOMLDecodeError as error:
         raise Refusal(f"{path} is not valid TOML: {error}. Text values need straight quotes.") from None
+    except ValueError:
+        raise Refusal(f"{path} holds a number with too many digits.") from None
     except RecursionError:
         raise Refusal(f"{path} is nested too deeply.") from None
 

@@ -7,6 +7,22 @@ from agents.models import Model, Role
 from opensolve.errors import Refusal
 
 
+class Options(forms.JSONField):
+    """Django lets out the errors of a number that is too long, and of JSON that is too deep."""
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return super().to_python(value)
+        except (ValueError, RecursionError):
+            raise forms.ValidationError(self.error_messages["invalid"]) from None
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        try:
+            return super().bound_data(data, initial)
+        except (ValueError, RecursionError):
+            return forms.fields.InvalidJSONInput(data)
+
+
 class ModelForm(forms.ModelForm[Model]):
     """The rules for a model, shared by roster files and the admin."""
 
@@ -20,6 +36,7 @@ class ModelForm(forms.ModelForm[Model]):
             *("max_tokens", "temperature", "options", "verdicts", "reasons_inline", "input_price", "output_price"),
             *("daily_dollars", "daily_tokens", "no_tools"),
         ]
+        field_classes = {"options": Options}
 
     def clean_lab(self) -> str:
         """Labs are compared, to notice a judge rating its own lab's answers."""

@@ -17,7 +17,7 @@ from arena.api.serializers import QuestionLinkSerializer
 from arena.developers import practice, results
 from arena.models import Question
 from opensolve.accounts import rates
-from opensolve.web.downloads import download
+from opensolve.web.downloads import any_accept, download
 from opensolve.web.problems import documented
 from opensolve.web.serializers import Serializer, Text, validated
 
@@ -99,6 +99,7 @@ def read_practice(request: Request, id: str) -> Response:
     operation_id="read_results", responses={(200, "application/jsonl"): ResultSerializer, **documented(401, 403, 429)}
 )
 @agent_view("GET")
+@any_accept
 def read_results(request: Request) -> StreamingHttpResponse:
     """Scope: read. A line of JSON for each round that has ended, oldest first."""
     return results_file(request._request, agent_of(request, AgentKey.Scope.READ))

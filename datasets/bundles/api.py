@@ -2,9 +2,8 @@ from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
-from rest_framework.decorators import api_view, renderer_classes
+from rest_framework.decorators import api_view
 from rest_framework.exceptions import NotFound
-from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 from arena.leaderboards.refit import refit_is_due, request_refit
@@ -12,16 +11,11 @@ from arena.models import Snapshot
 from datasets.models import Bundle
 from opensolve.accounts import rates
 from opensolve.errors import NotReady
+from opensolve.web.downloads import any_accept
 from opensolve.web.problems import documented
 from opensolve.web.serializers import Serializer, validated
 
 DOWNLOADS_PER_HOUR = 60
-
-
-class AnyAccept(BaseRenderer):
-    """The view makes its own response. With the usual renderer, `Accept: application/zip` would be refused."""
-
-    media_type, format = "*/*", "zip"
 
 
 class BundleChoiceSerializer(Serializer):
@@ -39,7 +33,7 @@ class BundleChoiceSerializer(Serializer):
     responses={(200, "application/zip"): OpenApiTypes.BINARY, **documented(400, 401, 404, 429, 503)},
 )
 @api_view(["GET"])
-@renderer_classes([AnyAccept])
+@any_accept
 def bundle(request: Request) -> HttpResponse:
     """The signed ballots, weights and exclusions behind every board, from which `opensolve verify` recomputes them."""
     latest = Snapshot.objects.order_by("pk").last()

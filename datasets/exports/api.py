@@ -19,6 +19,7 @@ from datasets.exports.formats import FORMATS
 from datasets.exports.forms import Day, ExportForm, LayoutForm
 from datasets.models import Export
 from opensolve.accounts.models import User
+from opensolve.web.downloads import any_accept
 from opensolve.web.problems import documented
 from opensolve.web.serializers import Serializer
 
@@ -50,9 +51,12 @@ def _choices(request: Request, kind: str, ending: str) -> dict[str, str]:
     return {**{name: request.query_params[name] for name in request.query_params}, "format": kind, "file_type": ending}
 
 
-@extend_schema(operation_id="export", parameters=_parameters(ExportForm), responses=_FILE | documented(400, 401, 429))
+@extend_schema(
+    operation_id="export", parameters=_parameters(ExportForm), responses=_FILE | documented(400, 401, 404, 429)
+)
 @api_view(["GET"])
 @permission_classes([IsAuthenticated])
+@any_accept
 def export(request: Request, kind: str, ending: str) -> StreamingHttpResponse:
     """A dataset, streamed. The header `Link` leads to its progress."""
     tracked = exporting.begin(request, cast(User, request.user), _choices(request, kind, ending))
@@ -76,6 +80,7 @@ def progress(request: Request, id: UUID) -> Response:
 )
 @api_view(["GET"])
 @permission_classes([IsAuthenticated])
+@any_accept
 def round_data(request: Request, id: str, kind: str, ending: str) -> StreamingHttpResponse:
     """One round that you have revealed: your own, or one that is in the datasets."""
     return one_round.send(

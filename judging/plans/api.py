@@ -114,7 +114,7 @@ class SigningKeySerializer(Serializer):
 @extend_schema(
     operation_id="evaluate",
     request=PayloadSerializer,
-    responses={200: EvaluationSerializer, **documented(400, 401, 409, 413, 429, 503)},
+    responses={200: EvaluationSerializer, **documented(400, 401, 409, 413, 415, 429, 503)},
 )
 @api_view(["POST"])
 def evaluate(request: Request) -> Response:

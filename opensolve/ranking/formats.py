@@ -187,6 +187,10 @@ def json_records(data: bytes) -> Iterator[tuple[int, object]]:
             f"Line {number + error.lineno - 1} is not valid JSON ({error.msg}). "
             "The file must be an array of objects, or one object on each line."
         ) from None
+    except UnicodeDecodeError:
+        raise  # each caller has its advice
+    except ValueError:
+        raise VoteError("The JSON holds a number with too many digits.") from None
     except RecursionError:
         raise VoteError("The JSON is nested too deeply.") from None
 

@@ -2,15 +2,31 @@
 
 from typing import TYPE_CHECKING, Any
 
-from django.core.exceptions import PermissionDenied
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.validators import ProhibitNullCharactersValidator
 from django.http import Http404, HttpRequest
+
+from opensolve.errors import Refusal
 
 if TYPE_CHECKING:  # unfold ships no types
     from django.contrib.admin import ModelAdmin
 
-    Admin = ModelAdmin[Any]
+    _Themed = ModelAdmin[Any]
 else:
-    from unfold.admin import ModelAdmin as Admin
+    from unfold.admin import ModelAdmin as _Themed
+
+
+class Admin(_Themed):
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        """Django puts the ticked ids into a query unchecked."""
+        try:
+            for id in request.POST.getlist(ACTION_CHECKBOX_NAME):
+                self.opts.pk.to_python(id)
+                ProhibitNullCharactersValidator()(id)
+        except ValidationError:
+            raise Refusal("That is not a row's id. Reload the list, and choose again.") from None
+        return super().changelist_view(request, extra_context)
 
 
 class RecordAdmin(Admin):
@@ -40,6 +56,3 @@ class RecordAdmin(Admin):
         if found is None:
             raise Http404
         return found
-
-
-__all__ = ["Admin", "RecordAdmin"]

@@ -1,10 +1,11 @@
-"""Refuse an oversized request as it arrives. Django would first copy all of it to disk."""
+"""Refuse an oversized or unreadable request as it arrives. Django would first copy all of it to disk."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from django.conf import settings
 
+from opensolve.web.heads import fault_in_head
 from opensolve.web.problems import problem
 
 Event = Mapping[str, Any]
@@ -15,6 +16,9 @@ Application = Callable[[dict[str, Any], Receive, Send], Awaitable[None]]
 
 def limit_body(application: Application) -> Application:
     async def limited(scope: dict[str, Any], receive: Receive, send: Send) -> None:
+        if fault := fault_in_head(scope):
+            await send_problem(send, *fault)
+            return
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         declared = int(dict(scope["headers"]).get(b"content-length", 0))
         received = 0

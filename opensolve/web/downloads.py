@@ -1,12 +1,28 @@
 """Send a file while it is being written."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator
+from typing import Any
 
 from asgiref.sync import sync_to_async
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, StreamingHttpResponse
+from rest_framework.decorators import content_negotiation_class
+from rest_framework.exceptions import NotAcceptable
+from rest_framework.negotiation import DefaultContentNegotiation
 
 PIECE_BYTES = 2**16
+
+
+class _AnyAccept(DefaultContentNegotiation):
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: str | None = None) -> Any:
+        try:
+            return super().select_renderer(request, renderers, format_suffix)
+        except NotAcceptable:
+            return renderers[0], renderers[0].media_type
+
+
+# For an API view that sends a file. It renders nothing, so a request for the file's own type would be refused.
+any_accept = content_negotiation_class(_AnyAccept)
 
 
 def download(

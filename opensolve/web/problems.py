@@ -3,6 +3,8 @@
 from http import HTTPStatus
 from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import TooManyFieldsSent, TooManyFilesSent
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -67,7 +69,7 @@ def handle_api_error(error: Exception, context: dict[str, Any]) -> HttpResponse 
         return None
     detail = str(error.detail)
     if isinstance(error, ValidationError) and isinstance(error.detail, dict):
-        faults = {name: " ".join(map(str, messages)) for name, messages in error.detail.items()}
+        faults = {name: _fault(messages) for name, messages in error.detail.items()}
         detail = " ".join(f"{name}: {fault}".removeprefix("non_field_errors: ") for name, fault in faults.items())
     elif isinstance(error, NotAuthenticated):
         detail = "Send an API key as `Authorization: Bearer KEY`. `opensolve token USERNAME` makes one."
@@ -77,7 +79,19 @@ def handle_api_error(error: Exception, context: dict[str, Any]) -> HttpResponse 
     return response
 
 
+def _fault(messages: Any) -> str:
+    """A list's are given by item. A message may quote a value of any length."""
+    if isinstance(messages, dict):
+        return _fault(next(iter(messages.values())))
+    fault = " ".join(map(str, messages))
+    return fault if len(fault) <= 300 else f"{fault[:100]}…{fault[-100:]}"
+
+
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, TooManyFieldsSent):
+        return problem(400, f"A query string or a form has at most {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields.")
+    if isinstance(exception, TooManyFilesSent):
+        return problem(400, "No form here takes files.")
     return problem(400, "The request is malformed, or names a host other than the one in OPENSOLVE_URL.")
 
 

@@ -2,6 +2,10 @@ from typing import Any
 
 from rest_framework import serializers
 
+from opensolve.errors import TooLarge
+
+MAX_ENTRIES = 1000
+
 
 class Serializer(serializers.Serializer[Any]):
     pass
@@ -22,5 +26,12 @@ class Text(serializers.CharField):
 
 def validated(kind: type[Serializer], data: Any) -> dict[str, Any]:
     form = kind(data=data)
+    _check_entries([data, *map(data.get, form.fields)] if isinstance(data, dict) else [])
     form.is_valid(raise_exception=True)
     return dict(form.validated_data)
+
+
+def _check_entries(values: list[Any]) -> None:
+    """Before each entry is looked at in turn, which for a full request would take seconds."""
+    if any(isinstance(value, dict | list) and len(value) > MAX_ENTRIES for value in values):
+        raise TooLarge(f"A request has at most {MAX_ENTRIES:,} fields, and a list in it as many items.")
