@@ -180,8 +180,8 @@ def after_call(context, case, response):
 
 @schemathesis.deserializer("application/jsonl")
 def last_line(context, response):
-    """The document describes one line."""
-    return json.loads(response.content.splitlines()[-1])
+    """The document describes a line of an agent's results, and a dataset only as a file."""
+    return json.loads(response.content.splitlines()[-1]) if name_of(context.case) == "read_results" else response.text
 
 
 def forget_rates():

@@ -66,6 +66,7 @@ def test_parquet_gives_the_same_votes(tmp_path):
         (CLEAN.replace("0.5", '"1,500"'), "decimals or thousands"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (json.dumps(RECORDS[0]) + "\n{oops", "Line 2 is not valid JSON"),
+        (f"[{'9' * 5000}]", "too many digits"),
         (b"PAR1 cut short", "cannot be read"),
     ],
 )
