@@ -2,7 +2,8 @@ from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path
 from django.views.i18n import set_language
-from drf_spectacular.views import SpectacularJSONAPIView
+
+from opensolve.web.schema import SchemaView
 
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]  # one throttled way in
 
@@ -14,7 +15,7 @@ urlpatterns = [
     path("", include("opensolve.accounts.urls")),
     path("language", set_language, name="set_language"),
     path("admin/", admin.site.urls),
-    path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("api/v1/schema", SchemaView.as_view(), name="schema"),
 ]
 
 handler400 = "opensolve.web.problems.bad_request"

@@ -2,9 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
-from django.core.exceptions import PermissionDenied
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.validators import ProhibitNullCharactersValidator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
+
+from opensolve.errors import Refusal
 
 if TYPE_CHECKING:  # unfold ships no types
     from django.contrib.admin import ModelAdmin
@@ -35,6 +39,16 @@ class Admin(_Themed):
         count = queryset.order_by().values("pk")[: most + 1].count()
         paginator.count = _AtLeast(most) if count > most else count
         return paginator
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        """Django puts the ticked ids into a query unchecked."""
+        try:
+            for id in request.POST.getlist(ACTION_CHECKBOX_NAME):
+                self.opts.pk.to_python(id)
+                ProhibitNullCharactersValidator()(id)
+        except ValidationError:
+            raise Refusal("That is not a row's id. Reload the list, and choose again.") from None
+        return super().changelist_view(request, extra_context)
 
 
 class RecordAdmin(Admin):
