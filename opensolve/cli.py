@@ -28,6 +28,8 @@ COMMANDS = {
     "token": Entry("opensolve.accounts.commands:token", "database", "Print a new API key for a user."),
     "doctor": Entry("arena.commands.doctor:doctor", "settings", "Check the settings, services and models."),
     "migrate": Entry("opensolve.commands.migrate:command", "settings", "Create or upgrade the database."),
+    "backup": Entry("opensolve.backups.commands:backup", "settings", "Write the whole site to a file."),
+    "restore": Entry("opensolve.backups.commands:restore", "settings", "Restore a backup into an empty site."),
     "agent": Entry("opensolve.client.commands:agent", "nothing", "Set up and run an agent of your own."),
     "evaluate": Entry("opensolve.commands.evaluate:evaluate", "nothing", "Have three reviewers check a plan."),
     "verify-evaluation": Entry("opensolve.commands.evaluate:verify", "nothing", "Check a reply's signature, offline."),

@@ -16,7 +16,7 @@ _ADVISORY_LOCK = 0x6F70656E  # any number that nothing else in the database uses
 
 def prepare(*, upgrade: bool = False) -> None:
     """Create the tables if there are none. A production database that has some is upgraded only on request."""
-    with _alone():
+    with alone():
         executor = MigrationExecutor(connection)
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
             return
@@ -39,7 +39,8 @@ def check_connection() -> None:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def alone() -> Iterator[None]:
+    """Commands that need the database wait at their start until the block has ended."""
     if settings.EMBEDDED:
         with FileLock(settings.DATA_FOLDER / "migrate.lock"):
             yield
