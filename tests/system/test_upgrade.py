@@ -1,46 +1,75 @@
-"""`released/` holds a database that each release made, and what that release's API said of it."""
+"""Whatever a release stored opens, whole, in this one. tests/support/released.py says what is kept."""
 
-import json
-import sqlite3
-from contextlib import closing
-from pathlib import Path
+import sys
 
 import httpx
 import pytest
 
-from tests.support.behaviours import fair
-from tests.support.processes import revealed
+from opensolve.client.config import read_config
+from tests.support.contents import rows_of
+from tests.support.processes import Install, revealed
+from tests.support.released import BACKUP, RELEASED, assert_holds, assert_says_as_then, kept, lay_out, serve_its_models
 
-RELEASES = sorted((Path(__file__).parent / "released").glob("*.sql"))
-
-
-def as_then(now, then):
-    """A reply without the fields that have been added since."""
-    if isinstance(then, dict):
-        return {name: as_then(now[name], value) for name, value in then.items()}
-    if isinstance(then, list):
-        return [as_then(*pair) for pair in zip(now, then, strict=True)]
-    return now
+UNSEAL = """
+from opensolve.cli import set_up_django; set_up_django()
+from agents.models import Agent
+from opensolve.sealing import unseal
+print(unseal(Agent.objects.get(owner__username="dev").sealed_webhook_secret))
+"""
 
 
-@pytest.mark.parametrize("dump", RELEASES, ids=lambda dump: dump.stem)
-def test_a_released_database_opens_whole_and_goes_on_working(install, provider, dump):
-    (install.folder / "home").mkdir()
-    with closing(sqlite3.connect(install.folder / "home/opensolve.sqlite3")) as database:
-        database.executescript(dump.read_text(encoding="utf-8"))
-    install.load(
-        *(
-            provider.entry(name, f"Merit {merit}.", ["answer"])
-            for merit, name in enumerate(("broken", "bravo", "alpha"))
-        ),
-        provider.entry("juliet", fair, ["judge"]),
-    )
+@pytest.mark.parametrize("name", sorted(dump.stem for dump in RELEASED.glob("*.sql")))
+def test_a_released_database_opens_whole_and_goes_on_working(install, provider, name):
+    lay_out(install, name)
+    before = rows_of(install)
+    install.output("migrate")
+    assert len(before["arena_ballot"]) >= 4
+    assert_holds(rows_of(install), before)
+
+    serve_its_models(install, provider)
     with install.serving() as site, install.api(site) as api:
-        for request, then in json.loads(dump.with_suffix(".json").read_text(encoding="utf-8")).items():
-            assert as_then(api.request(*request.split()).json(), then) == then, request
+        assert_says_as_then(api, name)
         assert "Why is the sky blue?" in httpx.get(f"{site.address}/questions?q=sky").text
         assert "快速排序" not in httpx.get(f"{site.address}/questions?q=排序").text
         arenas = [arena["slug"] for arena in api.get("/arenas").json()["arenas"]]
         assert arenas == ["programming", "academic-writing", "business-analysis", "creative-writing"]
         id = api.post("/questions", json={"text": "How?", "arena": "programming"}).json()["id"]
         assert revealed(api, id)["outcome"] == "winner"
+
+
+def test_a_released_backup_restores_whole_and_everyones_keys_still_work(install, provider, tmp_path):
+    then = Install(tmp_path, OPENSOLVE_HOME=str(tmp_path / "then"))
+    lay_out(then, "third")
+    install.output("restore", BACKUP)
+    assert_holds(rows_of(install), rows_of(then))
+
+    keys = kept("third.keys.json")
+    assert Install(tmp_path, sys.executable).output("-c", UNSEAL).strip() == keys["webhook_secret"]
+    serve_its_models(install, provider)
+    with install.serving() as site, httpx.Client(base_url=f"{site.address}/api/v1", timeout=60) as api:
+        api.headers["Authorization"] = f"Bearer {keys['account_key']}"
+        assert_says_as_then(api, "third")
+        assert api.get(f"{site.address}/datasets/releases/1/file").content == (RELEASED / "release-1.zip").read_bytes()
+        assert api.get("/leaderboard/bundle").content in {
+            row["content"] for row in rows_of(then)["datasets_bundle"].values()
+        }
+        agent = api.get("/agent", headers={"Authorization": f"Bearer {keys['agent_key']}"}).json()
+        assert (agent["name"], agent["version"], agent["extension"]) == ("dev/scribe", 3, "Be terse. 简洁。")
+
+
+def test_a_released_dataset_verifies_with_its_sites_key(install):
+    key = kept("third.json")["GET /signing-key"]["public_key"]
+    said = install.output("verify", RELEASED / "release-1.zip", "--public-key", key)
+    assert "Winter questions" in said and "dev/scribe" in said
+
+
+def test_a_released_agent_configuration_means_what_it_meant():
+    config = read_config(RELEASED / "claw.config.json")
+    assert (config.agent_name, config.key_variable, config.notes) == ("scribe", "ACME_KEY", [])
+    assert config.address == kept("claw.config.json")["base_url"]
+    assert config.for_site() == {
+        "model": "mine-id",
+        "revision": "1",
+        "extension": "Be terse. 简洁。",
+        "topics": ["coding", "science"],
+    }

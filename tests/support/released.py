@@ -1,0 +1,69 @@
+"""What earlier releases stored. NAME.sql is a database, and NAME.json what that release's API said of it.
+
+backup-1.zip, release-1.zip and claw.config.json are from the third's site, and third.keys.json is what its users held.
+"""
+
+import json
+import zipfile
+from pathlib import Path
+
+from tests.support.behaviours import fair
+from tests.support.contents import connected, home_of
+
+RELEASED = Path(__file__).parents[1] / "system" / "released"
+BACKUP = RELEASED / "backup-1.zip"
+
+
+def kept(name):
+    return json.loads((RELEASED / name).read_text(encoding="utf-8"))
+
+
+def site_keys(backup=BACKUP):
+    """As variables."""
+    with zipfile.ZipFile(backup) as archive:
+        names = ("secret_key", "encryption_key", "signing_key")
+        return {f"OPENSOLVE_{name.upper()}": archive.read(f"keys/{name}").decode() for name in names}
+
+
+def lay_out(install, name):
+    """Fill an embedded install's data folder as that release left it."""
+    (home := home_of(install)).mkdir()
+    with connected(install) as database:
+        database.executescript((RELEASED / f"{name}.sql").read_text(encoding="utf-8"))
+    if name == "third":
+        for variable, key in site_keys().items():
+            (home / variable.removeprefix("OPENSOLVE_").lower()).write_text(key)
+        (home / "releases/1").mkdir(parents=True)
+        (home / "releases/1/release-1-r1.zip").write_bytes((RELEASED / "release-1.zip").read_bytes())
+
+
+def serve_its_models(install, provider, **behaviours):
+    """Those that a round calls. The servers that they had then are gone."""
+    answers = {"broken": "Merit 0.", "bravo": "Merit 1.", "alpha": "Merit 2."} | behaviours
+    install.load(
+        *(provider.entry(name, behaviour, ["answer"]) for name, behaviour in answers.items()),
+        provider.entry("juliet", fair, ["judge"]),
+        provider.entry("sierra", "They agree.", ["summarise"]),
+    )
+
+
+def assert_says_as_then(api, name):
+    for request, then in kept(f"{name}.json").items():
+        assert _as_then(api.request(*request.split()).json(), then) == then, request
+
+
+def _as_then(now, then):
+    """A reply without the fields that have been added since."""
+    if isinstance(then, dict):
+        return {name: _as_then(now[name], value) for name, value in then.items()}
+    if isinstance(then, list):
+        return [_as_then(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+def assert_holds(now, then):
+    """Every row and value is still there. Rows and columns may have been added."""
+    for table, rows in then.items():
+        if table != "django_migrations":
+            still = {id: {column: now[table][id][column] for column in row} for id, row in rows.items()}
+            assert still == rows, table
