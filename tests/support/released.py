@@ -15,7 +15,7 @@ BACKUP = RELEASED / "backup-1.zip"
 
 
 def kept(name):
-    return json.loads((RELEASED / name).read_text(encoding="utf-8"))
+    return json.loads((RELEASED / name).read_text(encoding="utf-8"), object_hook=_in_order)
 
 
 def site_keys(backup=BACKUP):
@@ -49,7 +49,15 @@ def serve_its_models(install, provider, **behaviours):
 
 def assert_says_as_then(api, name):
     for request, then in kept(f"{name}.json").items():
-        assert _as_then(api.request(*request.split()).json(), then) == then, request
+        now = json.loads(api.request(*request.split()).content, object_hook=_in_order)
+        assert _as_then(now, then) == then, request
+
+
+def _in_order(fields):
+    """A standing's opponents come in no promised order, and the two databases differ in it."""
+    if isinstance(fields.get("against"), list):
+        fields["against"].sort(key=lambda meeting: meeting["version_id"])
+    return fields
 
 
 def _as_then(now, then):
