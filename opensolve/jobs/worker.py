@@ -3,6 +3,7 @@
 Both deployments use it. Production gives it a process of its own; embedded mode runs it beside the site.
 """
 
+import itertools
 import logging
 import os
 import socket
@@ -19,21 +20,25 @@ from django.utils.module_loading import autodiscover_modules
 from opensolve.jobs import queue, running
 from opensolve.jobs.broker import app
 from opensolve.jobs.models import LEASE, Heartbeat, Job
+from opensolve.sqlite import base as sqlite
 
 logger = logging.getLogger(__name__)
 TICK_SECONDS = 0.5
+TICKS_TO_CLOSE_IDLE = 20
 
 
 class Worker:
     def __init__(self) -> None:
         self.name = f"{socket.gethostname()}:{os.getpid()}"
         self._stopping = threading.Event()
+        self._last_beat = self._fair_from = timezone.now()
         self._keeper = threading.Thread(target=self._keep, name="keeper", daemon=True)
 
     def __enter__(self) -> Self:
         autodiscover_modules("tasks")
         _consumer.ensure_running()
         queue.accepting.set()
+        self._last_beat = timezone.now()
         self._beat()
         self._keeper.start()
         return self
@@ -58,25 +63,40 @@ class Worker:
             time.sleep(0.02)
 
     def _keep(self) -> None:
-        next_beat = 0.0
-        while not self._stopping.wait(TICK_SECONDS):
-            try:
-                running.renew_leases()
-                _consumer.ensure_running()
-                queue.sweep()
-                if time.monotonic() > next_beat:
-                    self._beat()
-                    next_beat = time.monotonic() + LEASE.total_seconds() / 5
+        with sqlite.keeping_connections():
+            for tick in itertools.count(1):
+                if self._stopping.wait(TICK_SECONDS):
+                    return
+                self._tick()
+                if tick % TICKS_TO_CLOSE_IDLE == 0:
+                    sqlite.close_idle()
+
+    def _tick(self) -> None:
+        try:
+            running.renew_leases()
+            _consumer.ensure_running()
+            if timezone.now() > self._last_beat + LEASE / 5:
+                self._beat()
+            if self._leases_are_fair():
+                queue.reclaim()
                 for watch in running.WATCHES:
                     watch()
-            except Exception:
-                logger.exception("The sweep failed, and will be tried again")
-            finally:
-                connection.close()
+            queue.sweep()
+        except Exception:
+            logger.exception("The sweep failed, and will be tried again")
+        finally:
+            connection.close()
 
     def _beat(self) -> None:
         Heartbeat.objects.update_or_create(worker=self.name, defaults={"seen_at": timezone.now()})
         Heartbeat.objects.filter(seen_at__lt=timezone.now() - 10 * LEASE).delete()
+        if timezone.now() > self._last_beat + LEASE * 2 / 3:
+            self._fair_from = timezone.now() + LEASE
+        self._last_beat = timezone.now()
+
+    def _leases_are_fair(self) -> bool:
+        """If this worker could not reach the database, nor may others have. They get a lease's time to come back."""
+        return timezone.now() >= self._fair_from
 
 
 class _Consumer:
