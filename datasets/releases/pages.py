@@ -20,7 +20,7 @@ def release(request: HttpRequest, id: int) -> HttpResponse:
     found = get_object_or_404(Release.listed(), pk=id)
     files = [
         {"name": name, "rows": found.manifest["rows"].get(name.removeprefix("data/").partition(".")[0]), **file}
-        for name, file in found.manifest["files"].items()
+        for name, file in sorted(found.manifest["files"].items())  # PostgreSQL does not keep their order
     ]
     return render(
         request, "datasets/release.html", {"release": found, "files": files, "withdrawn": found.withdrawn_ids}
