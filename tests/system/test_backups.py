@@ -249,6 +249,12 @@ def test_nul_stays_in_sqlite_and_postgresql_says_that_it_drops_it(source, either
         assert (call["detail"], call["request"], warnings) == ("a\0b", [request], "")
 
 
+def test_a_value_that_only_sqlite_takes_is_named(production, tmp_path):
+    groups = json.dumps([1, "long" * 50]).encode()
+    message = refusal(production, "restore", altered(tmp_path / "site.zip", {"tables/auth_group.jsonl": groups}))
+    assert "value too long" in message and "auth_group, line 1, column name" in message
+
+
 def test_a_restore_that_fails_leaves_nothing_and_one_that_works_is_never_replaced(either, tmp_path):
     either.output("migrate")
     users = members_of(BACKUP)["tables/accounts_user.jsonl"].replace(b"[1,", b"[99,", 1)
