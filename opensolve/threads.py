@@ -5,3 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 # With no limit, because a task may wait minutes for a model. It grows only while all its threads are busy.
 pool = ThreadPoolExecutor(sys.maxsize, thread_name_prefix="standing")
+
+# For tasks that wait for nothing but the database, so that a burst of them leaves no crowd of threads behind.
+FEW = 8
+few = ThreadPoolExecutor(FEW, thread_name_prefix="brief")

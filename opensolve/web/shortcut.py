@@ -44,8 +44,9 @@ class _Shortcut(ASGIHandler):
             body = await self.read_body(receive)
         except RequestAborted:
             return
+        pool = threads.pool if scope["path"].startswith(settings.SLOW_SHORTCUTS) else threads.few
         # In an empty context, so that the thread keeps nothing of one request for the next.
-        response = threads.pool.submit(contextvars.Context().run, self._respond, scope, body)
+        response = pool.submit(contextvars.Context().run, self._respond, scope, body)
         await self.send_response(await asyncio.wrap_future(response), send)
 
     def _respond(self, scope: dict[str, Any], body: IO[bytes]) -> HttpResponseBase:

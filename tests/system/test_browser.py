@@ -86,7 +86,7 @@ def test_an_expert_decides_a_case_and_the_question_page_and_the_scorecard_change
     with install.serving() as site:
         set_up_and_ask(page, site)
         page.get_by_role("button", name="Reveal").click()
-        expect(page.locator(".reviews")).to_contain_text("Not decided yet")
+        expect(page.locator(".reviews:not(.data)")).to_contain_text("Not decided yet")
         question = page.url
 
         expert = sign_up(browser, site, "eve")

@@ -14,6 +14,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from opensolve.threads import FEW
 from tests.support.arena import agents_of, failures_of
 from tests.support.behaviours import fails, fair, hangs, held, in_turn, merit, shown, verdict
 from tests.support.looks import audit, set_up, sign_up
@@ -260,7 +261,7 @@ def test_waiting_agents_hold_no_thread_and_no_connection(install, provider, mach
         polls = {key: [pool.submit(post, "/next", key, wait=50) for _ in range(9)] for key in keys}
         refused = [until(lambda own=own: [poll for poll in own if poll.done()]) for own in polls.values()]
         assert [[poll.result().status_code for poll in own] for own in refused] == [[429]] * 4
-        until(lambda: held_by(site) <= threads + 2)
+        until(lambda: held_by(site) <= threads + FEW + 2)
         assert sum(not poll.done() for own in polls.values() for poll in own) == 32
 
         post("/practice", keys[0], text="Who gets this?").raise_for_status()
