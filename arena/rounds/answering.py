@@ -104,18 +104,20 @@ class LiveText:
         _streaming.add(self)
 
     def __call__(self, reply: Reply) -> None:
-        now = time.monotonic()
-        if reply.length != self.seen_length and now >= self.next_push:
+        now, work_began, pushed = time.monotonic(), time.thread_time(), self.shown
+        if now < self.next_push:
+            return
+        if reply.length != self.seen_length:
             self.seen_length = reply.length
-            work_began = time.thread_time()
-            text = self.blinder.blind_so_far(reply.text, reasons_inline=self.answer.version.model.reasons_inline)
-            if text != self.shown:
-                self.shown = text
-                pushes.live_text(self.answer, text, sight.live_text(text, self.answer.clearance, self.words))
-            self.next_push = now + _pause_after(time.thread_time() - work_began)
-        if self.shown != self.saved and now >= self.next_save:
+            self.shown = self.blinder.blind_so_far(reply.text, reasons_inline=self.answer.version.model.reasons_inline)
+        saving = self.shown != self.saved and now >= self.next_save
+        if saving:
             self.saved, self.next_save = self.shown, now + SAVE_SECONDS
             Answer.objects.filter(pk=self.answer.pk, state=Answer.State.PENDING).update(blind_text=self.shown)
+        # A push follows each save, for a viewer who came after the last push and read the text before this save.
+        if saving or self.shown != pushed:
+            pushes.live_text(self.answer, self.shown, sight.live_text(self.shown, self.answer.clearance, self.words))
+        self.next_push = now + _pause_after(time.thread_time() - work_began)
 
 
 def _pause_after(cpu_seconds: float) -> float:

@@ -197,3 +197,22 @@ def test_a_crash_after_the_call_does_not_pay_for_it_again(roster, provider, ada,
     roster.agent("alpha", "Paris.")
     assert ada.run()["ranking"][0]["text"] == "Paris."
     assert (crashes, len(provider.requests)) == ([], 1)
+
+
+def test_live_text_is_pushed_after_it_is_saved_so_that_no_new_viewer_misses_it(roster, ada, monkeypatch):
+    gate, pushed = threading.Event(), []
+
+    def two_sentences(request):
+        yield "One. "
+        until(lambda: pushed)
+        yield from held(gate, "Two. ", "Merit 1.")(request)
+
+    def push(answer, text, for_others):
+        pushed.append((text, Answer.objects.get(pk=answer.pk).blind_text))
+
+    monkeypatch.setattr("arena.pages.pushes.live_text", push)
+    roster.agent("alpha", two_sentences)
+    id = ada.ask()
+    until(lambda: ("One. Two.", "One. Two.") in pushed)
+    gate.set()
+    ada.wait(id)

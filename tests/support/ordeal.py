@@ -18,7 +18,6 @@ from tests.support.unreliable import Unreliable, receipt_in
 from tests.support.waiting import until
 
 ROUND_PATIENCE = 300
-STORING_SECONDS = 2  # a reply that has been sent is in flight until it has been read and stored
 
 
 @dataclass
@@ -52,7 +51,9 @@ class Process:
 
 
 class Ordeal:
-    def __init__(self, folder, *, production, seed=0, down_seconds=3):
+    def __init__(self, folder, *, production, seed=0, down_seconds=3, slack_seconds=1):
+        """The slack is the time that a request may take to reach its model, and a reply to be read and stored."""
+        self.slack = slack_seconds
         self.folder, self.production, self.down_seconds = folder, production, down_seconds
         self.models, self.port = Unreliable(seed), free_port()
         self.kills = []  # when a process that makes calls was killed, and when it was started again
@@ -61,11 +62,12 @@ class Ordeal:
 
     def run(self, rounds, at_once):
         with self._site() as parts, ThreadPoolExecutor(at_once) as askers:
-            asking = [askers.submit(self._ask_and_watch) for _ in range(rounds)]
-            for place, (name, part) in enumerate(parts.items()):
-                due = (rounds - at_once) * place // len(parts)
-                until(lambda due=due: sum(each.done() for each in asking) >= due, ROUND_PATIENCE)
-                self._crash(name, part)
+            asking, crashes = [], [None, *parts.items()]
+            for place, crash in enumerate(crashes):  # each has its share of the rounds, so none meets an idle site
+                until(lambda: sum(not each.done() for each in asking) <= at_once // 2, ROUND_PATIENCE)
+                asking += [askers.submit(self._ask_and_watch) for _ in range(place, rounds, len(crashes))]
+                if crash:
+                    self._crash(*crash)
             for each in asking:
                 each.result()
             until(lambda: self._send("GET", f"http://127.0.0.1:{self.port}/healthz").is_success)
@@ -91,7 +93,7 @@ class Ordeal:
             yield parts | {"the site": stack.enter_context(Process(lambda: install.serving(self.port)))}
 
     def _crash(self, name, part):
-        until(lambda: sum(call.ended is None and not call.fault for call in self.models.calls) >= 4)
+        until(lambda: sum(call.ended is None and not call.fault for call in self.models.calls) >= 3)
         part.crash()
         crashed = time.monotonic()
         time.sleep(self.down_seconds)
@@ -161,5 +163,5 @@ class Ordeal:
         report.faults += [f"a failure that no model caused: {cause}" for cause in unearned]
 
     def _kill_during(self, call):
-        during = (kill for kill in self.kills if call.began - 0.5 <= kill[0] <= call.ended + STORING_SECONDS)
+        during = (kill for kill in self.kills if call.began - self.slack <= kill[0] <= call.ended + self.slack)
         return next(during, None)
