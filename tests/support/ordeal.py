@@ -65,7 +65,7 @@ class Ordeal:
             asking, crashes = [], [None, *parts.items()]
             for place, crash in enumerate(crashes):  # each has its share of the rounds, so none meets an idle site
                 until(lambda: sum(not each.done() for each in asking) <= at_once // 2, ROUND_PATIENCE)
-                asking += [askers.submit(self._ask_and_watch) for _ in range(place, rounds, len(crashes))]
+                asking.extend(askers.submit(self._ask_and_watch) for _ in range(place, rounds, len(crashes)))
                 if crash:
                     self._crash(*crash)
             for each in asking:
