@@ -8,7 +8,7 @@ from django.db.models.functions import Left
 
 from arena.models import Answer, Arena, Question, Round, Term
 from arena.models.question import Viewer
-from opensolve.screening.masking import mask
+from arena.moderation.sight import masked
 from opensolve.terms import index_terms, likeness, query_terms
 
 MAX_SEARCH_TERMS = 32
@@ -29,7 +29,7 @@ class Row:
 
 def index(question: Question) -> None:
     """The masked text, or a search could confirm a hidden number."""
-    Term.objects.bulk_create(Term(question=question, text=term) for term in index_terms(mask(question.text)))
+    Term.objects.bulk_create(Term(question=question, text=term) for term in index_terms(masked(question.text)))
 
 
 def open_to(viewer: Viewer) -> QuerySet[Question]:
@@ -75,7 +75,7 @@ def rows(questions: QuerySet[Question], viewer: Viewer) -> list[Row]:
     return [
         Row(
             q,
-            (q.start if q.asked_by(viewer) else mask(q.start))[:OPENING],
+            (q.start if q.asked_by(viewer) else masked(q.start))[:OPENING],
             answers.get(q.round_id, 0),
             q.asked_by(viewer),
         )

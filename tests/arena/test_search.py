@@ -74,3 +74,12 @@ def test_an_arena_lists_only_its_own_questions(asked, client, monkeypatch, commo
     arena = Arena.objects.create(name="Pets", slug="pets")
     Round.objects.filter(questions__text__in=[QUESTIONS["cat"], QUESTIONS["cafe"]]).update(arena=arena)
     assert named(client.get("/questions", {"arena": "pets"}), asked) == ["cat", "cafe"]
+
+
+def test_lists_and_search_mask_what_markup_splits(roster, ada, client):
+    roster.agent("alpha", "Fine.")
+    id = ada.wait(ada.ask(r"Is lovelace\@gmail.com or 138**1234**5987 a scam?"))
+    for path in (f"/q/{id}", "/", "/questions"):
+        assert "Is [email 1] or [phone 1] a scam?" in client.get(path).text, path
+    for words, found in {"scam": [id], "lovelace": [], "5987": []}.items():
+        assert named(client.get("/questions", {"q": words}), {id: id}) == found
