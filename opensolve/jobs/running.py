@@ -35,11 +35,13 @@ TASKS: dict[str, Task] = {}
 # Quick checks that every worker makes twice a second, for what falls due with time. Several may run one at once.
 WATCHES: list[Callable[[], None]] = []
 _held: dict[tuple[int, uuid.UUID | None], threading.Event] = {}  # by job and lease
+_at_work: set[int] = set()  # threads with a message in hand, whose job may not be claimed yet
 
 
 @app.task(name=RUN_JOB)
 def run_job(job_id: int) -> None:
     job = None
+    _at_work.add(threading.get_ident())
     try:
         if not queue.accepting.is_set():  # this worker is stopping; another's sweep will send it again
             queue.release(Job.objects.filter(pk=job_id, state=Job.State.QUEUED))
@@ -52,6 +54,7 @@ def run_job(job_id: int) -> None:
     finally:
         if job:
             del _held[job.pk, job.lease]
+        _at_work.discard(threading.get_ident())
         connection.close()
 
 
@@ -114,4 +117,4 @@ def interrupt_all() -> None:
 
 
 def busy() -> bool:
-    return bool(_held)
+    return bool(_at_work)

@@ -1,4 +1,5 @@
 import threading
+import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -119,3 +120,24 @@ def test_calling_off_one_job_does_not_stop_another_that_was_claimed_with_it(tran
         queue.call_off("0")
         running.renew_leases()
     assert [stop.is_set() for stop in stops.values()] == [True, False]
+
+
+@pytest.mark.parametrize("drains", [False, True])
+def test_a_worker_that_stops_waits_for_a_job_that_it_is_still_claiming(transactional_db, task, monkeypatch, drains):
+    claiming, claim = threading.Event(), running._claim
+
+    def slow_claim(job_id):
+        claiming.set()
+        until(lambda: not queue.accepting.is_set())
+        time.sleep(1)
+        return claim(job_id)
+
+    monkeypatch.setattr(running, "_claim", slow_claim)
+    started = task() if drains else task(wait_to_be_stopped)
+    with Worker() as worker:
+        queue.enqueue("test", [1])
+        assert claiming.wait(60)
+        if drains:
+            worker.drain()
+    assert started == [1]
+    assert list(Job.objects.values_list("state", "attempts")) == ([] if drains else [("waiting", 0)])
