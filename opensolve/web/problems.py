@@ -1,5 +1,6 @@
 """Errors over HTTP: RFC 9457 problem details for programs, a page for people."""
 
+import sys
 from http import HTTPStatus
 from typing import Any
 
@@ -13,8 +14,10 @@ from rest_framework import serializers
 from rest_framework.exceptions import APIException, NotAuthenticated, ValidationError
 
 from opensolve.errors import Refusal, TooMany
+from opensolve.jobs.outages import OUTAGES
 
 FOR_PROGRAMS = ("/api/", "/evaluate")
+RETRY_SECONDS = 5
 NOT_FOUND = gettext_lazy("There is nothing at this address, or it is private.")
 TITLES = {
     400: gettext_lazy("Bad Request"),
@@ -105,8 +108,14 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """Renders without the request, since the database behind its session may be what failed."""
-    detail = gettext("Something went wrong on the server. Its log has the details.")
-    if request.path.startswith(FOR_PROGRAMS):
-        return problem(500, detail)
-    page = render_to_string("error.html", {"title": gettext("Server error"), "detail": detail})
-    return HttpResponse(page, status=500)
+    if isinstance(sys.exception(), OUTAGES):
+        status, title, detail = 503, TITLES[503], gettext("The database is unavailable. Try again in a moment.")
+    else:
+        status, title = 500, gettext_lazy("Server error")
+        detail = gettext("Something went wrong on the server. Its log has the details.")
+    response: HttpResponse = problem(status, detail)
+    if not request.path.startswith(FOR_PROGRAMS):
+        response = HttpResponse(render_to_string("error.html", {"title": title, "detail": detail}), status=status)
+    if status == 503:
+        response["Retry-After"] = RETRY_SECONDS
+    return response

@@ -1,23 +1,26 @@
 """Production's settings and keys, and the files in deploy/."""
 
+import asyncio
 import re
 import secrets
 import shutil
-import socket
 import ssl
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx
 import psycopg
 import pytest
+from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 from tests.support.needs import need
 from tests.support.processes import Install
+from tests.support.services import free_port
 from tests.support.waiting import until
 
 CHECKOUT = Path(__file__).parents[2]
@@ -53,11 +56,6 @@ def refusal(install, *arguments):
         pass
     assert "Traceback" not in str(stopped.value)
     return str(stopped.value)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def test_the_example_settings_pass_djangos_deployment_checks(production):
@@ -144,15 +142,21 @@ def test_the_site_behind_nginx_knows_its_scheme_its_visitors_and_its_own_pages(p
             headers = {"Authorization": f"Bearer {keys[name]}", "X-Forwarded-For": claimed}
             return visit("POST", "/api/v1/questions", source, headers, json={"text": f"Why, {name}?"})
 
+        async def first_push(address, origin):
+            """The threaded client reads and writes one TLS socket from two threads, and now and then hangs."""
+            route = {"host": "127.0.0.1", "port": tls_port, "server_hostname": "127.0.0.1", "proxy": None}
+            async with (
+                asyncio.timeout(60),
+                connect(address, ssl=tls, origin=origin, open_timeout=60, **route) as opened,
+            ):
+                return await opened.recv()
+
         def opens(path, origin, to=public):
-            with socket.create_connection(("127.0.0.1", tls_port)) as raw:
-                address = to.replace("https", "wss") + path
-                try:
-                    with connect(address, sock=raw, ssl=tls, server_hostname="127.0.0.1", origin=origin) as opened:
-                        return "data-state" in opened.recv(60)
-                except InvalidStatus as refused:
-                    assert refused.response.status_code == 403
-                    return False
+            try:
+                return "data-state" in asyncio.run(first_push(to.replace("https", "wss") + path, origin))
+            except InvalidStatus as refused:
+                assert refused.response.status_code == 403
+                return False
 
         page = visit("GET", "/accounts/login/")
         assert page.headers["Strict-Transport-Security"] == "max-age=31536000"
@@ -179,7 +183,7 @@ def test_the_site_behind_nginx_knows_its_scheme_its_visitors_and_its_own_pages(p
     assert "Traceback" not in site.log()
 
 
-def test_the_health_check_and_the_metrics_say_when_the_database_is_gone(production, provider):
+def test_the_site_says_when_the_database_is_gone(production, provider):
     production.variables["OPENSOLVE_METRICS_TOKEN"] = token = new_key()
     production.load(provider.entry("alpha", "Merit 1.", ["answer"]))
     server, name = production.variables["DATABASE_URL"].rsplit("/", 1)
@@ -189,5 +193,11 @@ def test_the_health_check_and_the_metrics_say_when_the_database_is_gone(producti
         for path in ("/healthz", "/metrics"):  # neither waits for the pool to give up
             reply = httpx.get(site.address + path, headers={"Authorization": f"Bearer {token}"}, timeout=25)
             assert (reply.status_code, reply.json()["detail"]) == (503, "The database cannot be reached.")
+        with ThreadPoolExecutor() as pool:  # these do wait, so that a restart costs visitors nothing
+            addresses = [site.address + path for path in ("/questions", "/api/v1/leaderboard")]
+            replies = list(pool.map(partial(httpx.get, timeout=120), addresses))
+        for reply in replies:
+            assert (reply.status_code, reply.headers["Retry-After"]) == (503, "5")
+            assert "The database is unavailable" in reply.text
         outside.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
         until(lambda: "No worker" in httpx.get(f"{site.address}/healthz", timeout=90).text)
