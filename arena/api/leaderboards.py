@@ -76,7 +76,8 @@ class StandingSerializer(RatingSerializer):
 
     @extend_schema_field(MeetingSerializer(many=True))
     def get_against(self, standing: Standing) -> list[dict[str, float]]:
-        return [{"version_id": int(pk), "share": share, "ballots": n} for pk, (share, n) in standing.against.items()]
+        meetings = sorted((int(pk), *figures) for pk, figures in standing.against.items())  # PostgreSQL reorders keys
+        return [{"version_id": pk, "share": share, "ballots": ballots} for pk, share, ballots in meetings]
 
 
 class EffectSerializer(Serializer):

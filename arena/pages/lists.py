@@ -3,14 +3,14 @@
 from typing import cast
 
 from django.contrib.auth.decorators import login_required
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from arena.models import Arena, Question, Round
+from arena.models import Arena, Board, Question, Round
 from arena.questions import finding
 from arena.voting.predicting import best_predictors
 from opensolve.accounts import rates
@@ -45,8 +45,8 @@ def live(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def arenas(request: HttpRequest) -> HttpResponse:
-    done = Round.objects.filter(arena=OuterRef("pk"), state=Round.State.DONE).values("arena").annotate(count=Count("*"))
-    counted = Arena.objects.annotate(done=Coalesce(Subquery(done.values("count")), 0))
+    own_board = Board.newest().filter(arena=OuterRef("pk"), community=False, controlled=False)
+    counted = Arena.objects.annotate(done=Coalesce(Subquery(own_board.values("rounds")), 0))
     return render(request, "arena/arenas.html", {"arenas": counted.order_by("-open", "pk")})
 
 

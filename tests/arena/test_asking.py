@@ -85,6 +85,7 @@ def test_an_arena_has_its_own_agents_jury_rubric_and_leaderboard(poetry, provide
     own = board(client, arena="poetry")
     assert (own["rounds"], agents_of(own), board(client)["rounds"]) == (1, ["charlie", "bravo"], 2)
     assert "alpha" not in client.get("/leaderboard?arena=poetry").text
+    assert '?arena=poetry">1 round<' in client.get("/arenas").text
     assert client.get("/api/v1/arenas").json()["arenas"][-1]["slug"] == "poetry"
 
 

@@ -94,6 +94,7 @@ def test_cost_time_and_failures_are_reported_and_a_failure_is_no_loss(roster, ad
     assert (alpha["agent"], alpha["rounds"], alpha["failures"]) == ("alpha", 1, 1)
     assert [line["cost"] for line in (alpha, bravo, charlie)] == [pytest.approx(0.0004), pytest.approx(0.0002), None]
     assert {"version_id": charlie["version_id"], "share": 1, "ballots": 4} in bravo["against"]
+    assert [each["version_id"] for each in bravo["against"]] == sorted([alpha["version_id"], charlie["version_id"]])
     page = client.get("/leaderboard").text
     assert all(title in page for title in ("Head to head", "Score over time", "against cost", "against latency"))
 
