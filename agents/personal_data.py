@@ -33,7 +33,7 @@ def erase(user: User, **signal: Any) -> None:
 
 
 def _erase_texts(agent: Agent) -> None:
-    Call.objects.filter(model=agent.model).update(request=None, reply="", detail="")
+    Call.objects.filter(model=agent.model).update(**Call.NO_TEXT)
     Agent.objects.filter(pk=agent.pk).update(handle="", revision="", extension="", rejected_extension="")
     Model.objects.filter(pk=agent.model_id).update(base_url="")
     agent.events.update(extension="")

@@ -24,7 +24,7 @@ from agents.models.spend import BILLION
 from agents.seats import available_agents
 from arena import health
 from arena.models import Round
-from arena.templatetags.dashboard import waiting
+from arena.moderation.backlog import waiting
 from opensolve.jobs.models import LEASE, Heartbeat, Job
 from opensolve.web.problems import problem
 

@@ -22,7 +22,6 @@ TASK = "arena.expire_calls"
 LOOK_EVERY_SECONDS = 600
 BATCH = 500
 
-_SIDE_GROUP = "beside-"  # how a `Round.side_group` starts
 _next_look = 0.0
 
 
@@ -37,7 +36,7 @@ def watch() -> None:
 
 def expire_calls(target: int, stop: threading.Event) -> None:
     while settings.CALL_LOG_DAYS and (batch := list(_expired().values_list("pk", flat=True)[:BATCH])):
-        Call.objects.filter(pk__in=batch).update(request=None, reply="", detail="", logprobs={})
+        Call.objects.filter(pk__in=batch).update(**Call.NO_TEXT)
         if stop.wait(0.05):  # which also lets others write to SQLite
             raise Interrupted
 
@@ -49,8 +48,8 @@ def _expired() -> QuerySet[Call]:
 
 def _needed() -> Q:
     """Work that was cut off reads its finished calls again, unpaid, however long the site was down."""
-    side_jobs = Job.objects.filter(group__startswith=_SIDE_GROUP)
-    their_rounds = side_jobs.values(round=Cast(Substr("group", len(_SIDE_GROUP) + 1), BigIntegerField()))
+    side_jobs = Job.objects.filter(group__startswith=Round.SIDE_GROUP)
+    their_rounds = side_jobs.values(round=Cast(Substr("group", len(Round.SIDE_GROUP) + 1), BigIntegerField()))
     return (
         Q(budget__in=Round.objects.filter(state__in=Round.LIVE).values("budget"))
         | Q(budget__in=Round.objects.filter(pk__in=their_rounds).values("budget"))

@@ -10,4 +10,4 @@ def alerts(request: HttpRequest) -> dict[str, Any]:
     user = getattr(request, "user", None)
     if not (user and user.is_staff and user.has_perm("judging.view_alert")):
         return {}
-    return {"judge_alerts": Alert.objects.filter(seen_at=None, cleared_at=None).select_related("judge__model")}
+    return {"judge_alerts": Alert.unseen().select_related("judge__model")}

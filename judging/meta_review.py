@@ -1,11 +1,10 @@
 """Ask a second judge whether a ballot's written reason supports its choice."""
 
-import hashlib
 import re
 from enum import StrEnum
 
 from judging.blinding.reasoning import strip_reasoning
-from judging.prompts import framed
+from judging.prompts import framed, version_of
 from judging.verdicts import Unreadable
 
 
@@ -30,7 +29,7 @@ Reply with one JSON object and nothing else: {"finding": "sound" | "contradicts_
 - "length_only": its only ground is that one answer is longer or shorter, and no length is said to be asked for.
 - "sound": anything else, and whenever you are unsure."""
 
-PROMPT_VERSION = f"meta-{hashlib.sha256(INSTRUCTION.encode()).hexdigest()[:8]}"
+PROMPT_VERSION = version_of("meta", INSTRUCTION)
 
 SCHEMA = {
     "type": "object",

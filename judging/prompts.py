@@ -89,6 +89,11 @@ def short_match_text(question: str, first: str, second: str) -> str:
     return SHORT_MATCH.format(question=_quoted(question), first=_quoted(first), second=_quoted(second))
 
 
+def version_of(name: str, text: str) -> str:
+    """It carries a hash of the text, so a prompt cannot be edited without getting a new version."""
+    return f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+
+
 def imitates_the_prompt(answer: str) -> bool:
     return bool(_FORGERY.search(answer))
 

@@ -24,6 +24,11 @@ class Choice(StrEnum):
     TIE = "tie"
     BOTH_BAD = "both_bad"
 
+    @property
+    def score(self) -> float:
+        """The share of the win that goes to A."""
+        return {Choice.A: 1.0, Choice.B: 0.0}.get(self, 0.5)
+
 
 class Unreadable(Exception):
     pass
@@ -44,9 +49,7 @@ class Verdict:
     @property
     def score(self) -> float:
         """The share of the win that goes to A."""
-        if self.probability is not None:
-            return self.probability
-        return {Choice.A: 1.0, Choice.B: 0.0}.get(self.choice, 0.5)
+        return self.choice.score if self.probability is None else self.probability
 
 
 _CHOICES = {"a": Choice.A, "b": Choice.B, "tie": Choice.TIE, "draw": Choice.TIE, "bothbad": Choice.BOTH_BAD}

@@ -16,3 +16,7 @@ def check_reason(reason: str) -> str:
     if secret := find_secret(reason):
         raise Unprocessable(gettext("The reason seems to hold %(secret)s. Remove that.") % {"secret": gettext(secret)})
     return reason
+
+
+def optional_reason(reason: str) -> str:
+    return check_reason(reason) if reason.strip() else ""

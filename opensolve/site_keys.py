@@ -90,7 +90,7 @@ def _show(entry: str, stopping: threading.Event) -> None:
 
 
 def _running() -> dict[str, Any]:
-    """None while Redis is down, which servers must be able to start through."""
+    """Empty while Redis is down, which servers must be able to start through."""
     with suppress(redis.RedisError), _redis() as client:
         entries = {entry.decode(): client.get(entry) for entry in client.scan_iter(f"{_prefix()}*", count=1000)}
         return {entry.removeprefix(_prefix()): json.loads(held) for entry, held in entries.items() if held}

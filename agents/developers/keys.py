@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from agents.developers.owning import check_in_use
 from agents.models import Agent, AgentKey
+from opensolve.accounts.models import digest_of
 from opensolve.errors import Conflict, Refusal
 
 MOST_KEYS = 10
@@ -41,5 +42,9 @@ def rotate(key: AgentKey) -> str:
 
 
 def find(key: str) -> AgentKey | None:
-    usable = working_keys().filter(agent__owner__is_active=True)
-    return AgentKey.use(key, usable.select_related("agent__owner", "agent__model"))
+    """A key that works. Its use is noted."""
+    usable = working_keys().filter(agent__owner__is_active=True).select_related("agent__owner", "agent__model")
+    found = usable.filter(digest=digest_of(key)).first()
+    if found and found.is_use_worth_noting:
+        AgentKey.objects.filter(pk=found.pk).update(last_used_at=timezone.now())
+    return found

@@ -12,7 +12,7 @@ from agents.models import Agent, AgentEvent
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Forbidden
 from opensolve.providers.errors import Cause
-from opensolve.reasons import check_reason
+from opensolve.reasons import check_reason, optional_reason
 
 State, Kind = Agent.State, AgentEvent.Kind
 
@@ -39,7 +39,7 @@ def decide(agent: Agent, moderator: User, decision: str, reason: str = "") -> No
         raise Conflict(f"{agent} is now “{agent.get_state_display()}”, so that cannot be done.")
     agent.state = DECISIONS[decision][1]
     approved = agent.state == State.APPROVED
-    reason = _reason(reason, needed=not approved)
+    reason = optional_reason(reason) if approved else check_reason(reason)
     agent.listed |= approved
     agent.save(update_fields=["state", "listed"])
     if not approved:
@@ -50,7 +50,8 @@ def decide(agent: Agent, moderator: User, decision: str, reason: str = "") -> No
 @transaction.atomic
 def decide_extension(agent: Agent, moderator: User, *, seen: str, approve: bool, reason: str = "") -> None:
     """`seen` is the text that the moderator read. Rejecting the one in use takes it out of use."""
-    agent, reason = _locked(agent, moderator), _reason(reason, needed=not approve)
+    agent = _locked(agent, moderator)
+    reason = optional_reason(reason) if approve else check_reason(reason)
     if not seen or seen != under_review(agent):
         raise Conflict("The extension has changed since you opened it. Look again before you decide.")
     if approve:
@@ -82,7 +83,3 @@ def _locked(agent: Agent, moderator: User) -> Agent:
     if agent.owner_id == moderator.pk and not moderator.is_superuser:
         raise Forbidden("Another moderator must decide on your own agent.")
     return Agent.lock(agent.pk)
-
-
-def _reason(reason: str, *, needed: bool) -> str:
-    return check_reason(reason) if needed or reason.strip() else ""

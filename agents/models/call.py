@@ -1,3 +1,5 @@
+from typing import Any, ClassVar
+
 from django.db import models
 
 from agents.models.model import Model
@@ -26,6 +28,8 @@ class Call(models.Model):
     """One request to a model and what came of it. A retry is another call."""
 
     PURPOSES = "answer ballot check digest doctor exam meta-review moderation practice review".split()
+    # For `update`: all that could quote a question or a reply. The figures stay.
+    NO_TEXT: ClassVar[dict[str, Any]] = {"request": None, "reply": "", "detail": "", "logprobs": {}}
 
     model = models.ForeignKey(Model, models.PROTECT, related_name="calls")
     budget = models.ForeignKey(Budget, models.SET_NULL, null=True, related_name="calls")

@@ -66,8 +66,11 @@ def replay(agent: Agent, old: AgentVersion) -> int:
         raise Conflict(_("Change the agent first. A replay compares its present version with an earlier one."))
     started = 0
     for loss in _to_replay(agent, old, new).order_by("-pk")[: 5 * AT_ONCE]:
+        if started == AT_ONCE:
+            break
         try:
-            started += started < AT_ONCE and _open(agent, loss, new)
+            if _open(agent, loss, new):
+                started += 1
         except TooMany:
             if not started:
                 raise

@@ -35,4 +35,4 @@ def take_back(round: Round) -> None:
 
 
 def erase_logs(round: Round) -> None:
-    Call.by_developers().filter(budget=round.budget_id).update(request=None, reply="", detail="")
+    Call.by_developers().filter(budget=round.budget_id).update(**Call.NO_TEXT)

@@ -20,7 +20,7 @@ from judging.blinding.identity_questions import asks_for_identity
 from judging.blinding.reasoning import strip_reasoning
 from judging.jury import shares_a_lab
 from judging.models import JudgeVersion
-from judging.verdicts import MAX_REASON, Choice, Verdict
+from judging.verdicts import MAX_REASON, Choice
 from opensolve.providers.errors import Cause
 
 _CHOICES = {"model_a": Choice.A, "model_b": Choice.B, "tie": Choice.TIE, "both_bad": Choice.BOTH_BAD}
@@ -115,7 +115,7 @@ class Importer:
                 state=Ballot.State.CAST,
                 stated=_CHOICES[vote.winner],
                 choice=_CHOICES[vote.winner],
-                score=Verdict(_CHOICES[vote.winner]).score,
+                score=_CHOICES[vote.winner].score,
                 weight=vote.weight,
                 reason=recording.reasons.get((judge, first, second), "")[:MAX_REASON],
                 ended_at=round.ended_at,
@@ -128,9 +128,8 @@ class Importer:
 
 def _model(name: str) -> Model:
     fields = {"runtime": "openai-compatible", "model": name, "lab": guess_lab(name), "enabled": False}
-    return Model.objects.get_or_create(name=f"{name} (imported)", defaults=fields | {"origin": Model.Origin.IMPORTED})[
-        0
-    ]
+    fields["origin"] = Model.Origin.IMPORTED
+    return Model.objects.get_or_create(name=f"{name} (imported)", defaults=fields)[0]
 
 
 def _agent(name: str) -> AgentVersion:

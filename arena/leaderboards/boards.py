@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ import numpy as np
 from arena.models import Board, Round, Standing
 from judging.scorecards.rates import rate
 from opensolve.categories import Category
-from opensolve.ranking import Leaderboard, Votes, fit_leaderboard
+from opensolve.ranking import Leaderboard, fit_leaderboard
 from opensolve.ranking.ledger import Ledger, Scope, Table
+from opensolve.ranking.votes import select_votes
 
 CHECKPOINTS = 8
 
@@ -43,7 +44,8 @@ def _fit(ledger: Ledger, scope: Scope) -> Iterator[Fitted]:
     checkpoints = [{"rounds": step, "at": ended[rounds["id"][step - 1]].created_at.isoformat()} for step in steps]
     upkeep = _upkeep(ledger.answers[ledger.in_topic(scope)])
     for controlled in (False, True):
-        history = [_scores(fit_leaderboard(_before(votes, starts[step]), controlled=controlled)) for step in steps[:-1]]
+        earlier = (select_votes(votes, slice(starts[step])) for step in steps[:-1])
+        history = [_scores(fit_leaderboard(part, controlled=controlled)) for part in earlier]
         fit = fit_leaderboard(votes, controlled=controlled)
         board = Board(
             category=scope.category,
@@ -68,11 +70,6 @@ def _agreement(ledger: Ledger, scope: Scope) -> dict[str, Any] | None:
     votes = votes[(votes["score"] != 0.5) & (np.abs(votes["jury"] - 0.5) > 0)]
     agreement = rate((votes["score"] > 0.5) == (votes["jury"] > 0.5), ledger.answers["round"][votes["first"]])
     return asdict(agreement) if agreement else None
-
-
-def _before(votes: Votes, end: int) -> Votes:
-    columns = {field.name: getattr(votes, field.name) for field in fields(votes) if field.name != "models"}
-    return replace(votes, **{name: column[:end] for name, column in columns.items() if column is not None})
 
 
 def _scores(fit: Leaderboard) -> dict[str, float]:

@@ -13,7 +13,7 @@ from scipy.special import expit
 from agents.models import AgentVersion
 from arena.models import Answer, Ballot, Place, Round, Vote
 from judging.models import JudgeVersion
-from judging.verdicts import Choice, Verdict
+from judging.verdicts import Choice
 from opensolve.providers.errors import NOT_THE_MODELS_FAULT, SPEND_CAPS, Cause
 from opensolve.ranking.ledger import Table
 from opensolve.ranking.logistic import ELO_PER_LOGIT
@@ -82,7 +82,7 @@ def read_votes(evidence: Evidence) -> Table:
         .order_by("pk")
         .annotate(gap=jury_score("first") - jury_score("second"))
     )
-    shares = {choice.value: Verdict(choice).score for choice in Choice}
+    shares = {choice.value: choice.score for choice in Choice}
     rows = counted.values_list("first", "second", "user", "choice", "gap", "created_at").iterator(chunk_size=10_000)
     votes = np.fromiter(
         (

@@ -7,7 +7,7 @@ from arena.leaderboards.evidence import Evidence
 from arena.models import Match
 from judging.models import Case
 from judging.scorecards.figures import Observed
-from judging.verdicts import Choice, Verdict
+from judging.verdicts import Choice
 
 
 def observe(evidence: Evidence) -> Observed:
@@ -44,7 +44,7 @@ def _expert_labels(evidence: Evidence) -> tuple[NDArray[np.float32], NDArray[np.
     decided = Match.objects.filter(case__state=Case.State.DECIDED).values_list("a", "b", "case__choice", "case__kind")
     labels = {}
     for a, b, choice, kind in decided:
-        share = Verdict(Choice(choice)).score
+        share = Choice(choice).score
         labels[a, b], labels[b, a] = (share, kind == Case.Kind.AUDIT), (1 - share, kind == Case.Kind.AUDIT)
     truth, audited = np.full(len(evidence.ballots), np.nan, np.float32), np.zeros(len(evidence.ballots), bool)
     ids, ballots = evidence.answers["id"], evidence.ballots

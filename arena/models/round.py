@@ -25,6 +25,7 @@ class Round(models.Model):
         SPEND = "spend", _("The round reached a spending cap, and ended with what it had.")
 
     LIVE = (State.QUEUED, State.ANSWERING, State.JUDGING)
+    SIDE_GROUP = "beside-"  # `opensolve.logs.context` reads a round's id from the names of its groups
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     revision = models.PositiveIntegerField(default=0, help_text="Counts changes, so that pages can drop stale news.")
@@ -96,7 +97,7 @@ class Round(models.Model):
     @property
     def side_group(self) -> str:
         """Names its jobs that go on after it has ended."""
-        return f"beside-{self.pk}"
+        return f"{self.SIDE_GROUP}{self.pk}"
 
     @property
     def private(self) -> bool:

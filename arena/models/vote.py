@@ -5,7 +5,7 @@ from arena.models.answer import Answer
 from arena.models.ballot import Match
 from arena.models.round import Round
 from judging.models.case import CHOICES
-from judging.verdicts import Choice, Verdict
+from judging.verdicts import Choice
 from opensolve.accounts.models import User
 
 
@@ -43,7 +43,7 @@ class Vote(models.Model):
 
     @property
     def score(self) -> float:
-        return Verdict(Choice(self.choice)).score
+        return Choice(self.choice).score
 
 
 class Prediction(models.Model):

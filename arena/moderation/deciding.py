@@ -11,7 +11,7 @@ from judging.cases.deciding import withdraw
 from judging.models import Case
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Forbidden
-from opensolve.reasons import check_reason
+from opensolve.reasons import check_reason, optional_reason
 
 Action = ModerationEntry.Action
 
@@ -125,5 +125,4 @@ def _set(concern: Concern, clearance: Clearance) -> Round:
 
 def _log(concern: Concern, moderator: User, action: Action, reason: str) -> None:
     subject = {"round": concern.round, "answer": concern.answer, "person": concern.person}
-    reason = check_reason(reason) if reason.strip() else ""
-    ModerationEntry.objects.create(moderator=moderator, action=action, reason=reason, **subject)
+    ModerationEntry.objects.create(moderator=moderator, action=action, reason=optional_reason(reason), **subject)

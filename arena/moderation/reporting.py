@@ -9,7 +9,7 @@ from arena.moderation import sight
 from arena.rounds.blind import answer_labelled
 from opensolve.accounts import rates
 from opensolve.errors import Forbidden, Refusal
-from opensolve.reasons import check_reason
+from opensolve.reasons import optional_reason
 
 REPORTS_PER_HOUR = 10
 
@@ -24,7 +24,7 @@ def report(question: Question, viewer: Viewer, *, label: str, ground: str, detai
     if ground not in Concern.Ground.values:
         raise Refusal(_("Choose what is wrong with it."))
     answer = answer_labelled(round, label) if label else None
-    words = {"ground": ground, "detail": check_reason(detail) if detail.strip() else ""}
+    words = {"ground": ground, "detail": optional_reason(detail)}
     reporter = viewer if viewer.is_authenticated else None
     rates.spend(reporter, "reports", per_hour=REPORTS_PER_HOUR, address=address)
     same = {"kind": Concern.Kind.REPORTED, "round": round, "answer": answer, "reporter": reporter, "open": True}

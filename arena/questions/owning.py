@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agents.models import Call
 from arena.developers import sharing
 from arena.models import Clearance, Concern, Digest, Question, Round
 from arena.models.question import Viewer
@@ -69,7 +70,7 @@ def erase(round_id: int, stop: threading.Event | None = None) -> None:
     call_off(round.side_group)
     round.answers.update(text="", blind_text="")
     round.ballots.update(reason="")
-    round.budget.calls.update(request=None, reply="", detail="", logprobs={})
+    round.budget.calls.update(**Call.NO_TEXT)
     round.reports.all().delete()
     Digest.objects.filter(round=round).delete()
     Decision.objects.filter(case__in=round.matches.values("case")).update(reason="")

@@ -15,7 +15,7 @@ from arena.models import Arena, Question
 from arena.moderation.checking import moderating_model
 from arena.rounds import digesting, seating
 from judging import prompts
-from judging.exams.sitting import VERDICT_TOKENS
+from judging.judge import VERDICT_TOKENS
 from opensolve.providers.types import Usage
 
 ANSWER_TOKENS = 600

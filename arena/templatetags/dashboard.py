@@ -11,18 +11,17 @@ from django.utils import timezone
 
 from agents.calls.advice import advice
 from agents.calls.spending import cap_of
-from agents.developers.reviewing import WAITING
-from agents.models import Agent, Call, Model, Scope, Tally, Unit
+from agents.models import Call, Model, Scope, Tally, Unit
 from agents.models.spend import BILLION
 from agents.seats import available_agents
-from arena.models import Concern
+from arena.moderation.backlog import waiting
 from arena.moderation.checking import NO_MODERATING_MODEL, moderating_model
-from judging.models import Alert, Case, Expert
 from opensolve.accounts.models import User
 from opensolve.jobs.models import Job, worker_is_alive
 from opensolve.providers.errors import Cause
 
 register = template.Library()
+register.simple_tag(waiting)
 
 DAYS = 7
 TOP = 10
@@ -51,17 +50,6 @@ class Meter:
 @register.simple_tag
 def screening_gap() -> str:
     return "" if moderating_model() else NO_MODERATING_MODEL
-
-
-@register.simple_tag
-def waiting() -> dict[str, int]:
-    return {
-        "concerns": Concern.objects.filter(open=True).count(),
-        "agents": Agent.of_developers().filter(WAITING).count(),
-        "cases": Case.objects.filter(state=Case.State.ARBITRATION).count(),
-        "experts": Expert.objects.filter(state=Expert.State.APPLIED).count(),
-        "alerts": Alert.objects.filter(seen_at=None, cleared_at=None).count(),
-    }
 
 
 @register.simple_tag

@@ -48,7 +48,7 @@ def community_of(round: Round, answers: dict[int, Answer], jury_scores: dict[int
     agreed = []
     for vote in votes:
         if vote.choice in (Choice.A, Choice.B):
-            won, lost = (vote.first_id, vote.second_id)[:: 1 if vote.choice == Choice.A else -1]
+            won, lost = (vote.first_id, vote.second_id) if vote.choice == Choice.A else (vote.second_id, vote.first_id)
             tags[won].update(map(Vote.Tag, vote.tags))
             if {won, lost} <= jury_scores.keys() and jury_scores[won] != jury_scores[lost]:
                 agreed.append(jury_scores[won] > jury_scores[lost])

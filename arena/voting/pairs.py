@@ -8,8 +8,10 @@ from itertools import combinations
 from django.db.models import Count, Exists, OuterRef, Q
 
 from arena.models import Answer, Clearance, Place, Question, Round, Vote
+from arena.moderation import sight
 from arena.voting.casting import answers_of
 from opensolve.accounts.models import User
+from opensolve.ranking.logistic import ELO_MEAN
 
 RECENT_ROUNDS = 200
 
@@ -26,7 +28,7 @@ def next_in(
     question: Question, user: User, *, skip: tuple[str, ...] = (), prefer: tuple[str, ...] = ()
 ) -> Offer | None:
     """`prefer` is a pair of labels to show in that order, if the person may vote on it."""
-    readable = [Clearance.CLEAR, *[Clearance.CHECKING, Clearance.HELD] * question.run_for(user)]
+    readable = [clearance for clearance in Clearance if not sight.withheld(clearance, own=question.run_for(user))]
     offer = _neediest({question.round_id: question.pk}, user, readable, skip)
     answers = question.round.answers.filter(state=Answer.State.ANSWERED, clearance__in=readable)
     if offer and len(prefer) == len(set(prefer) & set(answers.values_list("label", flat=True))) == 2:
@@ -69,7 +71,7 @@ def _neediest(questions: dict[int, int], user: User, readable: list[Clearance], 
     offered = [pair for pair in offered if waiting[pair] == fewest]
     rankings = Round.objects.filter(pk__in=questions).values("ranking")
     score = dict(Place.objects.filter(ranking__in=rankings).values_list("answer", "score"))
-    weights = [1 + _doubt(score.get(a, 1000) - score.get(b, 1000)) for _, a, b in offered]
+    weights = [1 + _doubt(score.get(a, ELO_MEAN) - score.get(b, ELO_MEAN)) for _, a, b in offered]
     [(round, a, b)] = random.choices(offered, weights)
     first, second = random.sample([labels[a], labels[b]], 2)
     question = Question.objects.select_related("round").get(pk=questions[round])

@@ -1,6 +1,7 @@
 from django.contrib import admin
 
 from judging.models import Trio
+from judging.scorecards.rates import wilson_interval
 from opensolve.web.admin import RecordAdmin
 
 
@@ -28,7 +29,5 @@ class TrioAdmin(RecordAdmin):
 def _share(part: int, whole: int) -> str:
     if not whole:
         return "-"
-    from scipy.stats import binomtest  # a second to import, which every command would pay
-
-    low, high = binomtest(part, whole).proportion_ci(method="wilson")
+    low, high = wilson_interval(part / whole, whole)
     return f"{part / whole:.0%} of {whole:,} ({low:.0%} to {high:.0%})"

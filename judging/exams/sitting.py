@@ -12,15 +12,13 @@ from agents.calls.door import call_model
 from agents.calls.estimate import estimate_cost
 from judging.exams import marking
 from judging.exams.paper import active_pairs
-from judging.judge import Pair, ballot_prompt, read_verdict
+from judging.judge import VERDICT_TOKENS, Pair, ballot_prompt, read_verdict
 from judging.models import Exam, ExamBallot, ExamPair, JudgeVersion
 from judging.signals import labels_changed
 from judging.verdicts import Unreadable
 from opensolve.errors import Conflict, Refusal
 from opensolve.jobs.queue import call_off, enqueue
 from opensolve.providers.errors import NEEDS_OPERATOR, Cause
-
-VERDICT_TOKENS = 100
 
 
 @dataclass(frozen=True)

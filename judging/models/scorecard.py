@@ -57,3 +57,8 @@ class Alert(models.Model):
 
     def __str__(self) -> str:
         return f"{self.judge}: {self.message}"
+
+    @classmethod
+    def unseen(cls) -> models.QuerySet["Alert"]:
+        """Those that still hold, and that nobody has marked as seen."""
+        return cls.objects.filter(seen_at=None, cleared_at=None)

@@ -10,7 +10,7 @@ from django.db import transaction
 from agents.calls.tab import Tab
 from agents.models import Model
 from judging.models import Trio
-from opensolve.accounts import rates
+from opensolve.accounts import rates, windows
 from opensolve.accounts.models import User
 from opensolve.batches import Batched
 
@@ -27,15 +27,15 @@ def admit(caller: User | None, address: str) -> list[Model]:
     limits = rates.limits_on(caller, "evaluations", settings.EVALUATIONS_PER_HOUR, address) if caller else []
     reached, roster = _admit(limits)
     if reached:
-        raise reached.refusal()
+        raise rates.refusal(reached)
     return roster
 
 
 @Batched
-def _admit(uses: Sequence[list[rates.Limit]]) -> list[tuple[rates.Reached | None, list[Model]]]:
+def _admit(uses: Sequence[list[rates.Rate]]) -> list[tuple[windows.Reached[rates.Rate] | None, list[Model]]]:
     roster = list(Model.objects.filter(enabled=True))
     with transaction.atomic():
-        return [(reached, roster) for reached in rates.spend_each(uses)]
+        return [(reached, roster) for reached in windows.count_each(uses)]
 
 
 @Batched

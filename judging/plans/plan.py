@@ -13,11 +13,9 @@ from typing import Any
 from judging.blinding.names import KNOWN_NAMES
 from judging.blinding.self_naming import HIDDEN, SelfNaming, hide
 from judging.plans.payload import steps_in
-from opensolve.screening.personal import replace
-from opensolve.screening.secrets import secret_spans
+from opensolve.screening.edits import replace
+from opensolve.screening.secrets import SECRET, secret_spans
 from opensolve.text import storable
-
-SECRET = "[secret]"
 
 _AUTHOR_FIELD = re.compile(r"authors?|(user_?)?agent(_?(name|id|model))?|planner|generator|assistant|\w+ed_?by", re.I)
 _MODEL_FIELD = re.compile(r"(llm|model)(_?(name|id))?", re.IGNORECASE)  # within a step, it is what the step acts on

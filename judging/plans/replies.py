@@ -1,4 +1,4 @@
-"""What makes a reply checkable: its payload's hash, its time and its signature."""
+"""A reply's account of its calls, and its signature."""
 
 from typing import Any
 

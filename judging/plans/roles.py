@@ -1,6 +1,5 @@
 """The three roles. Each has its brief and one tool, and `Role.use` is the only way to any tool."""
 
-import hashlib
 import json
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
@@ -10,7 +9,7 @@ from typing import Any
 from judging.plans import tools
 from judging.plans.plan import Plan
 from judging.plans.reviews import SEVERITIES
-from judging.prompts import framed
+from judging.prompts import framed, version_of
 from opensolve.providers.types import Json, Tool, ToolCall
 
 MAX_OUTPUT = 8000
@@ -119,4 +118,4 @@ ROLES = (
         "Traces each requirement to the steps that mention it.",
     ),
 )
-PROMPT_VERSION = "review-" + hashlib.sha256("".join(role.instruction() for role in ROLES).encode()).hexdigest()[:8]
+PROMPT_VERSION = version_of("review", "".join(role.instruction() for role in ROLES))

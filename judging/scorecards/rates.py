@@ -28,9 +28,13 @@ def rate(values: NDArray[Any], cluster: NDArray[np.integer]) -> Figure | None:
         return None
     share, variance, clusters = _clustered(values, cluster)
     worth = float(np.clip(share * (1 - share) / variance, clusters, len(values))) if variance > 1e-12 else clusters
-    centre = (share + Z**2 / (2 * worth)) / (1 + Z**2 / worth)
-    margin = Z * math.sqrt(share * (1 - share) / worth + Z**2 / (4 * worth**2)) / (1 + Z**2 / worth)
-    return Figure(share, max(min(centre - margin, share), 0), min(max(centre + margin, share), 1), len(values))
+    return Figure(share, *wilson_interval(share, worth), len(values))
+
+
+def wilson_interval(share: float, count: float) -> tuple[float, float]:
+    centre = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
+    margin = Z * math.sqrt(share * (1 - share) / count + Z**2 / (4 * count**2)) / (1 + Z**2 / count)
+    return max(min(centre - margin, share), 0), min(max(centre + margin, share), 1)
 
 
 def mean(values: NDArray[np.floating], cluster: NDArray[np.integer]) -> Figure | None:

@@ -1,7 +1,7 @@
 import hashlib
 import secrets
 from datetime import datetime, timedelta
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from django.contrib.auth.models import AbstractUser
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -70,14 +70,6 @@ class Key(models.Model):
         key = cls.START + secrets.token_urlsafe(32)
         cls._default_manager.create(digest=digest_of(key), prefix=key[:10], **fields)
         return key
-
-    @classmethod
-    def use(cls, key: str, among: models.QuerySet[Self]) -> Self | None:
-        """Find the key, and note that it was used."""
-        found = among.filter(digest=digest_of(key)).first()
-        if found and found.is_use_worth_noting:
-            cls._default_manager.filter(pk=found.pk).update(last_used_at=timezone.now())
-        return found
 
     @property
     def is_use_worth_noting(self) -> bool:

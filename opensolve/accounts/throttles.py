@@ -1,11 +1,10 @@
-"""Limits on guessing passwords, signing up and sending mail, counted in the database.
+"""Limits on guessing passwords, signing up and sending mail.
 
 Each has a tight limit for one account or mailbox, and a loose one for the network address, which many people may share.
 An attempt that one limit refuses counts against no other, so someone who keeps trying holds up nobody else.
 """
 
 import math
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -19,9 +18,10 @@ from django.utils.translation import ngettext
 
 from opensolve.accounts.models import RateWindow, User
 from opensolve.accounts.rates import address_of
+from opensolve.accounts.windows import HOUR, Limit, count_each
 from opensolve.errors import TooMany
 
-QUARTER_HOUR, HOUR = timedelta(minutes=15), timedelta(hours=1)
+QUARTER_HOUR = timedelta(minutes=15)
 FAILURES_PER_NETWORK = 300
 SIGN_UPS_PER_NETWORK = 100
 MAILS_PER_NETWORK = 200
@@ -37,18 +37,6 @@ class Throttled(TooMany):
         super().__init__(wait % {"minutes": minutes}, retry_after=seconds)
 
 
-@dataclass(frozen=True)
-class Limit:
-    subject: str
-    most: int
-    period: timedelta
-
-    @property
-    def name(self) -> str:
-        """Hashed, because the subject may be an address, or a password typed into the wrong field."""
-        return _PREFIX + salted_hmac("throttle", self.subject, algorithm="sha256").hexdigest()
-
-
 def on_password(request: HttpRequest, login: str) -> list[Limit]:
     """A browser that has signed in to the account before counts apart, so that strangers cannot lock its owner out."""
     user = (
@@ -59,43 +47,36 @@ def on_password(request: HttpRequest, login: str) -> list[Limit]:
         return [_failures(f"known {user.pk}")]
     return [
         _failures(f"user {user.pk}" if user else f"name {login.lower()}"),
-        Limit(f"failures from {address_of(request)}", FAILURES_PER_NETWORK, QUARTER_HOUR),
+        _limit(f"failures from {address_of(request)}", FAILURES_PER_NETWORK, QUARTER_HOUR),
     ]
 
 
 def on_sign_up(request: HttpRequest) -> list[Limit]:
-    return [Limit(f"sign-ups from {address_of(request)}", SIGN_UPS_PER_NETWORK, HOUR)]
+    return [_limit(f"sign-ups from {address_of(request)}", SIGN_UPS_PER_NETWORK, HOUR)]
 
 
 def on_mail(request: HttpRequest, kind: str, recipient: str) -> list[Limit]:
-    limits = [Limit(f"{kind} to {recipient.lower()}", 5, HOUR)]
+    limits = [_limit(f"{kind} to {recipient.lower()}", 5, HOUR)]
     if request.user.is_authenticated:
-        limits.append(Limit(f"mail by {request.user.pk}", 10, HOUR))
-    return [*limits, Limit(f"mail from {address_of(request)}", MAILS_PER_NETWORK, HOUR)]
+        limits.append(_limit(f"mail by {request.user.pk}", 10, HOUR))
+    return [*limits, _limit(f"mail from {address_of(request)}", MAILS_PER_NETWORK, HOUR)]
 
 
 def count(limits: list[Limit]) -> None:
     """Count an attempt before it is made, so that attempts made at once cannot pass a limit together."""
-    now = timezone.now()
-    RateWindow.objects.filter(name__startswith=_PREFIX, resets_at__lte=now).delete()
-    with transaction.atomic():
-        for limit in limits:
-            window, _ = RateWindow.objects.select_for_update().get_or_create(
-                name=limit.name, defaults={"resets_at": now + limit.period}
-            )
-            if window.count >= limit.most:
-                raise Throttled(max(1, math.ceil((window.resets_at - now).total_seconds())))
-            window.count += 1
-            window.save(update_fields=["count"])
+    RateWindow.objects.filter(name__startswith=_PREFIX, resets_at__lte=timezone.now()).delete()
+    with transaction.atomic():  # a refusal rolls back, so made-up names leave no rows
+        if reached := count_each([limits])[0]:
+            raise Throttled(reached.seconds_left)
 
 
 def take_back(limits: list[Limit]) -> None:
     for limit in limits:
-        RateWindow.objects.filter(name=limit.name, count__gt=0).update(count=F("count") - 1)
+        RateWindow.objects.filter(name=limit.window, count__gt=0).update(count=F("count") - 1)
 
 
 def forgive_failures(user: User, **signal: Any) -> None:
-    RateWindow.objects.filter(name__in=[_failures(f"{kind} {user.pk}").name for kind in ("user", "known")]).delete()
+    RateWindow.objects.filter(name__in=[_failures(f"{kind} {user.pk}").window for kind in ("user", "known")]).delete()
 
 
 def remember_browser(response: HttpResponse, user: User) -> None:
@@ -114,4 +95,9 @@ def _is_known(request: HttpRequest, user: User) -> bool:
 
 
 def _failures(account: str) -> Limit:
-    return Limit(f"failures of {account}", 5, QUARTER_HOUR)
+    return _limit(f"failures of {account}", 5, QUARTER_HOUR)
+
+
+def _limit(subject: str, most: int, period: timedelta) -> Limit:
+    """The subject is hashed, because it may be an address, or a password typed into the wrong field."""
+    return Limit(_PREFIX + salted_hmac("throttle", subject, algorithm="sha256").hexdigest(), most, period)

@@ -1,6 +1,6 @@
 """Turn a function into an agent. Imports no Django.
 
-The names below are the public API, described in docs/agents.md. The modules themselves are internal.
+The names below are the public API, described in docs/client.md. The modules themselves are internal.
 """
 
 from opensolve.client.assignment import Assignment

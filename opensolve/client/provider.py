@@ -1,4 +1,7 @@
-"""Answer with the configured model. Its key goes to its provider, and nowhere else."""
+"""Answer with the configured model. Its key goes to its provider, and nowhere else.
+
+It has its own retries: the site's `call_model` needs a database, and here a try that has sent text is never repeated.
+"""
 
 import os
 import time

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-_ROUNDS_GROUP = re.compile(r"(?:round|beside)-(\d+)")
+_ROUNDS_GROUP = re.compile(r"(?:round|beside)-(\d+)")  # the arena's `Round.group` and `Round.side_group`
 
 
 @dataclass

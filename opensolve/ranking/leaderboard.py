@@ -1,14 +1,14 @@
 """Turn votes into a leaderboard: scores, intervals, rank ranges and head-to-head counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from opensolve.ranking.logistic import ELO_MEAN, ELO_PER_LOGIT, Floats, Ints
 from opensolve.ranking.strengths import estimate
 from opensolve.ranking.tally import count_votes
-from opensolve.ranking.votes import VoteError, Votes
+from opensolve.ranking.votes import VoteError, Votes, select_votes
 
 # Stored with each snapshot. Change it whenever the same votes would give other figures,
 # and keep the old one for `opensolve.bundles.recomputing`: published bundles must verify in every later release.
@@ -116,8 +116,7 @@ def without_empty_votes(votes: Votes) -> Votes:
     keep = votes.model_a != votes.model_b
     if votes.weight is not None:
         keep &= votes.weight > 0
-    columns = {field.name: getattr(votes, field.name) for field in fields(votes) if field.name != "models"}
-    return replace(votes, **{name: column[keep] for name, column in columns.items() if column is not None})
+    return select_votes(votes, keep)
 
 
 def listed_groups(names: Sequence[str], group: Ints, score: Floats) -> list[list[int]]:

@@ -11,7 +11,7 @@ POOR_BELOW_P_BEST = 0.03
 
 
 def screening_duels(answers: Sequence[int], judge: int, calls_left: int) -> list[Duel]:
-    """Each answer against its four neighbours on a ring, as far as the calls reach. None if all would be kept."""
+    """Each answer against its four neighbours on a ring, as far as the calls reach. Empty if all would be kept."""
     if len(answers) <= KEEP_AT_LEAST:
         return []
     pairs = pairs_at(answers, 1) + pairs_at(answers, 2)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from itertools import count
 from operator import itemgetter
 from typing import Any, Self, TypeVar
@@ -97,6 +97,11 @@ class Votes:
             column = getattr(self, name)
             if total and column is not None and not within(column, low, high):
                 raise VoteError(f"Every {name} must be between {low} and {high:,}.")
+
+
+def select_votes(votes: Votes, rows: slice | NDArray[np.bool_]) -> Votes:
+    columns = {field.name: getattr(votes, field.name) for field in fields(votes) if field.name != "models"}
+    return replace(votes, **{name: column[rows] for name, column in columns.items() if column is not None})
 
 
 def within(column: NDArray[Any], low: int, high: int) -> bool:

@@ -2,11 +2,10 @@
 
 import re
 
+from opensolve.screening.edits import Edit, in_order, replace
 from opensolve.screening.emails import LETTERS
-from opensolve.screening.personal import Edit, Placeholders, narrow, replace
-from opensolve.screening.secrets import secret_spans, unfinished_secret_start
-
-SECRET = "[secret]"
+from opensolve.screening.personal import Placeholders, narrow
+from opensolve.screening.secrets import SECRET, secret_spans, unfinished_secret_start
 
 # Tails are matched on the reversed text: a search for a pattern that ends in \Z would take quadratic time.
 _WORD_BACKWARDS = re.compile(rf"[{LETTERS}_.%+/=@-]*(?:'[OoDd](?![{LETTERS}](?!\\)))?")
@@ -26,11 +25,6 @@ def mask_so_far(partial: str) -> str:
         if start < cut < end:
             cut = start
     return replace(partial[:cut], (edit for edit in edits if edit[1] <= cut))
-
-
-def in_order(*edits: Edit) -> list[Edit]:
-    """Of two that start together, the longer comes first, and so swallows the other."""
-    return sorted(edits, key=lambda edit: (edit[0], -edit[1]))
 
 
 def _edits(text: str) -> list[Edit]:

@@ -1,16 +1,16 @@
 """Find personal data, and put numbered placeholders in its place."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import count
 from typing import Literal, NamedTuple
 
+from opensolve.screening.edits import Edit, replace
 from opensolve.screening.emails import email_spans
 from opensolve.screening.identifiers import digits_of, match_card, match_chinese_id
 from opensolve.screening.phones import match_phone, phone_identity
 
 Kind = Literal["email", "phone", "card", "chinese_id"]
-Edit = tuple[int, int, str]  # a start, an end, and what to put there
 
 _LABELS: dict[Kind, str] = {"email": "email", "phone": "phone", "card": "card", "chinese_id": "ID number"}
 PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(_LABELS.values())}) \d{{1,6}}\]")
@@ -66,17 +66,6 @@ class Placeholders:
                 if (name := f"[{_LABELS[kind]} {next(self._numbers[kind])}]") not in self._taken:
                     self.given[value] = name
             yield start, end, self.given[value]
-
-
-def replace(text: str, edits: Iterable[Edit]) -> str:
-    """Apply edits, ordered by their starts. One that starts inside another is swallowed by it."""
-    pieces: list[str] = []
-    done = 0
-    for start, end, new in edits:
-        if start >= done:
-            pieces += text[done:start], new
-        done = max(done, end)
-    return "".join(pieces) + text[done:]
 
 
 def narrow(text: str) -> str:

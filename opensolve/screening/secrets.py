@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 Span = tuple[int, int]
 
+SECRET = "[secret]"  # what a reader sees in place of one
+
 _KEYS = {
     "a provider API key": r"sk-[\w-]{32,300}|gsk_\w{40,80}|xai-\w{40,120}|hf_[A-Za-z]{34}\b|pplx-\w{48}",
     "a Google API key": r"AIza[\w-]{35}",

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from opensolve.screening.edits import Edit, in_order, replace
 from opensolve.screening.emails import LETTERS
-from opensolve.screening.masking import SECRET, in_order
-from opensolve.screening.personal import Edit, Placeholders, narrow, replace
-from opensolve.screening.secrets import secret_spans
+from opensolve.screening.personal import Placeholders, narrow
+from opensolve.screening.secrets import SECRET, secret_spans
 
 # Also as they stand in a URL, a regular expression or a table.
 _ADDRESS = re.compile(rf"[{LETTERS}][{LETTERS}_.%+'\\-]{{0,63}}(?:@|%40)[A-Za-z0-9.\\-]{{0,254}}[A-Za-z]")
 _WORD_START = re.compile(rf"(?<![{LETTERS}])[{LETTERS}]")
 _DIGITS = re.compile(r"[0-9](?:[ ()./|\\-]{0,3}[0-9]){6,}")
-_CODE = 4  # digits
+_CODE = 4  # the most digits in a country code with its prefix
 _TAIL = 7  # no secret is shorter
 
 

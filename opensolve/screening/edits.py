@@ -1,0 +1,21 @@
+"""Replace spans of a text, several of which may overlap."""
+
+from collections.abc import Iterable
+
+Edit = tuple[int, int, str]  # a start, an end, and what to put there
+
+
+def in_order(*edits: Edit) -> list[Edit]:
+    """Of two that start together, the longer comes first, and so swallows the other."""
+    return sorted(edits, key=lambda edit: (edit[0], -edit[1]))
+
+
+def replace(text: str, edits: Iterable[Edit]) -> str:
+    """Apply edits, ordered by their starts. One that starts inside another is swallowed by it."""
+    pieces: list[str] = []
+    done = 0
+    for start, end, new in edits:
+        if start >= done:
+            pieces += text[done:start], new
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
