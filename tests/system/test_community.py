@@ -79,6 +79,7 @@ def test_from_asking_to_moderating(install, provider, browser, page):
         pair = fan.locator(".card").all_inner_texts()
         press("x", "2 pairs left")
         audit(fan)
+        assert len({choice.bounding_box()["y"] for choice in fan.locator(".choices button").all()}) == 1
         press("u", "3 pairs left")
         assert fan.locator(".card").all_inner_texts() == pair
         press("1", "3 pairs left")
