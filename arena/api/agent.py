@@ -102,7 +102,7 @@ def read_practice(request: Request, id: str) -> Response:
 @any_accept
 def read_results(request: Request) -> StreamingHttpResponse:
     """Scope: read. A line of JSON for each round that has ended, oldest first."""
-    return results_file(request._request, agent_of(request, AgentKey.Scope.READ))
+    return results_file(request, agent_of(request, AgentKey.Scope.READ))
 
 
 def results_file(request: HttpRequest, agent: Agent) -> StreamingHttpResponse:

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import Any
 
 from asgiref.sync import sync_to_async
-from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, StreamingHttpResponse
 from rest_framework.decorators import content_negotiation_class
 from rest_framework.exceptions import NotAcceptable
@@ -29,8 +28,9 @@ def download(
     request: HttpRequest, parts: Iterable[str | bytes], *, name: str, content_type: str
 ) -> StreamingHttpResponse:
     pieces = _in_pieces(parts)
+    under_asgi = hasattr(request, "scope")  # which DRF's request, though of another class, passes on
     return StreamingHttpResponse(
-        _one_at_a_time(pieces) if isinstance(request, ASGIRequest) else pieces,
+        _one_at_a_time(pieces) if under_asgi else pieces,
         content_type=content_type,
         headers={"Content-Disposition": f'attachment; filename="{name}"'},
     )

@@ -106,6 +106,7 @@ def test_from_a_round_to_a_release_that_verifies_and_loads(install, provider, pa
         for format in FORMATS:
             for ending in ("jsonl", "parquet"):
                 (exports / f"{format}.{ending}").write_bytes(api.get(f"/export/{format}.{ending}").content)
+        assert "must consume synchronous iterators" not in site.log()  # Django's word for holding a whole file
     assert install.output("export", "--format", "dpo") == (exports / "dpo.jsonl").read_text()
     install.output("export", "--format", "dpo", "--conversational", "--output", exports / "chat.jsonl")
     assert json.loads(install.output("rank", exports / "battles.jsonl", "--json"))["ranking"][0]["model"] == "alpha"
