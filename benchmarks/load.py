@@ -11,11 +11,13 @@ import sys
 import time
 from collections import defaultdict
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx
 from websockets.asyncio.client import connect
 
 from benchmarks.steady_site import ANSWER_SECONDS, BALLOT_SECONDS, Site, steady_site
+from benchmarks.wire import message, read_message
 
 # Run in a process of its own, since each site has another database.
 READ_CALLS = """
@@ -70,13 +72,20 @@ def calls_of(site: Site) -> dict[str, dict[int, list[Any]]]:
 
 async def replay(site: Site, rounds: list[dict[int, list[Any]]]) -> list[float]:
     """The same calls in the same waves, from a bare asyncio script that stores and shows nothing."""
+    server = urlsplit(site.models_address)
+
+    async def call(request: Any) -> None:
+        reader, writer = await asyncio.open_connection(server.hostname, server.port)
+        writer.write(message(f"POST {server.path}/chat/completions HTTP/1.1", json.dumps(request)))
+        await read_message(reader)
+        writer.close()
+
     taken = []
-    async with httpx.AsyncClient(base_url=site.models_address, limits=httpx.Limits(max_connections=None)) as http:
-        for waves in rounds:
-            began = time.perf_counter()
-            for wave in sorted(waves):
-                await asyncio.gather(*(http.post("/chat/completions", json=request) for request in waves[wave]))
-            taken.append(time.perf_counter() - began)
+    for waves in rounds:
+        began = time.perf_counter()
+        for wave in sorted(waves):
+            await asyncio.gather(*map(call, waves[wave]))
+        taken.append(time.perf_counter() - began)
     return taken
 
 
