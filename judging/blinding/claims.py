@@ -39,7 +39,7 @@ MAY_START_A_CLAIM = re.compile(
 
 
 def claim_patterns(name: str) -> list[str]:
-    """`name` matches any known name. A pattern's group, if it has one, is a name to hide."""
+    """`name` matches any known name. A pattern's group, if it has one, is a name to hide, and is never optional."""
     return [*_introductions(name), *_origins(name), *_signatures(name), *_chinese(name)]
 
 

@@ -25,6 +25,7 @@ class SelfNaming:
         name = name_pattern(names)
         self.name = re.compile(name, FLAGS)
         self._claims = [re.compile(claim, FLAGS) for claim in claim_patterns(name)]
+        self._nameless = [claim for claim in self._claims if f"({name})" not in claim.pattern]
 
     def spans(self, text: str, question: str) -> list[Span]:
         """Where the names to hide are. Once claimed, a name stays hidden, unless the question is about it."""
@@ -40,7 +41,7 @@ class SelfNaming:
         return claimed + [(start, end) for start, end in later if since.get(_family(text[start:end]), end) < start]
 
     def claimed(self, text: str) -> Iterator[Span]:
-        for pattern in self._claims:
+        for pattern in self._claims if self.name.search(text) else self._nameless:
             for claim in pattern.finditer(text):
                 if pattern.groups:
                     yield claim.span(1)
