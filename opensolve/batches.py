@@ -1,11 +1,12 @@
 """Let requests and jobs that arrive together share their queries, and one commit.
 
-A query for fifty rows costs little more than a query for one. Nobody waits for company: a batch is whoever arrived
-while the one before it ran, so a request that is alone is a batch of one, at once.
+A query for fifty rows costs little more than a query for one. A batch is whoever arrived while the one before it ran,
+and whoever follows close behind. A request that is alone waits a millisecond.
 """
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future
 from typing import Generic, TypeVar
@@ -16,6 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 logger = logging.getLogger(__name__)
+PAUSE_SECONDS, MOST_PAUSES = 0.001, 10
 
 
 class Batched(Generic[Item, Result]):
@@ -50,15 +52,29 @@ class Batched(Generic[Item, Result]):
 
     def _run(self) -> None:
         with self._running:
-            with self._joining:
-                batch, self._waiting = self._waiting, []
             try:
-                for (_, result), value in zip(batch, self._work([item for item, _ in batch]), strict=True):
-                    result.set_result(value)
-            except Exception as error:
-                if len(batch) == 1:
-                    raise
-                logger.warning("A batch failed with %s, and its items are tried one by one.", type(error).__name__)
-            finally:
-                for _, result in batch:
-                    result.cancel()  # unless it is set
+                self._gather()
+            finally:  # even after Ctrl-C, or those who have joined would wait for ever
+                self._serve()
+
+    def _gather(self) -> None:
+        """Threads that left one step together reach the next in turns. Without a pause, the first would go alone."""
+        for _ in range(MOST_PAUSES):
+            seen = len(self._waiting)
+            time.sleep(PAUSE_SECONDS)
+            if len(self._waiting) == seen:
+                return
+
+    def _serve(self) -> None:
+        with self._joining:
+            batch, self._waiting = self._waiting, []
+        try:
+            for (_, result), value in zip(batch, self._work([item for item, _ in batch]), strict=True):
+                result.set_result(value)
+        except Exception as error:
+            if len(batch) == 1:
+                raise
+            logger.warning("A batch failed with %s, and its items are tried one by one.", type(error).__name__)
+        finally:
+            for _, result in batch:
+                result.cancel()  # unless it is set

@@ -15,6 +15,12 @@ from opensolve.jobs.outages import persist
 from opensolve.providers import client
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Endpoint, Prompt
+from opensolve.rows import update_each
+
+_OUTCOME = [
+    *("settled", "seconds", "stop_reason", "truncated", "cause", "input_tokens", "output_tokens", "cost"),
+    *Call.NO_TEXT,  # with the request, by which retention finds the calls that hold text
+]
 
 
 @Batched
@@ -40,6 +46,21 @@ def count_call(budgets: Sequence[int]) -> list[bool]:
     return granted
 
 
+@Batched
+def _insert(calls: Sequence[Call]) -> list[None]:
+    for call in calls:
+        call.pk = None  # a batch that failed may have given it one
+    Call.objects.bulk_create(calls)
+    return [None] * len(calls)
+
+
+@Batched
+@transaction.atomic
+def _update(calls: Sequence[Call]) -> list[None]:
+    update_each(sorted(calls, key=lambda call: call.pk), _OUTCOME)
+    return [None] * len(calls)
+
+
 class Ledger:
     """Its methods are called in this order, for each try."""
 
@@ -55,7 +76,7 @@ class Ledger:
     def begin(self, call: Call, endpoint: Endpoint, prompt: Prompt) -> None:
         """Stored first, so that a call cut off by a crash is still there."""
         call.request = client.build_request(endpoint, prompt)[1]
-        call.save()
+        _insert(call)
 
     def settle(self, call: Call, claim: Claim, hold: Hold | None) -> None:
         """However the try ended."""
@@ -63,4 +84,4 @@ class Ledger:
             persist(lambda: spending.settle_one((hold, spending.amount_used(claim, call))))
 
     def record(self, call: Call) -> None:
-        persist(call.save)
+        persist(lambda: _update(call) if call.pk else call.save())

@@ -65,6 +65,7 @@ def worker() -> None:
     with suppress(KeyboardInterrupt), Worker() as running:
         terminal.out.print(f"Worker {running.name} is ready, with {settings.WORKER_THREADS} threads.")
         connection.close()
+        _collect_less_often()
         threading.Event().wait()
 
 

@@ -12,7 +12,7 @@ from agents.calls.door import prompt_for
 from agents.external import assignments
 from agents.models import Agent, Assignment, Call
 from arena.developers import sharing
-from arena.models import Answer, Clearance, Round
+from arena.models import Answer, Clearance, ListedWord, Round
 from arena.models.clearance import WITHHELD
 from arena.questions import threads
 from arena.rounds import answering, flow, seating
@@ -52,7 +52,7 @@ def collect(answer_id: int, stop: threading.Event) -> None:
 def show_text(assignment: Assignment, **signal: Any) -> None:
     if assignment.target and (answer := answering.pending(assignment.target)):
         text = assignment.call.reply
-        answering.LiveText(answer, _blinding(answer)[1])(Reply([text], len(text)))
+        answering.LiveText(answer, _blinding(answer)[1], ListedWord.all_of_them())(Reply([text], len(text)))
 
 
 def _may_begin(round: Round, answer: Answer) -> bool:
@@ -84,4 +84,4 @@ def _offer(round: Round, answer: Answer) -> None:
 
 def _blinding(answer: Answer) -> tuple[str, Blinder]:
     question = threads.conversation_of(answer.round)[-1].text
-    return question, answering.blinder_for(answer.version, question)
+    return question, answering.blinder_for(answer.version, question, answering.roster_names())

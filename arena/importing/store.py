@@ -75,9 +75,9 @@ class Importer:
             with transaction.atomic():
                 round = Round.lock(pk)
                 round.rankings.all().delete()
-                results.rank(round)
+                ballots = results.rank(round)
                 round.save()
-                referrals.refer_round(round)
+                referrals.refer_round(round, ballots)
 
     def _answers(self, round: Round, recording: Recording) -> dict[str, Answer]:
         """Those that are not empty, by model."""
@@ -85,7 +85,9 @@ class Importer:
         answers = {}
         for (name, version), label in zip(versions.items(), seating.draw_labels(round, len(versions)), strict=True):
             text = strip_reasoning(recording.answers[name], recording.text)
-            shown = answering.as_shown(answering.blinder_for(version, recording.text).blind(text))
+            shown = answering.as_shown(
+                answering.blinder_for(version, recording.text, answering.roster_names()).blind(text)
+            )
             state, cause = (Answer.State.ANSWERED, "") if text else (Answer.State.FAILED, Cause.EMPTY)
             answer = Answer.objects.create(
                 round=round, version=version, label=label, state=state, cause=cause, text=text, **shown

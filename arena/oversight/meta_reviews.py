@@ -10,6 +10,7 @@ from django.db.models import F
 from agents.calls.door import call_model, prompt_for
 from arena.models import Ballot, MetaReview, Round
 from arena.oversight import referrals
+from arena.rounds.scheduling import answers_of
 from arena.rounds.voiding import request_rerank
 from judging import meta_review
 from judging.jury import may_rate
@@ -22,7 +23,7 @@ from opensolve.providers.types import Message
 SAMPLED_SHARE = 0.05
 
 
-def plan(round: Round) -> None:
+def plan(round: Round, counted: list[Ballot]) -> None:
     """Contradictory ballots come first, then a random sample. The calls count against the round's cap."""
     assert round.ranking
     standing = round.ranking.judges
@@ -31,10 +32,8 @@ def plan(round: Round) -> None:
         for judge in round.jury.select_related("model")
         if str(judge.pk) in standing and not standing[str(judge.pk)]["flags"] and not judge.by_probability
     ]
-    cast = round.ballots.filter(pk__in=list(round.ranking.ballots)).prefetch_related(
-        "first__version__agent", "second__version__agent"
-    )
-    ballots = sorted(cast, key=lambda ballot: random.random())
+    ballots = random.sample(counted, len(counted))
+    answers = answers_of(round)
     winners = {(b.judge_id, b.match_id, b.winner_id) for b in ballots}
     contradictory = [
         b for b in ballots if {(b.judge_id, b.match_id, pk) for pk in (b.first_id, b.second_id)} <= winners
@@ -42,9 +41,8 @@ def plan(round: Round) -> None:
     sampled = [ballot for ballot in ballots if random.random() < SAMPLED_SHARE]
     room = min(settings.META_REVIEWS, round.budget.calls_left)
     for ballot in dict.fromkeys(contradictory + sampled):
-        allowed = may_rate(
-            [judge for judge in reviewers if judge.pk != ballot.judge_id], ballot.first.version, ballot.second.version
-        )
+        others = [judge for judge in reviewers if judge.pk != ballot.judge_id]
+        allowed = may_rate(others, answers[ballot.first_id].version, answers[ballot.second_id].version)
         if room > 0 and allowed and ballot.reason and not standing[str(ballot.judge_id)]["flags"]:
             room -= 1
             reviewer = max(allowed, key=lambda judge: (standing[str(judge.pk)]["weight"], random.random()))

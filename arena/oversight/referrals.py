@@ -21,14 +21,13 @@ from opensolve.errors import Conflict, Forbidden, Refusal
 from opensolve.reasons import check_reason
 
 
-def refer_round(round: Round) -> None:
+def refer_round(round: Round, ballots: list[Ballot]) -> None:
     """Open the cases that a newly ranked round calls for. The caller holds its lock."""
     assert round.ranking
-    ballots = list(round.ballots.filter(pk__in=list(round.ranking.ballots)).select_related("match").defer("reason"))
     # Drawn first, and from pairs that no verdict chose, so that it is a fair sample of the jury's work.
-    planned = list({ballot.match for ballot in ballots if ballot.selection in Ballot.UNBIASED})
+    planned = list({ballot.match_id: ballot for ballot in ballots if ballot.selection in Ballot.UNBIASED}.values())
     if planned and 100 * random.random() < settings.AUDIT_PERCENT:
-        refer(round, random.choice(planned), Case.Kind.AUDIT)
+        refer(round, random.choice(planned).match, Case.Kind.AUDIT)
 
     flagged = set(round.answers.filter(flagged=True).values_list("pk", flat=True))
     if won := next((ballot for ballot in ballots if ballot.winner_id in flagged), None):

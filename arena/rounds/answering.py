@@ -2,10 +2,12 @@
 
 import threading
 import time
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 from weakref import WeakSet
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents import health
@@ -23,8 +25,9 @@ from judging.blinding.blinder import Blinder
 from judging.blinding.names import own_names
 from judging.blinding.reasoning import reasons_untagged, strip_reasoning
 from judging.prompts import imitates_the_prompt
+from opensolve.batches import Batched
 from opensolve.providers.errors import SPEND_CAPS, Cause
-from opensolve.providers.types import Reply
+from opensolve.providers.types import Message, Reply
 from opensolve.ranking.style import measure_style
 from opensolve.text import split_code
 
@@ -35,15 +38,21 @@ LONGEST_TURN_SECONDS = 5
 _streaming: WeakSet["LiveText"] = WeakSet()
 
 
+class Brief(NamedTuple):
+    answer: Answer
+    round: Round
+    messages: list[Message]
+    everyone: frozenset[str]
+    words: tuple[str, ...]
+
+
 def write_answer(answer_id: int, stop: threading.Event) -> None:
-    answer = pending(answer_id)
-    if answer is None:
+    if (brief := _brief(answer_id)) is None:
         return
-    round = flow.begin(answer.round)
+    answer, round, messages, everyone, words = brief
     model = answer.version.frozen_model()
-    messages = threads.conversation_of(round)
     question = messages[-1].text
-    blinder = blinder_for(answer.version, question)
+    blinder = blinder_for(answer.version, question, everyone)
     call = call_model(
         model,
         prompt_for(model, answer.version.instruction, *messages),
@@ -52,7 +61,7 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
         budget=round.budget,
         due=round.due,
         stop=stop,
-        watch=LiveText(answer, blinder),
+        watch=LiveText(answer, blinder, words),
     )
     if not model.reasons_inline and reasons_untagged(call.reply) and not reasons_untagged(question):
         Model.objects.filter(pk=model.pk).update(reasons_inline=True)
@@ -60,6 +69,17 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
     if call.pk:  # one that ran out of time in the queue was never made
         health.record(answer.version.agent, call, result["cause"])
     store(answer, **result)
+
+
+@Batched
+def _brief(ids: Sequence[int]) -> list[Brief | None]:
+    """Begin the rounds of those still pending. A round's answers come together, and share what is read for them."""
+    answers = _pending().in_bulk(ids)
+    rounds = {round.pk: flow.begin(round) for round in {answer.round for answer in answers.values()}}
+    messages = {pk: threads.conversation_of(round) for pk, round in rounds.items()}
+    shared = roster_names(), ListedWord.all_of_them()
+    briefs = {pk: Brief(a, rounds[a.round_id], messages[a.round_id], *shared) for pk, a in answers.items()}
+    return [briefs.get(pk) for pk in ids]
 
 
 def give_up(answer_id: int, cause: Cause = Cause.INTERNAL) -> None:
@@ -71,13 +91,16 @@ def purpose_of(answer: Answer) -> str:
     return "practice" if answer.round.practice_id == answer.version_id else "answer"
 
 
-def blinder_for(version: AgentVersion, question: str) -> Blinder:
+def roster_names() -> frozenset[str]:
     """Every model's names are hidden alike, since hiding only the author's own would point at the author.
 
     Not so the names that developers choose: an agent called "sorry" would cut that word out of its rivals' answers.
     """
     roster = Model.objects.exclude(origin=Model.Origin.DEVELOPER)
-    everyone = own_names(*(name for names in roster.values_list("name", "model", "lab") for name in names))
+    return own_names(*(name for names in roster.values_list("name", "model", "lab") for name in names))
+
+
+def blinder_for(version: AgentVersion, question: str, everyone: frozenset[str]) -> Blinder:
     return Blinder(question, own_names(version.agent.name, version.settings["model"], version.lab), everyone)
 
 
@@ -95,9 +118,8 @@ def as_shown(blind_text: str) -> dict[str, Any]:
 class LiveText:
     """Pushes the blinded text so far to viewers, and saves it now and then for those who reload."""
 
-    def __init__(self, answer: Answer, blinder: Blinder) -> None:
-        self.answer, self.blinder = answer, blinder
-        self.words = ListedWord.all_of_them()
+    def __init__(self, answer: Answer, blinder: Blinder, words: tuple[str, ...]) -> None:
+        self.answer, self.blinder, self.words = answer, blinder, words
         self.seen_length = 0
         self.shown = self.saved = answer.blind_text
         self.next_push = self.next_save = 0.0
@@ -127,8 +149,12 @@ def _pause_after(cpu_seconds: float) -> float:
 
 
 def pending(answer_id: int) -> Answer | None:
+    return _pending().filter(pk=answer_id).first()
+
+
+def _pending() -> QuerySet[Answer]:
     answers = Answer.objects.select_related("round__budget", "version__model", "version__agent")
-    return answers.filter(pk=answer_id, state=Answer.State.PENDING).first()
+    return answers.filter(state=Answer.State.PENDING)
 
 
 def result_of(call: Call, question: str, blinder: Blinder) -> dict[str, Any]:
@@ -151,14 +177,35 @@ def result_of(call: Call, question: str, blinder: Blinder) -> dict[str, Any]:
     }
 
 
-@transaction.atomic
 def store(answer: Answer, **result: Any) -> None:
-    round = Round.lock(answer.round_id)
+    _end((answer, result))
+
+
+@Batched
+def _end(results: Sequence[tuple[Answer, dict[str, Any]]]) -> list[None]:
+    """A round takes one step for all its answers that came in together."""
+    for round_id in dict.fromkeys(answer.round_id for answer, _ in results):
+        _store_all(round_id, [(answer, result) for answer, result in results if answer.round_id == round_id])
+    return [None] * len(results)
+
+
+@transaction.atomic
+def _store_all(round_id: int, results: list[tuple[Answer, dict[str, Any]]]) -> None:
+    round = Round.lock(round_id)
+    if not (stored := [answer for answer, result in results if _store(round, answer, result)]):
+        return
+    if round.answers.filter(state=Answer.State.PENDING).exists():  # or the next step shows them all
+        for answer in stored:
+            pushes.card(round, answer.pk)
+    flow.advance(round)
+
+
+def _store(round: Round, answer: Answer, result: dict[str, Any]) -> bool:
     developers = answer.version.agent.is_developers
     if developers and sharing.clearance_of(round) in WITHHELD:
         sharing.erase_logs(round)  # its question was taken back while this call was in flight
     if not Answer.objects.filter(pk=answer.pk, state=Answer.State.PENDING).update(**result):
-        return
+        return False
     if result["state"] == Answer.State.ANSWERED:
         checking.screen(round, Answer.objects.get(pk=answer.pk), result["text"])
     if result["cause"] in SPEND_CAPS and not developers:
@@ -166,6 +213,4 @@ def store(answer: Answer, **result: Any) -> None:
     worth_a_fallback = result["cause"] not in ("", Cause.CALL_CAP) and not (round.due and round.due <= timezone.now())
     if worth_a_fallback and seating.seat_fallback(round, answer):
         pushes.all_cards(round)
-    else:
-        pushes.card(round, answer.pk)
-    flow.advance(round)
+    return True

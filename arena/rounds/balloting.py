@@ -16,6 +16,9 @@ from judging.models import JudgeVersion
 from judging.verdicts import Unreadable
 from opensolve.batches import Batched
 from opensolve.providers.errors import NEEDS_OPERATOR, SPEND_CAPS, Cause
+from opensolve.rows import update_each
+
+_RESULT = ("state", "cause", "ended_at", "stated", "choice", "reason", "score", "confidence", "seconds", "cost")
 
 
 class Brief(NamedTuple):
@@ -101,11 +104,11 @@ def _end(results: Sequence[tuple[Ballot, dict[str, Any]]]) -> list[None]:
 
 @transaction.atomic
 def _store(round_id: int, results: dict[int, dict[str, Any]]) -> None:
-    round, pending = Round.lock(round_id), Ballot.objects.filter(state=Ballot.State.PENDING)
-    stored = [
-        result for pk, result in results.items() if pending.filter(pk=pk).update(ended_at=timezone.now(), **result)
-    ]
-    if any(result.get("cause") in SPEND_CAPS for result in stored):
+    round = Round.lock(round_id)
+    pending = Ballot.objects.filter(pk__in=results, state=Ballot.State.PENDING).values_list("pk", flat=True)
+    stored = [Ballot(pk=pk, ended_at=timezone.now(), **results[pk]) for pk in pending]
+    update_each(stored, _RESULT)
+    if any(ballot.cause in SPEND_CAPS for ballot in stored):
         round.limit_reached = Round.Limit.SPEND
     if stored:
         flow.advance(round)

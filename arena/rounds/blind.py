@@ -1,6 +1,7 @@
 """All that a viewer who has not revealed may know of a round. Pages, sockets and the API show them only this."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
@@ -25,7 +26,7 @@ class Card:
     def readable(self) -> bool:
         return self.state == Answer.State.ANSWERED and not self.withheld
 
-    @property
+    @cached_property
     def harmful(self) -> bool:
         return find_malicious(self.text) is not None
 

@@ -94,13 +94,13 @@ def _enter(round: Round, state: Round.State, seconds: float) -> None:
 def _end(round: Round, state: Round.State) -> None:
     round.state, round.due, round.ended_at = state, None, timezone.now()
     _log_state(round)
-    results.rank(round)
+    ballots = results.rank(round)
     call_off(round.group)
     if state == Round.State.DONE and not round.is_practice:
         request_refit()
-        referrals.refer_round(round)
+        referrals.refer_round(round, ballots)
         digesting.plan(round)
-        meta_reviews.plan(round)
+        meta_reviews.plan(round, ballots)
     if state != Round.State.CANCELLED and not round.is_practice:
         notices.announce(round)
     _save(round)

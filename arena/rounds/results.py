@@ -12,8 +12,8 @@ from opensolve.ranking import round as maths
 WINNER_FROM_P_BEST = 0.75
 
 
-def rank(round: Round) -> None:
-    """Store a new ranking and point the round at it. The caller holds the round's lock, and saves it."""
+def rank(round: Round) -> list[Ballot]:
+    """Point the round at a new ranking, and give the ballots in it. The caller holds the round's lock, and saves it."""
     prior = dict(round.answers.filter(state=Answer.State.ANSWERED, screened_out=False).values_list("pk", "prior"))
     ballots = [ballot for ballot in round.ballots.defer("reason") if ballot.counts and not ballot.screens]
     weights = weigh(round, ballots)
@@ -27,12 +27,14 @@ def rank(round: Round) -> None:
         judges={str(pk): {"weight": weight, "flags": weights.flags[pk]} for pk, weight in weights.judges.items()},
         ballots={str(ballot.pk): weights.of(ballot) for ballot in ballots},
     )
-    for figures in map(asdict, places):
-        Place.objects.create(ranking=round.ranking, answer_id=figures.pop("answer"), **figures)
+    Place.objects.bulk_create(
+        Place(ranking=round.ranking, answer_id=figures.pop("answer"), **figures) for figures in map(asdict, places)
+    )
     if round.ranking.outcome == Outcome.WINNER:
         round.predictions.update(right=Q(answer=places[0].answer), chance=1 / round.answers.count())
     else:
         round.predictions.update(right=None)
+    return ballots
 
 
 def _outcome(places: list[maths.Place], ballots: list[Ballot]) -> Outcome:

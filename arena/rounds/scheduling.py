@@ -4,7 +4,6 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Literal, cast
 
-from agents.models import AgentVersion
 from arena.models import Answer, Ballot, Match, Round
 from arena.rounds.weighing import weigh
 from judging.jury import may_rate, shares_a_lab
@@ -22,19 +21,20 @@ def schedule_ballots(round: Round) -> None:
     ballots = list(round.ballots.exclude(selection=Ballot.Selection.SCREENING).defer("reason"))
     if any(ballot.cause in SPEND_CAPS - {Cause.MODEL_CAP} for ballot in ballots):
         return  # those caps bind every judge
-    state = _state(round, jury, ballots)
+    answers = answers_of(round)
+    state = _state(round, jury, answers, ballots)
     duels = schedule(state)
     if not duels and round.state == Round.State.JUDGING and not state.in_flight:
         wanted_more = state.calls_left < 2 and schedule(replace(state, calls_left=2))
         if wanted_more or any(ballot.cause == Cause.CALL_CAP for ballot in ballots):
             round.limit_reached = Round.Limit.CALLS
-    hand_out(round, duels, jury)
+    hand_out(round, duels, jury, answers)
 
 
-def hand_out(round: Round, duels: list[Duel], judges: list[JudgeVersion]) -> list[Ballot]:
+def hand_out(round: Round, duels: list[Duel], judges: list[JudgeVersion], answers: dict[int, Answer]) -> list[Ballot]:
     if not duels:
         return []
-    by_id, authors = {judge.pk: judge for judge in judges}, authors_of(round)
+    by_id, authors = {judge.pk: judge for judge in judges}, {pk: answer.version for pk, answer in answers.items()}
     matches = _matches(round, {duel.pair for duel in duels})
     created = Ballot.objects.bulk_create(
         ballot
@@ -53,24 +53,22 @@ def hand_to_judge(round: Round, judge: JudgeVersion, ballots: list[Ballot]) -> N
     enqueue("arena.ballot", [ballot.pk for ballot in ballots], lane=judge.model.lane, group=round.group)
 
 
-def authors_of(round: Round) -> dict[int, AgentVersion]:
-    return {a.pk: a.version for a in round.answers.select_related("version__agent").defer("text", "blind_text")}
+def answers_of(round: Round) -> dict[int, Answer]:
+    """By id, with their authors and without their text."""
+    return {a.pk: a for a in round.answers.select_related("version__agent").defer("text", "blind_text")}
 
 
-def recusals(round: Round, judges: list[JudgeVersion]) -> set[tuple[int, frozenset[int]]]:
+def recusals(judges: list[JudgeVersion], answers: dict[int, Answer]) -> set[tuple[int, frozenset[int]]]:
     """Each judge and pair of answers that must not meet."""
-    authors = authors_of(round)
     return {
-        (judge.pk, frozenset((a, b)))
-        for a, b in combinations(authors, 2)
-        for judge in set(judges) - set(may_rate(judges, authors[a], authors[b]))
+        (judge.pk, frozenset((a.pk, b.pk)))
+        for a, b in combinations(answers.values(), 2)
+        for judge in set(judges) - set(may_rate(judges, a.version, b.version))
     }
 
 
-def _state(round: Round, jury: list[JudgeVersion], ballots: list[Ballot]) -> RoundState:
-    answers = list(
-        round.answers.exclude(state=Answer.State.FAILED).filter(screened_out=False).only("round", "state", "prior")
-    )
+def _state(round: Round, jury: list[JudgeVersion], seated: dict[int, Answer], ballots: list[Ballot]) -> RoundState:
+    answers = [answer for answer in seated.values() if answer.state != Answer.State.FAILED and not answer.screened_out]
     ready = {answer.pk for answer in answers if answer.state == Answer.State.ANSWERED}
     in_flight = sum(ballot.state == Ballot.State.PENDING for ballot in ballots)
     # Work in flight may not have reserved its call yet, so each piece is owed one.
@@ -85,7 +83,7 @@ def _state(round: Round, jury: list[JudgeVersion], ballots: list[Ballot]) -> Rou
         in_flight=in_flight,
         calls_left=round.budget.calls_left - owed,
         prior={answer.pk: answer.prior for answer in answers},
-        recused=recusals(round, jury),
+        recused=recusals(jury, seated),
     )
 
 

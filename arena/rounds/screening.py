@@ -20,13 +20,14 @@ def choose_screener(agents: int) -> JudgeVersion | None:
 def is_over(round: Round) -> bool:
     """Take the screening's next step, once every answer is in. The caller holds the round's lock, and saves it."""
     assert round.screener
-    answers = list(round.answers.filter(state=Answer.State.ANSWERED).values_list("pk", flat=True))
+    seated = scheduling.answers_of(round)
+    answers = [pk for pk, answer in seated.items() if answer.state == Answer.State.ANSWERED]
     ballots = list(round.ballots.defer("reason"))
     if not ballots:
         # At least half of the calls are left for the jury.
         duels = screening_duels(answers, round.screener.pk, round.budget.calls_left // 2)
-        recused = scheduling.recusals(round, [round.screener])
-        if scheduling.hand_out(round, [d for d in duels if (d.judge, d.pair) not in recused], [round.screener]):
+        recused = scheduling.recusals([round.screener], seated)
+        if scheduling.hand_out(round, [d for d in duels if (d.judge, d.pair) not in recused], [round.screener], seated):
             return False
     if any(ballot.state == Ballot.State.PENDING for ballot in ballots):
         return False

@@ -88,9 +88,11 @@ def check_affordable(models: list[Model], messages: list[Message], budget: Budge
 def seat(round: Round, versions: list[AgentVersion]) -> None:
     records = {} if round.is_practice else records_in(round.category, versions)
     clearance = Clearance.CHECKING if round.moderating_model_id else Clearance.CLEAR
-    for version, label in zip(versions, draw_labels(round, len(versions)), strict=True):
-        prior = records[version.pk].score - ELO_MEAN if version.pk in records else 0
-        answer = Answer.objects.create(round=round, version=version, label=label, prior=prior, clearance=clearance)
+    priors = {pk: record.score - ELO_MEAN for pk, record in records.items()}
+    for answer in Answer.objects.bulk_create(
+        Answer(round=round, version=version, label=label, prior=priors.get(version.pk, 0), clearance=clearance)
+        for version, label in zip(versions, draw_labels(round, len(versions)), strict=True)
+    ):
         hand_to_agent(round, answer)
 
 

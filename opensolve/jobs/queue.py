@@ -3,10 +3,9 @@
 import itertools
 import logging
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 
 from django.conf import settings
 from django.db import connection, transaction
@@ -17,6 +16,7 @@ from kombu.exceptions import OperationalError
 from opensolve.batches import Batched
 from opensolve.jobs.broker import RUN_JOB, app
 from opensolve.jobs.models import LEASE, Job
+from opensolve.rows import update_each
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +35,20 @@ GENERAL = Lane("general", 16)
 MAIL = Lane("mail", 2)
 
 
+class _Unsent(threading.local):
+    """The lanes to which this thread has added jobs. They are dispatched together."""
+
+    def __init__(self) -> None:
+        self.lanes: set[str] = set()
+
+    def send(self) -> None:
+        lanes, self.lanes = self.lanes, set()
+        dispatch(*lanes)
+
+
+_unsent = _Unsent()
+
+
 def enqueue(
     task: str, targets: Iterable[int], *, lane: Lane = GENERAL, group: str = "", run_after: datetime | None = None
 ) -> None:
@@ -48,7 +62,8 @@ def enqueue(
         batch_size=1000,
     )
     if run_after is None:
-        transaction.on_commit(partial(dispatch, lane.name), robust=True)
+        _unsent.lanes.add(lane.name)
+        transaction.on_commit(_unsent.send, robust=True)
 
 
 @transaction.atomic
@@ -62,10 +77,10 @@ def locked(jobs: QuerySet[Job]) -> QuerySet[Job]:
     return Job.objects.filter(pk__in=jobs.select_for_update().order_by("pk").values("pk"))
 
 
-def dispatch(lane: str) -> None:
-    """Give the lane's free slots to its oldest waiting jobs, and send those to the workers."""
-    if accepting.is_set() or not settings.EMBEDDED:
-        _dispatch(lane)
+def dispatch(*lanes: str) -> None:
+    """Give each lane's free slots to its oldest waiting jobs, and send those to the workers."""
+    if lanes and (accepting.is_set() or not settings.EMBEDDED):
+        _dispatch(lanes)
 
 
 def reclaim() -> None:
@@ -77,8 +92,7 @@ def reclaim() -> None:
 
 def sweep() -> None:
     """Send whatever is due."""
-    for lane in list(_due().values_list("lane", flat=True).distinct()):
-        dispatch(lane)
+    dispatch(*_due().values_list("lane", flat=True).distinct())
 
 
 @transaction.atomic
@@ -91,28 +105,31 @@ def _due() -> QuerySet[Job]:
 
 
 @Batched
-def _dispatch(lanes: Sequence[str]) -> list[None]:
-    for lane in dict.fromkeys(lanes):
-        if slots := _due().filter(lane=lane).order_by("id").values_list("lane_slots", flat=True).first():
-            _send(_fill_slots(lane, slots))
-    return [None] * len(lanes)
+def _dispatch(requests: Sequence[Collection[str]]) -> list[None]:
+    lanes = sorted({lane for lanes in requests for lane in lanes})  # the order in which they are locked
+    if _due().filter(lane__in=lanes).exists():
+        _send(_fill_slots(lanes))
+    return [None] * len(requests)
 
 
 @transaction.atomic
-def _fill_slots(lane: str, slots: int) -> list[int]:
-    with connection.cursor() as cursor:
-        if not settings.EMBEDDED:  # one dispatcher at a time; SQLite has only one writer anyway
-            cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [lane])
-        taken = set(Job.objects.filter(lane=lane, slot__isnull=False).values_list("slot", flat=True))
-        waiting = _due().filter(lane=lane).select_for_update(skip_locked=True).order_by("id")
-        ids = list(waiting.values_list("pk", flat=True)[: max(slots - len(taken), 0)])
-        free = (slot for slot in itertools.count() if slot not in taken)
-        until = connection.ops.adapt_datetimefield_value(timezone.now() + LEASE)
-        cursor.executemany(
-            "UPDATE jobs_job SET state = %s, slot = %s, lease_until = %s WHERE id = %s",
-            [(Job.State.QUEUED.value, next(free), until, pk) for pk in ids],
-        )
-    return ids
+def _fill_slots(lanes: list[str]) -> list[int]:
+    if not settings.EMBEDDED:  # one dispatcher at a time; SQLite has only one writer anyway
+        with connection.cursor() as cursor:
+            cursor.executemany("SELECT pg_advisory_xact_lock(hashtext(%s))", [[lane] for lane in lanes])
+    taken = set(Job.objects.filter(lane__in=lanes, slot__isnull=False).values_list("lane", "slot"))
+    jobs = [job for lane in lanes for job in _seat(lane, {slot for name, slot in taken if name == lane})]
+    update_each(jobs, ("state", "slot", "lease_until"))
+    return [job.pk for job in jobs]
+
+
+def _seat(lane: str, taken: set[int | None]) -> list[Job]:
+    """The jobs for which the lane has room, each with a slot, unsaved."""
+    waiting = _due().filter(lane=lane).order_by("id")
+    room = (waiting.values_list("lane_slots", flat=True).first() or 0) - len(taken)
+    ids = waiting.select_for_update(skip_locked=True).values_list("pk", flat=True)[: max(room, 0)]
+    free, until = (slot for slot in itertools.count() if slot not in taken), timezone.now() + LEASE
+    return [Job(pk=pk, state=Job.State.QUEUED, slot=next(free), lease_until=until) for pk in ids]
 
 
 def _send(ids: list[int]) -> None:

@@ -1,10 +1,12 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection, transaction
 
+from opensolve import batches
 from opensolve.accounts import keys
 from opensolve.accounts.models import ApiKey, User
 from opensolve.batches import Batched
@@ -15,21 +17,35 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 
 def test_those_who_arrive_during_a_batch_share_the_next_and_each_gets_its_own_result():
-    batches, gate = [], threading.Event()
+    ran, gate = [], threading.Event()
 
     @Batched
     def double(numbers):
-        batches.append(sorted(numbers))
+        ran.append(sorted(numbers))
         gate.wait(60)
         return [2 * number for number in numbers]
 
     with ThreadPoolExecutor(5) as pool:
         first = pool.submit(double, 0)
-        until(lambda: batches)
+        until(lambda: ran)
         others = pool.map(double, range(1, 5))
         until(lambda: len(double._waiting) == 4)
         gate.set()
-    assert ([first.result(), *others], batches) == ([0, 2, 4, 6, 8], [[0], [1, 2, 3, 4]])
+    assert ([first.result(), *others], ran) == ([0, 2, 4, 6, 8], [[0], [1, 2, 3, 4]])
+
+
+@pytest.mark.parametrize(("followers", "size"), [(0, 1), (3, 4), (99, 1 + batches.MOST_PAUSES)])
+def test_a_batch_takes_in_those_who_follow_close_behind_but_not_for_ever(monkeypatch, followers, size):
+    count = Batched(lambda items: [len(items)] * len(items))
+
+    def pause(seconds):
+        if (waiting := len(count._waiting)) <= followers:
+            pool.submit(count, None)
+            until(lambda: len(count._waiting) > waiting)
+
+    monkeypatch.setattr(batches, "time", SimpleNamespace(sleep=pause))
+    with ThreadPoolExecutor(size) as pool:
+        assert count(None) == size
 
 
 @pytest.mark.parametrize("numbers", [(0, 1, 2), (1, 0, 2), (0,)])

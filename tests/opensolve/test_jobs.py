@@ -47,6 +47,19 @@ def test_a_job_is_stored_or_lost_with_its_transaction(worker, task):
     assert started == [2]
 
 
+def test_lanes_that_are_filled_in_one_transaction_each_keep_to_their_own_slots(worker, task):
+    gate = threading.Event()
+    started = task(lambda stop: gate.wait(60))
+    with transaction.atomic():
+        queue.enqueue("test", [1, 2, 3], lane=queue.Lane("wide", 2))
+        queue.enqueue("test", [4, 5], lane=queue.Lane("narrow", 1))
+    until(lambda: len(started) == 3)
+    assert dict(Job.objects.values_list("target", "slot")) == {1: 0, 2: 1, 3: None, 4: 0, 5: None}
+    gate.set()
+    until(finished)
+    assert sorted(started) == [1, 2, 3, 4, 5]
+
+
 @pytest.mark.parametrize("state", ["queued", "running"])
 def test_a_job_whose_message_or_worker_was_lost_runs_once_its_lease_lapses(worker, task, state):
     started = task()
