@@ -1,6 +1,7 @@
 """Skip an agent that keeps failing, and check on it until it recovers."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -15,6 +16,7 @@ from agents.calls.door import call_model, prompt_for
 from agents.external import assignments
 from agents.models import Agent, AgentEvent, Assignment, Call
 from agents.models.agent import FAILURES_TO_SKIP
+from opensolve.batches import Batched
 from opensolve.jobs.queue import enqueue
 from opensolve.providers.errors import NOT_THE_MODELS_FAULT, Cause
 from opensolve.providers.types import Message
@@ -34,7 +36,7 @@ def record(agent: Agent, call: Call, cause: str) -> None:
         return
     if cause in NOT_THE_MODELS_FAULT or (cause in _OF_THE_QUESTION and not agent.is_external):
         return
-    if cause or Agent.objects.filter(pk=agent.pk).exclude(failures=0, webhook_url="").exists():
+    if cause or _success_is_news(agent.pk):
         _change(agent.pk, cause, call.started_at)
 
 
@@ -64,6 +66,13 @@ def check(agent_id: int, stop: threading.Event) -> None:
     call = call_model(agent.model, replace(prompt, max_tokens=min(prompt.max_tokens, 64)), purpose="check", stop=stop)
     if call.pk:
         record(agent, call, call.cause or ("" if call.reply.strip() or call.truncated else Cause.EMPTY))
+
+
+@Batched
+def _success_is_news(ids: Sequence[int]) -> list[bool]:
+    """It is to an agent that has been failing, and to a webhook, whose next check it puts off."""
+    found = set(Agent.objects.filter(pk__in=ids).exclude(failures=0, webhook_url="").values_list("pk", flat=True))
+    return [pk in found for pk in ids]
 
 
 @transaction.atomic

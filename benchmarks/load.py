@@ -36,17 +36,18 @@ _numbers = itertools.count()
 async def run_round(site: Site, http: httpx.AsyncClient, viewers: int) -> tuple[str, float]:
     """Its id, and the seconds from asking until the last viewer has been told that it is done."""
 
-    async def watch() -> None:
+    async def watch() -> float:
         async with connect(f"ws{site.address[4:]}/q/{id}/live", proxy=None, open_timeout=120) as socket:
             while 'data-state="done"' not in await socket.recv():
                 pass
+            return time.perf_counter()
 
     began = time.perf_counter()
     asked = await http.post("/api/v1/questions", json={"text": f"Why is {next(_numbers)} a number?"})
     id = asked.raise_for_status().json()["id"]
     async with asyncio.timeout(900):
-        await asyncio.gather(*(watch() for _ in range(viewers)))
-    return id, time.perf_counter() - began
+        told = await asyncio.gather(*(watch() for _ in range(viewers)))
+    return id, max(told) - began
 
 
 async def run_rounds(site: Site, *, at_once: int, viewers: int, repeats: int) -> dict[str, float]:
@@ -90,7 +91,7 @@ async def replay(site: Site, rounds: list[dict[int, list[Any]]]) -> list[float]:
 
 
 def alone(workers: int, mode: str, repeats: int) -> None:
-    with steady_site(workers, OPENSOLVE_JUDGING=mode, OPENSOLVE_WORKER_THREADS="128") as site:
+    with steady_site(workers, OPENSOLVE_JUDGING=mode) as site:
         asyncio.run(run_rounds(site, at_once=1, viewers=1, repeats=2))  # to warm it up
         taken = asyncio.run(run_rounds(site, at_once=1, viewers=1, repeats=repeats))
         rounds = [waves for id, waves in sorted(calls_of(site).items()) if id in taken]

@@ -23,7 +23,7 @@ class Pair:
 
 def ballot_prompt(judge: JudgeVersion, pair: Pair, rubric: str = "") -> Prompt:
     """A rubric belongs to the round, like its question, so a judge keeps one version and one record in every arena."""
-    model = judge.frozen_model()
+    model = judge.frozen_model
     criteria = [prompts.RUBRIC.format(rubric=rubric)] if rubric else []
     if not judge.by_probability:
         match = Message("user", prompts.match_text(pair.question, pair.first, pair.second))

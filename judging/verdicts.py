@@ -67,7 +67,7 @@ def parse_verdict(reply: str, shown: str = "") -> Verdict:
 
 def own_objects(reply: str, shown: str, key: str) -> list[dict[str, Any]]:
     """The JSON objects with this key that the model wrote for itself, and did not quote from `shown`."""
-    field = re.compile(rf'(?<!\\)"{key}"\s*:', re.IGNORECASE)
+    field = re.compile(rf'"(?<!\\"){key}"\s*:', re.IGNORECASE)  # the quote comes first, which is quick to find
     text = _without_reasoning(reply, key)
     found = list(_objects_with(key, text))
     if len(field.findall(text)) != len(found):

@@ -1,27 +1,28 @@
 """Let requests and jobs that arrive together share their queries, and one commit.
 
-A query for fifty rows costs little more than a query for one. A batch is whoever arrived while the one before it ran,
-and whoever follows close behind. A request that is alone waits a millisecond.
+A query for fifty rows costs little more than a query for one. A batch is whoever arrived while the one before it ran.
+Jobs that take turns in one thread arrive as one.
 """
 
 import logging
 import threading
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import CancelledError, Future
 from typing import Generic, TypeVar
 
 from django.db import connection
 
+from opensolve import turns
+
 Item = TypeVar("Item")
+Key = TypeVar("Key")
 Result = TypeVar("Result")
 
 logger = logging.getLogger(__name__)
-PAUSE_SECONDS, MOST_PAUSES = 0.001, 10
 
 
 class Batched(Generic[Item, Result]):
-    """Turns a function of many items into one that each thread calls with its own.
+    """Turns a function of many items into one that each caller calls with its own.
 
     `work` gives a result for each item, in order, and runs in the thread of the batch's first caller. If it raises,
     it must be safe to run again: each item is then tried alone, so that a fault reaches only the caller it belongs to.
@@ -29,52 +30,51 @@ class Batched(Generic[Item, Result]):
 
     def __init__(self, work: Callable[[Sequence[Item]], Sequence[Result]]) -> None:
         self._work = work
-        self._waiting: list[tuple[Item, Future[Result]]] = []
+        self._waiting: list[tuple[list[Item], Future[list[Result]]]] = []  # by thread
         self._joining, self._running = threading.Lock(), threading.Lock()
 
     def __call__(self, item: Item) -> Result:
-        if connection.in_atomic_block:  # whose rows no other thread can see, and whose rollback is its own
-            return self._work([item])[0]
-        result: Future[Result] = Future()
+        # No other thread can see a transaction's rows, and its rollback is its own.
+        shared = [] if connection.in_atomic_block else turns.together(self._join, item)
+        return (shared or self._work([item]))[0]
+
+    def _join(self, items: list[Item]) -> list[list[Result]]:
+        """For each item its result, or nothing if the batch failed."""
+        results: Future[list[Result]] = Future()
         with self._joining:
-            self._waiting.append((item, result))
-            is_first = len(self._waiting) == 1
+            is_first = not self._waiting
+            self._waiting.append((items, results))
         try:
             if not is_first or self._running.locked():
                 connection.close()  # the thread that this one waits for may need it from the pool
         finally:
             if is_first:
-                self._run()
+                with self._running:
+                    self._serve()
         try:
-            return result.result()
+            return [[result] for result in results.result()]
         except CancelledError:
-            return self._work([item])[0]
-
-    def _run(self) -> None:
-        with self._running:
-            try:
-                self._gather()
-            finally:  # even after Ctrl-C, or those who have joined would wait for ever
-                self._serve()
-
-    def _gather(self) -> None:
-        """Threads that left one step together reach the next in turns. Without a pause, the first would go alone."""
-        for _ in range(MOST_PAUSES):
-            seen = len(self._waiting)
-            time.sleep(PAUSE_SECONDS)
-            if len(self._waiting) == seen:
-                return
+            return [[] for _ in items]
 
     def _serve(self) -> None:
         with self._joining:
             batch, self._waiting = self._waiting, []
+        items = [item for own, _ in batch for item in own]
         try:
-            for (_, result), value in zip(batch, self._work([item for item, _ in batch]), strict=True):
-                result.set_result(value)
+            found = iter(self._work(items))
+            for own, results in batch:
+                results.set_result([next(found) for _ in own])
         except Exception as error:
-            if len(batch) == 1:
+            if len(items) == 1:
                 raise
             logger.warning("A batch failed with %s, and its items are tried one by one.", type(error).__name__)
         finally:
-            for _, result in batch:
-                result.cancel()  # unless it is set
+            for _, results in batch:
+                results.cancel()  # unless they are set
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

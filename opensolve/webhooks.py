@@ -12,7 +12,7 @@ from django.db import connection
 from django.utils import timezone
 from standardwebhooks import Webhook
 
-from opensolve import background, outbound
+from opensolve import background, outbound, turns
 from opensolve.providers.errors import Cause, ProviderError
 
 SECONDS = 30
@@ -44,7 +44,7 @@ def send(url: str, secret: str, *, id: str, type: str, data: dict[str, Any], sec
     }
     connection.close()
     try:
-        return background.submit(_post(url, headers, body, min(seconds, SECONDS))).result()
+        return turns.result(background.submit(_post(url, headers, body, min(seconds, SECONDS))))
     except outbound.Blocked:
         raise ProviderError(Cause.BLOCKED) from None
     except TimeoutError:

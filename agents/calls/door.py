@@ -5,7 +5,6 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -20,7 +19,7 @@ from agents.calls.ledger import Ledger, count_call, settled_call
 from agents.calls.tab import Tab
 from agents.local import runtime as local_runtime
 from agents.models import Budget, Call, Model
-from opensolve import background, outbound
+from opensolve import background, outbound, threads, turns
 from opensolve.jobs.outages import OUTAGES
 from opensolve.jobs.running import Interrupted
 from opensolve.logs.context import conceal
@@ -95,12 +94,12 @@ def call_model(
         call.settled = pause is None or time.monotonic() + pause >= deadline
         accounts.record(call)
         log.failure(call)
-        if call.settled:
+        if pause is None or call.settled:
             return call
         if before_retry:
             before_retry(call)
         connection.close()
-        if stop.wait(pause):
+        if turns.pause(pause, stop):
             raise Interrupted
 
 
@@ -160,7 +159,7 @@ def _stream(
     try:
         while True:
             connection.close()  # none is held while waiting; `watch` may have opened one
-            if wait([future], TICK_SECONDS if watch else UNWATCHED_TICK_SECONDS).done:
+            if turns.wait(future, TICK_SECONDS if watch else UNWATCHED_TICK_SECONDS):
                 return future.result()
             if stop.is_set():
                 raise Interrupted
@@ -174,7 +173,7 @@ def _stream(
 def _endpoint(model: Model) -> Endpoint:
     runtime = RUNTIMES[model.runtime]
     if model.runtime == "local":
-        address, api_key = local_runtime.serve(model.model)
+        address, api_key = turns.result(threads.pool.submit(local_runtime.serve, model.model))
         return Endpoint(runtime, address, model.model, api_key)
     if model.is_developers and not model.api_key:
         raise ProviderError(Cause.INTERNAL, "The provider key cannot be read. Give it again in the settings.")

@@ -15,7 +15,7 @@ from opensolve.jobs.outages import persist
 from opensolve.providers import client
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Endpoint, Prompt
-from opensolve.rows import update_each
+from opensolve.rows import insert_each, update_each
 
 _OUTCOME = [
     *("settled", "seconds", "stop_reason", "truncated", "cause", "input_tokens", "output_tokens", "cost"),
@@ -47,10 +47,9 @@ def count_call(budgets: Sequence[int]) -> list[bool]:
 
 
 @Batched
+@transaction.atomic
 def _insert(calls: Sequence[Call]) -> list[None]:
-    for call in calls:
-        call.pk = None  # a batch that failed may have given it one
-    Call.objects.bulk_create(calls)
+    insert_each(calls)
     return [None] * len(calls)
 
 

@@ -8,7 +8,8 @@ import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import date, timedelta
+from functools import lru_cache
 
 from django.conf import settings
 from django.db import connection, transaction
@@ -17,11 +18,13 @@ from django.utils import timezone
 from agents.calls.estimate import price_of
 from agents.models import Budget, Call, Hold, Model, Scope, Tally, Unit
 from agents.models.spend import BILLION
+from opensolve import turns
 from opensolve.batches import Batched
 from opensolve.errors import TooMany
 from opensolve.jobs.running import Interrupted
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Json, Prompt, Usage
+from opensolve.rows import insert_each
 
 CAUSES = {
     Scope.ROUND: Cause.ROUND_CAP,
@@ -82,15 +85,19 @@ def claim_for(model: Model, prompt: Prompt, budget: Budget | None, user_id: int 
         subjects = {Scope.ROUND: budget.pk or 0} | ({Scope.USER: budget.user_id} if budget.user_id else {}) | subjects
     elif user_id:
         subjects = {Scope.USER: user_id} | subjects
-    caps = {_tally(scope, subject, unit): cap_of(scope, unit, model) for scope, subject in subjects.items()}
+    today = timezone.now().date()
+    caps = {_tally(scope, subject, unit, today): cap_of(scope, unit, model) for scope, subject in subjects.items()}
     return Claim(model, most, unit, amount, caps if amount else {})
 
 
-def caps_passed(claim: Claim, *, with_held: bool = False) -> list[Scope]:
-    """The caps that the claim does not fit under."""
-    stored = Tally.objects.in_bulk([tally.key for tally in claim.caps])
-    used = {key: tally.spent + tally.held * with_held for key, tally in stored.items()}
-    return [Scope(tally.scope) for tally, cap in claim.caps.items() if used.get(tally.key, 0) + claim.amount > cap]
+def caps_passed(claims: Sequence[Claim], *, with_held: bool = False) -> list[list[Scope]]:
+    """For each claim by itself, the caps that it does not fit under."""
+    stored = Tally.objects.filter(pk__in={tally.key for claim in claims for tally in claim.caps})
+    used = {tally.key: tally.spent + tally.held * with_held for tally in stored}
+    return [
+        [Scope(tally.scope) for tally, cap in claim.caps.items() if used.get(tally.key, 0) + claim.amount > cap]
+        for claim in claims
+    ]
 
 
 def shortfalls(claims: Sequence[Claim]) -> dict[Scope, bool]:
@@ -112,15 +119,15 @@ def reserve(claim: Claim, deadline: float, stop: threading.Event) -> Hold | Caus
     while True:
         if not crowded and (holds := try_to_hold(Order([claim]))):
             return holds[0]
-        if not (crowded := caps_passed(claim, with_held=True)):
+        if not (crowded := caps_passed([claim], with_held=True)[0]):
             continue
-        if passed := caps_passed(claim):
+        if passed := caps_passed([claim])[0]:
             return CAUSES[passed[0]]
         if time.monotonic() >= deadline:
             return CAUSES[crowded[0]]
         settle_abandoned()
         connection.close()
-        if stop.wait(POLL_SECONDS * random.uniform(0.5, 1.5)):
+        if turns.pause(POLL_SECONDS * random.uniform(0.5, 1.5), stop):
             raise Interrupted
 
 
@@ -174,7 +181,7 @@ def try_to_hold(orders: Sequence[Order]) -> list[list[Hold]]:
         Tally.objects.bulk_create(sorted(tallies.values(), key=str), ignore_conflicts=True)
     taken = Counter({tally.key: tally.spent + tally.held for tally in _lock(tallies)})
     granted = [_take(order, taken) for order in orders]
-    holds = Hold.objects.bulk_create(hold for holds in granted for hold in holds)
+    holds = insert_each([hold for holds in granted for hold in holds])
     _add([(key, hold.amount, 0) for hold in holds for key in hold.tallies])
     return granted
 
@@ -216,8 +223,10 @@ def _lock(keys: Collection[str]) -> list[Tally]:
     return list(Tally.objects.select_for_update().filter(pk__in=keys).order_by("pk"))
 
 
-def _tally(scope: Scope, subject: int, unit: Unit) -> Tally:
-    day = None if scope == Scope.ROUND else timezone.now().date()
+@lru_cache(maxsize=1024)
+def _tally(scope: Scope, subject: int, unit: Unit, today: date) -> Tally:
+    """A blank one, which names a row and can create it."""
+    day = None if scope == Scope.ROUND else today
     return Tally(key=f"{scope}:{subject}:{unit}:{day or ''}", scope=scope, subject=subject, day=day, unit=unit)
 
 

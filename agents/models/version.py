@@ -1,6 +1,7 @@
 import copy
 import hashlib
 import json
+from functools import cached_property
 from pathlib import PurePath
 from typing import Any, Self
 
@@ -30,17 +31,23 @@ class Version(models.Model):
         frozen |= {"max_tokens": model.token_limit, **(also or {})}
         # The name carries a hash of the text, so a prompt cannot be edited without getting a new version.
         prompt_version = f"{prompt_name}-{_digest(prompt_text)[:8]}"
-        versions = cls._default_manager.filter(model=model, **owner)
+        whose, versions = {"model": model, **owner}, cls._default_manager
         version, _ = versions.get_or_create(
-            model=model,
-            **owner,
+            **whose,
             fingerprint=_digest(json.dumps([frozen, prompt_version], sort_keys=True)),
-            defaults={"number": lambda: versions.count() + 1, "settings": frozen, "prompt_version": prompt_version},
+            defaults={
+                "number": lambda: versions.filter(**whose).count() + 1,
+                "settings": frozen,
+                "prompt_version": prompt_version,
+            },
         )
+        for name, known in whose.items():  # which would otherwise be read again
+            setattr(version, name, known)
         return version
 
+    @cached_property
     def frozen_model(self) -> Model:
-        """The model to call, so that an edit during a round does not change who is answering. Never save it."""
+        """The model to call, so that an edit during a round does not change who is answering. Never change it."""
         model = copy.copy(self.model)
         for name, value in self.settings.items():
             setattr(model, name, value)

@@ -72,7 +72,7 @@ def _offer(round: Round, answer: Answer) -> None:
     version = answer.version
     assignments.offer(
         version,
-        prompt_for(version.frozen_model(), version.instruction, *threads.conversation_of(round)),
+        prompt_for(version.frozen_model, version.instruction, *threads.conversation_of(round)),
         purpose=answering.purpose_of(answer),
         due=round.due,
         budget=round.budget,

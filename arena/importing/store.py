@@ -56,9 +56,7 @@ class Importer:
         finding.index(question)
         answers = self._answers(round, recording)
         if self.dataset_consent:
-            checking.screen(round, round, recording.text)
-            for answer in answers.values():
-                checking.screen(round, answer, answer.text)
+            checking.screen(round, {round: recording.text} | {answer: answer.text for answer in answers.values()})
         if not round.asks_identity:
             self._ballots(round, recording, answers)
         results.rank(round)
@@ -82,12 +80,10 @@ class Importer:
     def _answers(self, round: Round, recording: Recording) -> dict[str, Answer]:
         """Those that are not empty, by model."""
         versions = {name: self.agent(name) for name in recording.answers}
-        answers = {}
+        answers, everyone = {}, answering.roster_names()
         for (name, version), label in zip(versions.items(), seating.draw_labels(round, len(versions)), strict=True):
             text = strip_reasoning(recording.answers[name], recording.text)
-            shown = answering.as_shown(
-                answering.blinder_for(version, recording.text, answering.roster_names()).blind(text)
-            )
+            shown = answering.as_shown(answering.blinder_for(version, recording.text, everyone).blind(text))
             state, cause = (Answer.State.ANSWERED, "") if text else (Answer.State.FAILED, Cause.EMPTY)
             answer = Answer.objects.create(
                 round=round, version=version, label=label, state=state, cause=cause, text=text, **shown

@@ -1,6 +1,7 @@
 """Screen a question or an answer before others see it: by patterns at once, then by the moderating model."""
 
 import threading
+from collections.abc import Mapping
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -31,14 +32,16 @@ def moderating_model() -> Model | None:
     return next(iter(Model.with_role(Role.MODERATE)), None)
 
 
-def screen(round: Round, item: Screened, text: str) -> None:
+def screen(round: Round, texts: Mapping[Screened, str]) -> None:
     """The caller holds the round's lock. Nobody else will see a private round, so it is left alone."""
-    if round.private:
+    if not texts or round.private:
         return
-    if finding := sight.pattern_finding(text, ListedWord.all_of_them()):
-        hold(round, item, Concern.Kind.SCREENED, finding)
-    elif round.moderating_model:
-        ask_the_model(round, item, round.moderating_model)
+    words = ListedWord.all_of_them()
+    for item, text in texts.items():
+        if finding := sight.pattern_finding(text, words):
+            hold(round, item, Concern.Kind.SCREENED, finding)
+        elif round.moderating_model:
+            ask_the_model(round, item, round.moderating_model)
 
 
 def ask_the_model(round: Round, item: Screened, model: Model) -> None:

@@ -66,10 +66,10 @@ def masked(text: str, mask: Callable[[str], str] = mask) -> str:
 
 def pattern_finding(text: str, words: tuple[str, ...]) -> str:
     """Why the text should wait for a moderator. Personal data and secrets need not: they are masked."""
-    both = f"{text}\n\n{plain_text(text)}"
-    if harm := find_malicious(both):
+    plain = plain_text(text)
+    if harm := find_malicious(text) or find_malicious(plain):
         return f"It seems to hold malicious code: {harm}."
-    if word := find_listed(both, words):
+    if word := find_listed(f"{text}\n\n{plain}", words):
         return f"It holds the listed word “{word}”."
     return ""
 

@@ -61,7 +61,7 @@ def give_up(review_id: int) -> None:
 
 
 def _ask(reviewer: JudgeVersion, ballot: Ballot, stop: threading.Event) -> dict[str, str]:
-    model = reviewer.frozen_model()
+    model = reviewer.frozen_model
     message = Message("user", meta_review.review_text(ballot.stated, ballot.reason))
     prompt = prompt_for(model, meta_review.INSTRUCTION, message, schema=meta_review.SCHEMA)
     call = call_model(

@@ -3,7 +3,10 @@
 Each is rendered once for an audience (the asker, or others) and a language, however many are watching.
 """
 
+import threading
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -13,9 +16,15 @@ from django.utils import translation
 
 from arena.models import Answer, Round
 from arena.rounds import blind
+from opensolve import turns
+from opensolve.jobs.outages import OUTAGES
 from opensolve.live import publish
 
 LANGUAGES = [code for code, _ in settings.LANGUAGES]
+GATHER_SECONDS = 0.2
+
+_owed: dict[int, dict[str, Callable[[], None]]] = {}  # by round and fragment
+_owing = threading.Lock()
 
 
 def state_html(round: Round, *, own: bool) -> str:
@@ -30,13 +39,14 @@ def progress(round: Round) -> None:
         figures = {"progress": blind.progress(round)}
         _send(round, "arena/progress.html", figures, figures, revision=revision)
 
-    _after_commit(send)
+    _after_commit(partial(_soon, round, "progress", send))
 
 
 def all_cards(round: Round) -> None:
-    _after_commit(
-        lambda: _send(round, "arena/cards.html", *({"cards": blind.cards(round.pk, own=own)} for own in (True, False)))
-    )
+    def send() -> None:
+        _send(round, "arena/cards.html", *({"cards": blind.cards(round.pk, own=own)} for own in (True, False)))
+
+    _after_commit(partial(_soon, round, "cards", send))
 
 
 def card(round: Round, answer_id: int) -> None:
@@ -55,6 +65,27 @@ def live_text(answer: Answer, for_asker: str, for_others: str) -> None:
 def access_changed(round: Round) -> None:
     """Have every socket check that its viewer may still watch."""
     _after_commit(lambda: publish(round.group, {"type": "check_access"}))
+
+
+def _soon(round: Round, fragment: str, send: Callable[[], None]) -> None:
+    """In a job, a live round's news waits a moment: its next calls start first, and close changes share one push."""
+    if not round.live:
+        _send_owed(round.pk)
+        send()
+        return
+    with _owing:
+        owed = _owed.setdefault(round.pk, {})
+        is_first, owed[fragment] = not owed, send
+    if is_first:
+        turns.later(GATHER_SECONDS, partial(_send_owed, round.pk))
+
+
+def _send_owed(round_id: int) -> None:
+    with _owing:
+        owed = _owed.pop(round_id, {})
+    with suppress(*OUTAGES):  # sockets catch up by themselves
+        for _, send in sorted(owed.items()):
+            send()
 
 
 def _send(round: Round, template: str, for_asker: dict[str, Any], for_others: dict[str, Any], **marks: int) -> None:

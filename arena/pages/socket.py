@@ -58,12 +58,14 @@ class RoundSocket(AsyncWebsocketConsumer):
             self.revision = message["revision"]
             await self.send(message["html"])
 
-    async def check_access(self, message: Any = None) -> bool:
-        """A question can be hidden, made private or deleted while someone watches it."""
-        if not self.closed and await self._find_round() is None:
+    async def check_access(self, message: Any = None) -> Round | None:
+        """A question can be hidden, made private or deleted while someone watches it. If not, this gives its round."""
+        if self.closed:
+            return None
+        if (round := await self._find_round()) is None:
             self.closed = True
             await self.close(WITHDRAWN)
-        return not self.closed
+        return round
 
     async def _recheck(self) -> None:
         """Pushes can be dropped, as when Redis restarts, and a page must still reach the end."""
@@ -75,20 +77,19 @@ class RoundSocket(AsyncWebsocketConsumer):
 
     async def _catch_up(self) -> bool:
         """Send the whole state if this socket is behind, and say whether the round is still live."""
-        if not await self.check_access():
+        if (round := await self.check_access()) is None:
             return False
-        round, html = await self._read_state()
-        if html and round.revision > self.revision:
-            self.revision = round.revision
-            await self.send(html)
+        if round.revision > self.revision:
+            html = await self._state_html(round)
+            if round.revision > self.revision:  # a push may have come meanwhile
+                self.revision = round.revision
+                await self.send(html)
         return round.live
 
     @database_sync_to_async
-    def _read_state(self) -> tuple[Round, str]:
-        assert self.round
-        round = Round.objects.get(pk=self.round.pk)
+    def _state_html(self, round: Round) -> str:
         with translation.override(self.language):
-            return round, pushes.state_html(round, own=self.own) if round.revision > self.revision else ""
+            return pushes.state_html(round, own=self.own)
 
     @database_sync_to_async
     def _find_round(self) -> Round | None:

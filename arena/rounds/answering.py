@@ -25,7 +25,7 @@ from judging.blinding.blinder import Blinder
 from judging.blinding.names import own_names
 from judging.blinding.reasoning import reasons_untagged, strip_reasoning
 from judging.prompts import imitates_the_prompt
-from opensolve.batches import Batched
+from opensolve.batches import Batched, grouped
 from opensolve.providers.errors import SPEND_CAPS, Cause
 from opensolve.providers.types import Message, Reply
 from opensolve.ranking.style import measure_style
@@ -50,7 +50,7 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
     if (brief := _brief(answer_id)) is None:
         return
     answer, round, messages, everyone, words = brief
-    model = answer.version.frozen_model()
+    model = answer.version.frozen_model
     question = messages[-1].text
     blinder = blinder_for(answer.version, question, everyone)
     call = call_model(
@@ -184,33 +184,35 @@ def store(answer: Answer, **result: Any) -> None:
 @Batched
 def _end(results: Sequence[tuple[Answer, dict[str, Any]]]) -> list[None]:
     """A round takes one step for all its answers that came in together."""
-    for round_id in dict.fromkeys(answer.round_id for answer, _ in results):
-        _store_all(round_id, [(answer, result) for answer, result in results if answer.round_id == round_id])
+    for round_id, own in grouped(results, lambda each: each[0].round_id).items():
+        _store(round_id, dict(own))
     return [None] * len(results)
 
 
 @transaction.atomic
-def _store_all(round_id: int, results: list[tuple[Answer, dict[str, Any]]]) -> None:
+def _store(round_id: int, results: dict[Answer, dict[str, Any]]) -> None:
     round = Round.lock(round_id)
-    if not (stored := [answer for answer, result in results if _store(round, answer, result)]):
+    if any(answer.version.agent.is_developers for answer in results) and sharing.clearance_of(round) in WITHHELD:
+        sharing.erase_logs(round)  # its question was taken back while a call was in flight
+    pending = round.answers.filter(state=Answer.State.PENDING)
+    current = pending.only("round", "clearance").in_bulk()
+    if not (stored := {answer: result for answer, result in results.items() if answer.pk in current}):
         return
-    if round.answers.filter(state=Answer.State.PENDING).exists():  # or the next step shows them all
+    for answer, result in stored.items():
+        Answer.objects.filter(pk=answer.pk).update(**result)
+    checking.screen(round, {current[a.pk]: result["text"] for a, result in stored.items() if not result["cause"]})
+    for answer, result in stored.items():
+        if result["cause"]:
+            _after_failure(round, answer, result["cause"])
+    if pending.exists():  # or the next step shows them all
         for answer in stored:
             pushes.card(round, answer.pk)
     flow.advance(round)
 
 
-def _store(round: Round, answer: Answer, result: dict[str, Any]) -> bool:
-    developers = answer.version.agent.is_developers
-    if developers and sharing.clearance_of(round) in WITHHELD:
-        sharing.erase_logs(round)  # its question was taken back while this call was in flight
-    if not Answer.objects.filter(pk=answer.pk, state=Answer.State.PENDING).update(**result):
-        return False
-    if result["state"] == Answer.State.ANSWERED:
-        checking.screen(round, Answer.objects.get(pk=answer.pk), result["text"])
-    if result["cause"] in SPEND_CAPS and not developers:
+def _after_failure(round: Round, answer: Answer, cause: str) -> None:
+    if cause in SPEND_CAPS and not answer.version.agent.is_developers:
         round.limit_reached = Round.Limit.SPEND
-    worth_a_fallback = result["cause"] not in ("", Cause.CALL_CAP) and not (round.due and round.due <= timezone.now())
+    worth_a_fallback = cause != Cause.CALL_CAP and not (round.due and round.due <= timezone.now())
     if worth_a_fallback and seating.seat_fallback(round, answer):
         pushes.all_cards(round)
-    return True

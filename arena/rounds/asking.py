@@ -134,6 +134,8 @@ def _finished_public_round(question: Question, arena: Arena | None) -> Round | N
     """One that went without a ranking is not worth showing again, nor is a demonstration once there is a real jury."""
     same = {"fingerprint": question.fingerprint, "visibility": Question.Visibility.PUBLIC, "parent": None}
     sources = Question.objects.filter(**same)
+    if not sources.exists():  # as for most questions
+        return None
     rounds = (
         Round.objects.filter(questions__in=sources, arena=arena, state=Round.State.DONE, clearance=Clearance.CLEAR)
         .exclude(ranking__outcome=Outcome.UNRANKED)
@@ -185,4 +187,4 @@ def _open_round(question: Question, arena: Arena | None) -> None:
     elif threads.carries_withheld_text(question):
         checking.hold(round, round, Concern.Kind.SCREENED, checking.FOLLOWS_WITHHELD_TEXT)
     else:
-        checking.screen(round, round, question.text)
+        checking.screen(round, {round: question.text})

@@ -14,7 +14,7 @@ from arena.rounds import flow, scheduling
 from judging.judge import Pair, ballot_prompt, read_verdict
 from judging.models import JudgeVersion
 from judging.verdicts import Unreadable
-from opensolve.batches import Batched
+from opensolve.batches import Batched, grouped
 from opensolve.providers.errors import NEEDS_OPERATOR, SPEND_CAPS, Cause
 from opensolve.rows import update_each
 
@@ -36,7 +36,7 @@ def cast_ballot(ballot_id: int, stop: threading.Event) -> None:
         return
     pair = Pair(brief.question, ballot.first.blind_text, ballot.second.blind_text)
     call = call_model(
-        judge.frozen_model(),
+        judge.frozen_model,
         ballot_prompt(judge, pair, round.rubric),
         purpose="ballot",
         key=f"ballot:{ballot.pk}{':again' if ballot.retried else ''}",
@@ -97,8 +97,8 @@ def _fail(ballot: Ballot, cause: str) -> None:
 @Batched
 def _end(results: Sequence[tuple[Ballot, dict[str, Any]]]) -> list[None]:
     """A round takes one step for all its ballots that came in together."""
-    for round_id in dict.fromkeys(ballot.round_id for ballot, _ in results):
-        _store(round_id, {ballot.pk: result for ballot, result in results if ballot.round_id == round_id})
+    for round_id, own in grouped(results, lambda each: each[0].round_id).items():
+        _store(round_id, {ballot.pk: result for ballot, result in own})
     return [None] * len(results)
 
 

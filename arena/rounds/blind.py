@@ -51,7 +51,8 @@ class Progress:
 
 def cards(round_id: int, *, own: bool, **only: int) -> list[Card]:
     answers = Answer.objects.filter(round=round_id, **only).only("label", "state", "blind_text", "flagged", "clearance")
-    return [_card(answer, own) for answer in answers]
+    words = ListedWord.all_of_them() if not own and any(a.state == Answer.State.PENDING for a in answers) else ()
+    return [_card(answer, own, words) for answer in answers]
 
 
 def progress(round: Round) -> Progress:
@@ -69,9 +70,9 @@ def answer_labelled(round: Round, label: str, *, pending_too: bool = False) -> A
     return answer
 
 
-def _card(answer: Answer, own: bool) -> Card:
+def _card(answer: Answer, own: bool, words: tuple[str, ...]) -> Card:
     if answer.state == Answer.State.PENDING and not own:
-        text = sight.live_text(answer.blind_text, answer.clearance, ListedWord.all_of_them())
+        text = sight.live_text(answer.blind_text, answer.clearance, words)
     else:
         text = sight.answer_text(answer.blind_text, answer.clearance, own=own)
     withheld = sight.withheld(answer.clearance, own=own)

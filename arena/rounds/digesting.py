@@ -23,9 +23,11 @@ def summariser() -> Model | None:
 
 def plan(round: Round) -> None:
     assert round.ranking
+    if (model := summariser()) is None:
+        return
     places = round.ranking.places.exclude(answer__clearance=Clearance.HIDDEN)
     labels = sorted(places.values_list("answer__label", flat=True)[:LEADERS])
-    if len(labels) > 1 and (model := summariser()):
+    if len(labels) > 1:
         Digest.objects.create(round=round, model=model, labels=labels, prompt_version=digest.PROMPT_VERSION)
         enqueue("arena.digest", [round.pk], lane=model.lane, group=round.side_group)
 

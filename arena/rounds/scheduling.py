@@ -11,6 +11,7 @@ from judging.models import JudgeVersion
 from opensolve.jobs.queue import enqueue
 from opensolve.providers.errors import SPEND_CAPS, Cause
 from opensolve.ranking.schedule import Duel, RoundState, schedule
+from opensolve.rows import insert_each
 
 
 def schedule_ballots(round: Round) -> None:
@@ -36,13 +37,14 @@ def hand_out(round: Round, duels: list[Duel], judges: list[JudgeVersion], answer
         return []
     by_id, authors = {judge.pk: judge for judge in judges}, {pk: answer.version for pk, answer in answers.items()}
     matches = _matches(round, {duel.pair for duel in duels})
-    created = Ballot.objects.bulk_create(
+    created = [
         ballot
         for duel in duels
         for ballot in _both_orders(
             round, matches[duel.pair], duel, shares_a_lab(by_id[duel.judge], authors[duel.a], authors[duel.b])
         )
-    )
+    ]
+    insert_each(created)
     for judge in judges:
         if own := [ballot for ballot in created if ballot.judge_id == judge.pk]:
             hand_to_judge(round, judge, own)

@@ -50,13 +50,12 @@ def jury_of(arena: Arena | None) -> list[JudgeVersion]:
 def choose_agents(
     arena: Arena | None, category: str, messages: list[Message], budget: Budget, *, with_developers: bool
 ) -> list[AgentVersion]:
-    guests = members_of(arena, seats.ready_for(category)) if with_developers else []
-    guests = [
-        agent for agent in _with_room(guests) if agent.is_external or not _caps_passed(agent.model, messages, budget)
-    ]
+    guests = _with_room(members_of(arena, seats.ready_for(category))) if with_developers else []
+    passed = _caps_passed([agent.model for agent in guests if not agent.is_external], messages, budget)
+    guests = [agent for agent in guests if not passed.get(agent.model)]
     agents = [*affordable(agents_of(arena), messages, budget), *seats.within_owners_share(guests)]
     versions = {version.pk: version for version in map(Agent.current_version, agents)}
-    records = records_in(category, versions.values())
+    records = records_in(category, versions.values()) if len(versions) > settings.SEATS else {}
     invited = [versions[pk] for pk in invite({pk: records.get(pk) for pk in versions}, settings.SEATS, _random)]
     # Checked again under their locks, which are taken in one order so that two rounds cannot wait for each other.
     counted = sorted((version for version in invited if version.agent.is_developers), key=lambda v: v.agent_id)
@@ -72,15 +71,15 @@ def choose_agents(
 
 def affordable(agents: list[Agent], messages: list[Message], budget: Budget) -> list[Agent]:
     """An agent whose model has spent its day's budget sits out. If no answer could be paid for, this refuses."""
-    passed = {agent: _caps_passed(agent.model, messages, budget) for agent in agents}
+    passed = _caps_passed([agent.model for agent in agents], messages, budget)
     if passed and all(passed.values()):
         raise _out_of_budget(min(passed.values(), key=len)[0])
-    return [agent for agent, caps in passed.items() if Scope.MODEL not in caps]
+    return [agent for agent in agents if Scope.MODEL not in passed[agent.model]]
 
 
 def check_affordable(models: list[Model], messages: list[Message], budget: Budget) -> None:
     """Refuse a round in which none of these could be called, rather than pay for answers that go unjudged or unseen."""
-    passed = [sorted({Scope.USER, Scope.SITE} & set(_caps_passed(model, messages, budget))) for model in models]
+    passed = [sorted({Scope.USER, Scope.SITE} & set(caps)) for caps in _caps_passed(models, messages, budget).values()]
     if passed and all(passed):
         raise _out_of_budget(passed[0][0])
 
@@ -123,8 +122,9 @@ def _with_room(agents: list[Agent]) -> list[Agent]:
     return [agent for agent in agents if counts.get(agent.pk, 0) < agent.model.lane.slots]
 
 
-def _caps_passed(model: Model, messages: list[Message], budget: Budget) -> list[Scope]:
-    return spending.caps_passed(spending.claim_for(model, prompt_for(model, CORE_INSTRUCTION, *messages), budget))
+def _caps_passed(models: list[Model], messages: list[Message], budget: Budget) -> dict[Model, list[Scope]]:
+    claims = [spending.claim_for(model, prompt_for(model, CORE_INSTRUCTION, *messages), budget) for model in models]
+    return dict(zip(models, spending.caps_passed(claims), strict=True)) if models else {}
 
 
 def _out_of_budget(scope: Scope) -> Refusal:

@@ -35,7 +35,7 @@ class Quote:
 def quote(judge: JudgeVersion) -> Quote:
     pairs = active_pairs()
     prompts = [ballot_prompt(judge, _shown(pair, right_first=True)) for pair in pairs]
-    return Quote(judge, len(pairs), estimate_cost(judge.frozen_model(), prompts * 2, VERDICT_TOKENS))
+    return Quote(judge, len(pairs), estimate_cost(judge.frozen_model, prompts * 2, VERDICT_TOKENS))
 
 
 @transaction.atomic
@@ -69,7 +69,7 @@ def cast_ballot(ballot_id: int, stop: threading.Event) -> None:
     judge, pair = ballot.exam.judge, _shown(ballot.pair, ballot.right_first)
     prompt = ballot_prompt(judge, pair)
     for attempt in (1, 2):  # as in a round, an unreadable verdict is asked for once more
-        call = call_model(judge.frozen_model(), prompt, purpose="exam", key=f"exam:{ballot.pk}:{attempt}", stop=stop)
+        call = call_model(judge.frozen_model, prompt, purpose="exam", key=f"exam:{ballot.pk}:{attempt}", stop=stop)
         if call.cause:
             return _store(ballot, cause=call.cause)
         try:

@@ -1,9 +1,21 @@
 """The Celery app. Its messages carry only a job's id, so losing one loses nothing."""
 
+from typing import Any
+
 from celery import Celery
 from django.conf import settings
+from kombu.transport import memory
 
 RUN_JOB = "opensolve.run_job"
+
+
+class MemoryTransport(memory.Transport):
+    """Kombu's own polls for messages. This one is woken by them."""
+
+    class Channel(memory.Channel):
+        def _get(self, queue: str, timeout: float | None = None) -> Any:
+            return self._queue_for(queue).get(timeout=1)
+
 
 app = Celery("opensolve", fixups=[])
 app.conf.update(
@@ -16,7 +28,10 @@ app.conf.update(
     worker_enable_remote_control=False,
 )
 if settings.EMBEDDED:
-    # The memory transport polls once a second by default, and stalls for two whenever its prefetch limit is met.
-    app.conf.update(broker_transport_options={"polling_interval": 0.01}, worker_prefetch_multiplier=0)
+    app.conf.update(
+        broker_transport=f"{__name__}:MemoryTransport",
+        broker_transport_options={"polling_interval": 0.01},  # its rest after a second without news
+        worker_prefetch_multiplier=0,  # it would stall for two seconds whenever a limit was met
+    )
 else:
     app.conf.update(broker_transport_options={"socket_connect_timeout": 3, "max_retries": 0})

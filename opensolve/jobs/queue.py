@@ -13,10 +13,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from opensolve.batches import Batched
+from opensolve.batches import Batched, grouped
 from opensolve.jobs.broker import RUN_JOB, app
 from opensolve.jobs.models import LEASE, Job
-from opensolve.rows import update_each
+from opensolve.rows import insert_each, update_each
 
 logger = logging.getLogger(__name__)
 
@@ -54,13 +54,8 @@ def enqueue(
 ) -> None:
     """Store a job for each target, in the caller's transaction. They are sent once it commits."""
     due = run_after or timezone.now()
-    Job.objects.bulk_create(
-        (
-            Job(task=task, target=target, lane=lane.name, lane_slots=lane.slots, group=group, run_after=due)
-            for target in targets
-        ),
-        batch_size=1000,
-    )
+    shared = {"task": task, "lane": lane.name, "lane_slots": lane.slots, "group": group, "run_after": due}
+    insert_each([Job(target=target, **shared) for target in targets])
     if run_after is None:
         _unsent.lanes.add(lane.name)
         transaction.on_commit(_unsent.send, robust=True)
@@ -113,30 +108,34 @@ def _dispatch(requests: Sequence[Collection[str]]) -> list[None]:
 
 
 @transaction.atomic
-def _fill_slots(lanes: list[str]) -> list[int]:
+def _fill_slots(lanes: list[str]) -> list[Job]:
     if not settings.EMBEDDED:  # one dispatcher at a time; SQLite has only one writer anyway
         with connection.cursor() as cursor:
             cursor.executemany("SELECT pg_advisory_xact_lock(hashtext(%s))", [[lane] for lane in lanes])
     taken = set(Job.objects.filter(lane__in=lanes, slot__isnull=False).values_list("lane", "slot"))
     jobs = [job for lane in lanes for job in _seat(lane, {slot for name, slot in taken if name == lane})]
     update_each(jobs, ("state", "slot", "lease_until"))
-    return [job.pk for job in jobs]
+    return jobs
 
 
 def _seat(lane: str, taken: set[int | None]) -> list[Job]:
     """The jobs for which the lane has room, each with a slot, unsaved."""
     waiting = _due().filter(lane=lane).order_by("id")
     room = (waiting.values_list("lane_slots", flat=True).first() or 0) - len(taken)
-    ids = waiting.select_for_update(skip_locked=True).values_list("pk", flat=True)[: max(room, 0)]
+    rows = waiting.select_for_update(skip_locked=True).values("id", "task", "group")[: max(room, 0)]
     free, until = (slot for slot in itertools.count() if slot not in taken), timezone.now() + LEASE
-    return [Job(pk=pk, state=Job.State.QUEUED, slot=next(free), lease_until=until) for pk in ids]
+    return [Job(**row, state=Job.State.QUEUED, slot=next(free), lease_until=until) for row in rows]
 
 
-def _send(ids: list[int]) -> None:
-    for place, job_id in enumerate(ids):
-        try:
-            app.send_task(RUN_JOB, args=[job_id])
-        except OperationalError as error:
-            logger.warning("The broker cannot be reached, so job %s will be sent later: %s", job_id, error)
-            release(Job.objects.filter(pk__in=ids[place:], state=Job.State.QUEUED))
-            return
+def _send(jobs: list[Job]) -> None:
+    """A group's jobs of one task go in one message."""
+    messages = grouped(jobs, lambda job: (job.task, job.group or job.pk)).values()
+    unsent = [[job.pk for job in message] for message in messages]
+    try:
+        while unsent:
+            app.send_task(RUN_JOB, args=unsent[0])
+            del unsent[0]
+    except OperationalError as error:
+        ids = [pk for message in unsent for pk in message]
+        logger.warning("The broker cannot be reached, so %s jobs will be sent later: %s", len(ids), error)
+        release(Job.objects.filter(pk__in=ids, state=Job.State.QUEUED))

@@ -6,11 +6,13 @@ import uuid
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from opensolve import turns
 from opensolve.batches import Batched
 from opensolve.jobs import queue
 from opensolve.jobs.broker import RUN_JOB, app
@@ -19,6 +21,7 @@ from opensolve.logs.context import in_job
 
 logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 5
+RENEW_EVERY = LEASE / 10
 
 
 class Interrupted(Exception):
@@ -39,23 +42,30 @@ _at_work: set[int] = set()  # threads with a message in hand, whose job may not 
 
 
 @app.task(name=RUN_JOB)
-def run_job(job_id: int) -> None:
-    job = None
+def run_jobs(*ids: int) -> None:
+    """The jobs of one message take turns in one thread."""
     _at_work.add(threading.get_ident())
     try:
-        if not queue.accepting.is_set():  # this worker is stopping; another's sweep will send it again
-            queue.release(Job.objects.filter(pk=job_id, state=Job.State.QUEUED))
-        elif job := _claim(job_id):
-            stop = _held[job.pk, job.lease] = threading.Event()
-            with in_job(str(job), job.group):
-                _run(job, stop)
-            if queue.accepting.is_set():  # or it might send a job that it has just handed back to itself
-                queue.dispatch(job.lane)
+        if queue.accepting.is_set():
+            turns.take([partial(_claim_and_run, pk) for pk in ids], when_idle=connection.close)
+        else:  # this worker is stopping; another's sweep will send them again
+            queue.release(Job.objects.filter(pk__in=ids, state=Job.State.QUEUED))
     finally:
-        if job:
-            del _held[job.pk, job.lease]
         _at_work.discard(threading.get_ident())
         connection.close()
+
+
+def _claim_and_run(job_id: int) -> None:
+    if (job := _claim(job_id)) is None:
+        return
+    stop = _held[job.pk, job.lease] = threading.Event()
+    try:
+        with in_job(str(job), job.group):
+            _run(job, stop)
+        if queue.accepting.is_set():  # or it might send a job that it has just handed back to itself
+            queue.dispatch(job.lane)
+    finally:
+        del _held[job.pk, job.lease]
 
 
 @Batched
@@ -82,7 +92,6 @@ def _leased(held: Collection[tuple[int, uuid.UUID | None]]) -> QuerySet[Job]:
 
 
 def _run(job: Job, stop: threading.Event) -> None:
-    still_ours = Job.objects.filter(pk=job.pk, lease=job.lease)
     task = TASKS[job.task]
     try:
         if job.attempts <= MAX_ATTEMPTS:
@@ -90,25 +99,31 @@ def _run(job: Job, stop: threading.Event) -> None:
         elif task.give_up:
             task.give_up(job.target)
     except Interrupted:
-        still_ours.update(attempts=F("attempts") - 1)
-        queue.release(still_ours)
+        _hand_back(job, attempts=F("attempts") - 1)
     except Exception:
         logger.exception("%s failed on attempt %s", job, job.attempts)
         connection.close()  # it may be what broke
-        still_ours.update(run_after=timezone.now() + timedelta(seconds=min(job.attempts**2, 600)))
-        queue.release(still_ours)
+        _hand_back(job, run_after=timezone.now() + timedelta(seconds=min(job.attempts**2, 600)))
     else:
         _finish(job)
+
+
+def _hand_back(job: Job, **changes: object) -> None:
+    still_ours = Job.objects.filter(pk=job.pk, lease=job.lease)
+    still_ours.update(**changes)
+    queue.release(still_ours)
 
 
 def renew_leases() -> None:
     """Extend this process's leases, and stop the handlers whose jobs were called off or given to another."""
     if not (held := _held.copy()):
         return
-    with transaction.atomic():
-        queue.locked(_leased(held)).update(lease_until=timezone.now() + LEASE)
-    for lost in held.keys() - set(_leased(held).values_list("pk", "lease")):
+    ends = {(pk, lease): until for pk, lease, until in _leased(held).values_list("pk", "lease", "lease_until")}
+    for lost in held.keys() - ends.keys():
         held[lost].set()
+    if any(until and until < timezone.now() + LEASE - RENEW_EVERY for until in ends.values()):
+        with transaction.atomic():
+            queue.locked(_leased(held)).update(lease_until=timezone.now() + LEASE)
 
 
 def interrupt_all() -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import nh3
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer
@@ -20,6 +21,7 @@ from opensolve.text import edit_prose, storable
 # In characters. Some lexers are slow on long, odd input.
 MAX_HIGHLIGHTED_BLOCK = 10_000
 MAX_HIGHLIGHTED_IN_ALL = 30_000
+RECENT_TEXTS = 16  # an answer is screened, masked, and shown in each language, all within moments
 
 _HTML = "a blockquote br button code div em h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul"
 _MATHML = (
@@ -43,19 +45,25 @@ _TABLE_ROW = re.compile(r"^ {0,3}\|[^`\n]*$", re.MULTILINE)
 _NO_MARKUP = re.compile(r"[^\W\d_][^\\*_~&`<\[$\n\r\x00\ud800-\udfff]*(?<!\s)")
 
 
+@lru_cache(maxsize=RECENT_TEXTS)
 def render_markdown(text: str) -> str:
     text = edit_prose(storable(text), lambda prose: _TABLE_ROW.sub(lambda row: protect_bars(row[0]), prose))
-    return _sanitiser.clean(_parser.render(text, {"highlighted": 0}))
+    return _sanitiser.clean(_parser.renderer.render(_parse(text), _parser.options, {"highlighted": 0}))
 
 
 def plain_text(text: str) -> str:
     """What a reader sees: without emphasis, escapes and entities, any of which can split a word in the source."""
     if _NO_MARKUP.fullmatch(text):  # as most reasons are, and parsing is slow
         return text
-    blocks = [token.children or [token] for token in _parser.parse(storable(text)) if token.content]
+    blocks = [token.children or [token] for token in _parse(storable(text)) if token.content]
     return "\n".join(
         "".join("\n" if part.type.endswith("break") else part.content for part in block) for block in blocks
     )
+
+
+@lru_cache(maxsize=RECENT_TEXTS)
+def _parse(text: str) -> list[Token]:
+    return _parser.parse(text)
 
 
 def _code(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64decode
+from functools import lru_cache
 
 
 def _line(first: str, *rest: str) -> str:
@@ -96,6 +97,7 @@ _ENCODED_COMMAND = re.compile(r" -e(?:c|nc|ncodedcommand)? [\"']?((?:[a-z0-9+/]{
 _CRADLE = re.compile(_DOWNLOAD)
 
 
+@lru_cache(maxsize=32)  # an answer is screened, and at once shown with any warning
 def find_malicious(text: str) -> str | None:
     """Name the first clearly harmful piece of code in the text."""
     text = _BLANKS.sub(" ", text)

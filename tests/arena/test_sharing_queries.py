@@ -30,7 +30,7 @@ def test_each_keeps_its_own_result(roster, ada, step):
     roster.judge("juliet", judge)
     with STEPS[step]._running:
         ids = {text: ada.ask(text) for text in ("Why is it red?", "Why is it blue?")}
-        until(lambda: len(STEPS[step]._waiting) == 4)
+        until(lambda: len(STEPS[step]._waiting) == 2)  # each round's jobs share a thread
 
     for text, id in ids.items():
         result = ada.reveal(id)

@@ -1,12 +1,11 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from types import SimpleNamespace
 
 import pytest
 from django.db import connection, transaction
 
-from opensolve import batches
+from opensolve import turns
 from opensolve.accounts import keys
 from opensolve.accounts.models import ApiKey, User
 from opensolve.batches import Batched
@@ -34,18 +33,12 @@ def test_those_who_arrive_during_a_batch_share_the_next_and_each_gets_its_own_re
     assert ([first.result(), *others], ran) == ([0, 2, 4, 6, 8], [[0], [1, 2, 3, 4]])
 
 
-@pytest.mark.parametrize(("followers", "size"), [(0, 1), (3, 4), (99, 1 + batches.MOST_PAUSES)])
-def test_a_batch_takes_in_those_who_follow_close_behind_but_not_for_ever(monkeypatch, followers, size):
-    count = Batched(lambda items: [len(items)] * len(items))
-
-    def pause(seconds):
-        if (waiting := len(count._waiting)) <= followers:
-            pool.submit(count, None)
-            until(lambda: len(count._waiting) > waiting)
-
-    monkeypatch.setattr(batches, "time", SimpleNamespace(sleep=pause))
-    with ThreadPoolExecutor(size) as pool:
-        assert count(None) == size
+def test_those_who_take_turns_arrive_as_one_batch_in_which_a_fault_is_still_ones_own():
+    tried, results = [], []
+    invert = Batched(lambda numbers: tried.append(numbers) or [1 / number for number in numbers])
+    with pytest.raises(ZeroDivisionError):
+        turns.take(lambda number=number: results.append(invert(number)) for number in (1, 0, 2))
+    assert (tried, results) == ([[1, 0, 2], [1], [0], [2]], [1, 0.5])
 
 
 @pytest.mark.parametrize("numbers", [(0, 1, 2), (1, 0, 2), (0,)])

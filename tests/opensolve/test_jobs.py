@@ -9,6 +9,7 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
+from opensolve import turns
 from opensolve.jobs import queue, running
 from opensolve.jobs.models import Job
 from opensolve.jobs.worker import Worker
@@ -76,7 +77,7 @@ def test_a_repeated_message_does_not_start_a_running_job_again(worker, task):
     queue.enqueue("test", [1])
     until(lambda: started)
     job = Job.objects.get()
-    running.run_job(job.pk)
+    running.run_jobs(job.pk)
     until(lambda: Job.objects.get().lease_until > job.lease_until)
     gate.set()
     until(finished)
@@ -117,10 +118,33 @@ def test_messages_that_arrive_together_start_each_job_once_and_never_overfill_a_
     started = task(work)
     queue.enqueue("test", range(40), lane=queue.Lane("test", 7))
     with ThreadPoolExecutor(16) as pool:
-        list(pool.map(running.run_job, [*Job.objects.values_list("pk", flat=True)] * 3))
+        list(pool.map(running.run_jobs, [*Job.objects.values_list("pk", flat=True)] * 3))
     until(finished)
     assert sorted(started) == list(range(40))
     assert 1 < max(most) <= 7
+
+
+def test_a_groups_jobs_share_a_thread_but_each_ends_fails_or_stops_alone(worker, monkeypatch):
+    threads, stopped = {}, []
+
+    def work(target, stop):
+        threads.setdefault(target, threading.current_thread())
+        if target == 1:
+            raise ValueError
+        if target > 1 and turns.pause(60, stop):
+            stopped.append(target)
+            raise running.Interrupted
+
+    monkeypatch.setitem(running.TASKS, "test", running.Task(work))
+    with transaction.atomic():
+        queue.enqueue("test", [0, 1, 2, 3], group="ours")
+        queue.enqueue("test", [4], group="theirs")
+    until(lambda: len(threads) == 5 and not Job.objects.filter(target=0).exists())
+    assert [target for target in sorted(threads) if threads[target] is threads[0]] == [0, 1, 2, 3]
+    until(lambda: Job.objects.get(target=1).attempts > 1)
+    Job.objects.filter(target=2).delete()
+    until(lambda: stopped)
+    assert stopped == [2] and set(Job.objects.filter(state="running", attempts=1).values_list("target")) == {(3,), (4,)}
 
 
 def test_calling_off_one_job_does_not_stop_another_that_was_claimed_with_it(transactional_db):

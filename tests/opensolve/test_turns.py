@@ -1,0 +1,93 @@
+import contextvars
+import threading
+from concurrent.futures import Future
+from functools import partial
+
+import pytest
+
+from opensolve import turns
+
+NEVER = threading.Event()
+
+
+def test_those_who_reach_a_step_together_share_it_and_stay_in_the_callers_thread():
+    steps, threads = [], set()
+
+    def work(number):
+        turns.together(steps.append, number)
+        threads.add(threading.get_ident())
+
+    turns.take(partial(work, number) for number in range(3))
+    assert (steps, threads) == ([[0, 1, 2]], {threading.get_ident()})
+
+
+def test_one_who_is_a_step_behind_catches_up():
+    early, late = [], []
+
+    def behind():
+        turns.together(early.append, "behind")
+        turns.together(late.append, "behind")
+
+    turns.take([partial(turns.together, late.append, "ahead"), behind])
+    assert (early, late) == ([["behind"]], [["ahead", "behind"]])
+
+
+@pytest.mark.parametrize("how", ["result", "wait", "pause"])
+def test_nobody_is_held_up_by_one_who_waits(how):
+    future, stop, steps = Future(), threading.Event(), []
+    waits = {
+        "result": partial(turns.result, future),
+        "wait": partial(turns.wait, future, 600),
+        "pause": partial(turns.pause, 600, stop),
+    }
+
+    def quick():
+        turns.together(steps.append, "quick")
+        threading.Timer(0.05, lambda: (future.set_result(True), stop.set())).start()
+
+    turns.take([lambda: turns.together(steps.append, waits[how]()), quick])
+    assert steps == [["quick"], [True]]
+
+
+@pytest.mark.parametrize("run", [lambda work: work(), lambda work: turns.take([work])], ids=["alone", "in turns"])
+def test_a_wait_for_what_never_comes_ends_in_time(run):
+    seen = []
+    run(lambda: seen.extend([turns.wait(Future(), 0.01), turns.pause(0.01, NEVER), turns.pause(0, NEVER)]))
+    assert seen == [False] * 3
+
+
+def test_a_fault_is_raised_once_the_others_have_ended():
+    ended = []
+    with pytest.raises(ZeroDivisionError):
+        turns.take([lambda: 1 / 0, lambda: ended.append(turns.pause(0.01, NEVER))])
+    assert ended == [False]
+
+
+def test_a_steps_fault_is_raised_where_each_of_its_callers_waits():
+    caught = []
+
+    def step(numbers):
+        raise ValueError(numbers)
+
+    def work(number):
+        with pytest.raises(ValueError, match=r"\[0, 1\]"):
+            turns.together(step, number)
+        turns.together(caught.append, number)
+
+    turns.take(partial(work, number) for number in range(2))
+    assert caught == [[0, 1]]
+
+
+def test_each_keeps_its_own_context_and_a_step_has_that_of_the_first():
+    name, seen = contextvars.ContextVar("name"), []
+
+    def step(items):
+        seen.append(("step", name.get()))
+
+    def work(own):
+        name.set(own)
+        turns.together(step, own)
+        seen.append((own, name.get()))
+
+    turns.take(partial(work, own) for own in "ab")
+    assert seen == [("step", "a"), ("a", "a"), ("b", "b")]
