@@ -10,7 +10,8 @@ OTHERS_NEEDED_TO_RECUSE = 2  # with fewer, recusal would often remove the best j
 
 def current_jury(among: Collection[Model] = ()) -> list[JudgeVersion]:
     """Those that have failed their exam are unseated. If all have, the one that did best stays."""
-    judges = [JudgeVersion.current(model) for model in Model.with_role(Role.JUDGE) if not among or model in among]
+    models = [model for model in Model.with_role(Role.JUDGE) if not among or model in among]
+    judges = JudgeVersion.stored([JudgeVersion.draft_for(model) for model in models])
     failed = _failed_scores()
     seated = [judge for judge in judges if judge.pk not in failed]
     return seated or sorted(judges, key=lambda judge: -failed[judge.pk])[:1]

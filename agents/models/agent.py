@@ -80,9 +80,12 @@ class Agent(models.Model):
         return Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
 
     def current_version(self) -> "AgentVersion":
+        return AgentVersion.stored([self.draft_version()])[0]
+
+    def draft_version(self) -> "AgentVersion":
         also = {"extension": self.extension, "revision": self.revision, "base_url": self.model.base_url}
         instruction = instruction_with(self.extension)
-        return AgentVersion.matching(self.model, "core", instruction, also if self.is_developers else None, agent=self)
+        return AgentVersion.draft(self.model, "core", instruction, also if self.is_developers else None, agent=self)
 
     def rename(self, name: str) -> None:
         self.name = self.model.name = name
@@ -136,6 +139,8 @@ class DeveloperAgent(Agent):
 
 
 class AgentVersion(Version):
+    OWNERS = ("model", "agent")
+
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="versions")
 
     class Meta:

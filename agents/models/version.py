@@ -1,9 +1,10 @@
 import copy
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from django.db import models
 
@@ -13,6 +14,8 @@ from opensolve.providers.types import Json
 
 class Version(models.Model):
     """What shapes a model's replies, frozen. Where it is served and what it costs may change within a version."""
+
+    OWNERS: ClassVar[tuple[str, ...]] = ("model",)  # versions are numbered within these
 
     model = models.ForeignKey(Model, models.PROTECT, related_name="+")
     number = models.PositiveIntegerField()
@@ -26,24 +29,39 @@ class Version(models.Model):
 
     @classmethod
     def matching(cls, model: Model, prompt_name: str, prompt_text: str, also: Json | None = None, **owner: Any) -> Self:
-        """The version for the model and prompt as they are now, made if it is new. `also` is frozen with them."""
+        """The version for the model and prompt as they are now, made if it is new."""
+        return cls.stored([cls.draft(model, prompt_name, prompt_text, also, **owner)])[0]
+
+    @classmethod
+    def draft(cls, model: Model, prompt_name: str, prompt_text: str, also: Json | None = None, **owner: Any) -> Self:
+        """Unsaved. `also` is frozen with the model and prompt."""
         frozen = {name: getattr(model, name) for name in ("runtime", "model", "lab", "temperature", "options")}
         frozen |= {"max_tokens": model.token_limit, **(also or {})}
         # The name carries a hash of the text, so a prompt cannot be edited without getting a new version.
         prompt_version = f"{prompt_name}-{_digest(prompt_text)[:8]}"
-        whose, versions = {"model": model, **owner}, cls._default_manager
-        version, _ = versions.get_or_create(
-            **whose,
-            fingerprint=_digest(json.dumps([frozen, prompt_version], sort_keys=True)),
-            defaults={
-                "number": lambda: versions.filter(**whose).count() + 1,
-                "settings": frozen,
-                "prompt_version": prompt_version,
-            },
-        )
-        for name, known in whose.items():  # which would otherwise be read again
-            setattr(version, name, known)
-        return version
+        fingerprint = _digest(json.dumps([frozen, prompt_version], sort_keys=True))
+        return cls(model=model, **owner, settings=frozen, prompt_version=prompt_version, fingerprint=fingerprint)
+
+    @classmethod
+    def stored(cls, drafts: Sequence[Self]) -> list[Self]:
+        """The version that each draft describes, made if it is new."""
+        models, fingerprints = {draft.model_id for draft in drafts}, {draft.fingerprint for draft in drafts}
+        found = {v._identity: v for v in cls._default_manager.filter(model__in=models, fingerprint__in=fingerprints)}
+        versions = [found.get(draft._identity) or draft._store() for draft in drafts]
+        for version, draft in zip(versions, drafts, strict=True):
+            for name in cls.OWNERS:  # which would otherwise be read again
+                setattr(version, name, getattr(draft, name))
+        return versions
+
+    @property
+    def _identity(self) -> tuple[object, ...]:
+        return self.fingerprint, *(getattr(self, f"{name}_id") for name in self.OWNERS)
+
+    def _store(self) -> Self:
+        whose, versions = {name: getattr(self, name) for name in self.OWNERS}, type(self)._default_manager
+        number = versions.filter(**whose).count() + 1
+        new = {"number": number, "settings": self.settings, "prompt_version": self.prompt_version}
+        return versions.get_or_create(**whose, fingerprint=self.fingerprint, defaults=new)[0]
 
     @cached_property
     def frozen_model(self) -> Model:

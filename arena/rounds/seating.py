@@ -54,7 +54,7 @@ def choose_agents(
     passed = _caps_passed([agent.model for agent in guests if not agent.is_external], messages, budget)
     guests = [agent for agent in guests if not passed.get(agent.model)]
     agents = [*affordable(agents_of(arena), messages, budget), *seats.within_owners_share(guests)]
-    versions = {version.pk: version for version in map(Agent.current_version, agents)}
+    versions = {version.pk: version for version in AgentVersion.stored([agent.draft_version() for agent in agents])}
     records = records_in(category, versions.values()) if len(versions) > settings.SEATS else {}
     invited = [versions[pk] for pk in invite({pk: records.get(pk) for pk in versions}, settings.SEATS, _random)]
     # Checked again under their locks, which are taken in one order so that two rounds cannot wait for each other.

@@ -21,9 +21,13 @@ class JudgeVersion(Version):
 
     @classmethod
     def current(cls, model: Model) -> "JudgeVersion":
+        return cls.stored([cls.draft_for(model)])[0]
+
+    @classmethod
+    def draft_for(cls, model: Model) -> "JudgeVersion":
         if model.judges_by_probability:
-            return cls.matching(model, "logprob", prompts.SHORT_MATCH + prompts.SHORT_REPLY)
-        return cls.matching(model, "json", prompts.INSTRUCTION + prompts.MATCH + json.dumps(prompts.SCHEMA))
+            return cls.draft(model, "logprob", prompts.SHORT_MATCH + prompts.SHORT_REPLY)
+        return cls.draft(model, "json", prompts.INSTRUCTION + prompts.MATCH + json.dumps(prompts.SCHEMA))
 
     @property
     def by_probability(self) -> bool:
