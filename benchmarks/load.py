@@ -28,7 +28,8 @@ from arena.models import Ballot, Question
 waves = {f"ballot:{pk}": wave for pk, wave in Ballot.objects.values_list("pk", "wave")}
 rounds = dict(Question.objects.values_list("round__budget", "slug"))
 calls = Call.objects.filter(budget__in=rounds)
-print(json.dumps([[str(rounds[c.budget_id]), waves.get(c.key, 0), c.cause, c.request] for c in calls]))
+waves |= {call.key: 0 for call in calls if call.purpose == "answer"}
+print(json.dumps([[str(rounds[c.budget_id]), waves.get(c.key, -1), c.cause, c.request] for c in calls]))
 """
 _numbers = itertools.count()
 
@@ -56,11 +57,12 @@ async def run_rounds(site: Site, *, at_once: int, viewers: int, repeats: int) ->
         taken = {}
         for _ in range(repeats):
             taken |= await asyncio.gather(*(run_round(site, http, viewers) for _ in range(at_once)))
+            await asyncio.sleep(1.5 * BALLOT_SECONDS)  # for the meta-reviews
         return taken
 
 
 def calls_of(site: Site) -> dict[str, dict[int, list[Any]]]:
-    """The requests of each round, by wave. The answers are wave 0."""
+    """The requests of each round, by wave. The answers are wave 0, and the meta-reviews, after its end, wave -1."""
     variables = os.environ | site.install.variables | {"DJANGO_SETTINGS_MODULE": "opensolve.settings"}
     rounds: dict[str, dict[int, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for id, wave, cause, request in json.loads(
@@ -95,13 +97,15 @@ def alone(workers: int, mode: str, repeats: int) -> None:
         asyncio.run(run_rounds(site, at_once=1, viewers=1, repeats=2))  # to warm it up
         taken = asyncio.run(run_rounds(site, at_once=1, viewers=1, repeats=repeats))
         rounds = [waves for id, waves in sorted(calls_of(site).items()) if id in taken]
+        for waves in rounds:
+            waves.pop(-1, None)
         paths = [ANSWER_SECONDS + BALLOT_SECONDS * (len(waves) - 1) for waves in rounds]
         ours = [taken[id] / path for id, path in zip(sorted(taken), paths, strict=True)]
         bare = [seconds / path for seconds, path in zip(asyncio.run(replay(site, rounds)), paths, strict=True)]
     calls = statistics.mean(sum(map(len, waves.values())) for waves in rounds)
     print(
         f"{mode}: {calls:.0f} calls on a critical path of {statistics.mean(paths):.1f} s. The site took "
-        f"{statistics.median(ours):.2f} times that (at worst {max(ours):.2f}), "
+        f"{statistics.median(ours):.3f} times that (at worst {max(ours):.2f}), "
         f"a bare script {statistics.median(bare):.2f}."
     )
 

@@ -32,6 +32,8 @@ async def model(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> N
             if request["model"].startswith("agent"):
                 merit = 10 * int(request["model"][-1]) + random.randrange(30)
                 await stream_reply(writer, [f"Merit {merit}.\n\n", *[PARAGRAPH] * 19], ANSWER_SECONDS)
+            elif "finding" in request["messages"][0]["content"]:
+                await stream_reply(writer, ['{"finding": "sound"}'], BALLOT_SECONDS)
             else:
                 first, second = map(int, re.findall(r"Merit (\d+)", request["messages"][-1]["content"]))
                 await stream_reply(writer, [verdict("AB"[first - second < random.gauss(0, 10)])], BALLOT_SECONDS)
@@ -76,6 +78,7 @@ def steady_site(workers: int, **variables: str) -> Iterator[Site]:
         stack.callback(models.kill)
         install = Install(Path(stack.enter_context(tempfile.TemporaryDirectory())), **variables)
         install.variables["OPENSOLVE_QUESTIONS_PER_HOUR"] = "100000"
+        del install.variables["OPENSOLVE_META_REVIEWS"]  # which the tests turn off
         if workers:
             install.variables["DATABASE_URL"] = stack.enter_context(Postgres()).url
             install.variables["REDIS_URL"] = stack.enter_context(Redis()).url
