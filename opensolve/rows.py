@@ -1,6 +1,6 @@
 """Write many rows that each get values of their own, for less than Django's bulk methods take."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -31,7 +31,7 @@ def insert_each(rows: Sequence[Row]) -> Sequence[Row]:
     return rows
 
 
-def update_each(rows: Sequence[Model], names: Sequence[str]) -> None:
+def update_each(rows: Sequence[Model], names: Collection[str]) -> None:
     """As `bulk_update`, whose CASE expressions take longer to build than a query for each row. Use a transaction."""
     if not rows:
         return

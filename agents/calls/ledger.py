@@ -17,10 +17,8 @@ from opensolve.providers.errors import Cause
 from opensolve.providers.types import Endpoint, Prompt
 from opensolve.rows import insert_each, update_each
 
-_OUTCOME = [
-    *("settled", "seconds", "stop_reason", "truncated", "cause", "input_tokens", "output_tokens", "cost"),
-    *Call.NO_TEXT,  # with the request, by which retention finds the calls that hold text
-]
+_BEGINNING = {"id", "model", "budget", "purpose", "key", "started_at", "request"}
+_OUTCOME = [field.name for field in Call._meta.concrete_fields if field.name not in _BEGINNING]
 
 
 @Batched
@@ -57,6 +55,11 @@ def _insert(calls: Sequence[Call]) -> list[None]:
 @transaction.atomic
 def _update(calls: Sequence[Call]) -> list[None]:
     update_each(sorted(calls, key=lambda call: call.pk), _OUTCOME)
+    # Retention finds the calls that hold text by their requests, so one that was erased in flight gets its own back.
+    erased = set(
+        Call.objects.filter(pk__in=[call.pk for call in calls], request__isnull=True).values_list("pk", flat=True)
+    )
+    update_each([call for call in calls if call.pk in erased], ["request"])
     return [None] * len(calls)
 
 

@@ -34,7 +34,7 @@ def assign(answer_id: int, stop: threading.Event) -> None:
         if answer is None or not _may_begin(round, answer):
             return
         if answer.version.is_external:
-            _offer(flow.begin(round), answer)
+            _offer(flow.begin(round.pk), answer)
             return
     answering.write_answer(answer_id, stop)
 

@@ -27,23 +27,25 @@ def plan(round: Round, counted: list[Ballot]) -> None:
     """Contradictory ballots come first, then a random sample. The calls count against the round's cap."""
     assert round.ranking
     standing = round.ranking.judges
-    reviewers = [
-        judge
-        for judge in round.jury.select_related("model")
-        if str(judge.pk) in standing and not standing[str(judge.pk)]["flags"] and not judge.by_probability
-    ]
-    ballots = random.sample(counted, len(counted))
-    answers = answers_of(round)
+    ballots = [b for b in random.sample(counted, len(counted)) if not standing[str(b.judge_id)]["flags"]]
     winners = {(b.judge_id, b.match_id, b.winner_id) for b in ballots}
     contradictory = [
         b for b in ballots if {(b.judge_id, b.match_id, pk) for pk in (b.first_id, b.second_id)} <= winners
     ]
     sampled = [ballot for ballot in ballots if random.random() < SAMPLED_SHARE]
     room = min(settings.META_REVIEWS, round.budget.calls_left)
+    if room <= 0 or not (contradictory or sampled):
+        return
+    reviewers = [
+        judge
+        for judge in round.jury.select_related("model")
+        if str(judge.pk) in standing and not standing[str(judge.pk)]["flags"] and not judge.by_probability
+    ]
+    answers = answers_of(round)
     for ballot in dict.fromkeys(contradictory + sampled):
         others = [judge for judge in reviewers if judge.pk != ballot.judge_id]
         allowed = may_rate(others, answers[ballot.first_id].version, answers[ballot.second_id].version)
-        if room > 0 and allowed and ballot.reason and not standing[str(ballot.judge_id)]["flags"]:
+        if room > 0 and allowed and ballot.reason:
             room -= 1
             reviewer = max(allowed, key=lambda judge: (standing[str(judge.pk)]["weight"], random.random()))
             planned = MetaReview.objects.create(ballot=ballot, reviewer=reviewer)

@@ -70,7 +70,7 @@ def access_changed(round: Round) -> None:
 def _soon(round: Round, fragment: str, send: Callable[[], None]) -> None:
     """In a job, a live round's news waits a moment: its next calls start first, and close changes share one push."""
     if not round.live:
-        _send_owed(round.pk)
+        _send_owed(round.pk, but=fragment)
         send()
         return
     with _owing:
@@ -80,9 +80,10 @@ def _soon(round: Round, fragment: str, send: Callable[[], None]) -> None:
         turns.later(GATHER_SECONDS, partial(_send_owed, round.pk))
 
 
-def _send_owed(round_id: int) -> None:
+def _send_owed(round_id: int, but: str = "") -> None:
     with _owing:
         owed = _owed.pop(round_id, {})
+    owed.pop(but, None)
     with suppress(*OUTAGES):  # sockets catch up by themselves
         for _, send in sorted(owed.items()):
             send()

@@ -29,6 +29,7 @@ from opensolve.batches import Batched, grouped
 from opensolve.providers.errors import SPEND_CAPS, Cause
 from opensolve.providers.types import Message, Reply
 from opensolve.ranking.style import measure_style
+from opensolve.rows import update_each
 from opensolve.text import split_code
 
 SAVE_SECONDS = 1
@@ -40,7 +41,6 @@ _streaming: WeakSet["LiveText"] = WeakSet()
 
 class Brief(NamedTuple):
     answer: Answer
-    round: Round
     messages: list[Message]
     everyone: frozenset[str]
     words: tuple[str, ...]
@@ -49,7 +49,7 @@ class Brief(NamedTuple):
 def write_answer(answer_id: int, stop: threading.Event) -> None:
     if (brief := _brief(answer_id)) is None:
         return
-    answer, round, messages, everyone, words = brief
+    answer, messages, everyone, words = brief
     model = answer.version.frozen_model
     question = messages[-1].text
     blinder = blinder_for(answer.version, question, everyone)
@@ -58,8 +58,8 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
         prompt_for(model, answer.version.instruction, *messages),
         purpose=purpose_of(answer),
         key=f"answer:{answer.pk}",
-        budget=round.budget,
-        due=round.due,
+        budget=answer.round.budget,
+        due=answer.round.due,
         stop=stop,
         watch=LiveText(answer, blinder, words),
     )
@@ -75,10 +75,12 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
 def _brief(ids: Sequence[int]) -> list[Brief | None]:
     """Begin the rounds of those still pending. A round's answers come together, and share what is read for them."""
     answers = _pending().in_bulk(ids)
-    rounds = {round.pk: flow.begin(round) for round in {answer.round for answer in answers.values()}}
+    rounds = {pk: flow.begin(pk) for pk in {answer.round_id for answer in answers.values()}}
+    for answer in answers.values():
+        answer.round = rounds[answer.round_id]
     messages = {pk: threads.conversation_of(round) for pk, round in rounds.items()}
     shared = roster_names(), ListedWord.all_of_them()
-    briefs = {pk: Brief(a, rounds[a.round_id], messages[a.round_id], *shared) for pk, a in answers.items()}
+    briefs = {pk: Brief(a, messages[a.round_id], *shared) for pk, a in answers.items()}
     return [briefs.get(pk) for pk in ids]
 
 
@@ -153,7 +155,7 @@ def pending(answer_id: int) -> Answer | None:
 
 
 def _pending() -> QuerySet[Answer]:
-    answers = Answer.objects.select_related("round__budget", "version__model", "version__agent")
+    answers = Answer.objects.select_related("version__model", "version__agent")
     return answers.filter(state=Answer.State.PENDING)
 
 
@@ -198,8 +200,7 @@ def _store(round_id: int, results: dict[Answer, dict[str, Any]]) -> None:
     current = pending.only("round", "clearance").in_bulk()
     if not (stored := {answer: result for answer, result in results.items() if answer.pk in current}):
         return
-    for answer, result in stored.items():
-        Answer.objects.filter(pk=answer.pk).update(**result)
+    update_each([Answer(pk=answer.pk, **result) for answer, result in stored.items()], set().union(*stored.values()))
     checking.screen(round, {current[a.pk]: result["text"] for a, result in stored.items() if not result["cause"]})
     for answer, result in stored.items():
         if result["cause"]:

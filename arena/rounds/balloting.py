@@ -18,8 +18,6 @@ from opensolve.batches import Batched, grouped
 from opensolve.providers.errors import NEEDS_OPERATOR, SPEND_CAPS, Cause
 from opensolve.rows import update_each
 
-_RESULT = ("state", "cause", "ended_at", "stated", "choice", "reason", "score", "confidence", "seconds", "cost")
-
 
 class Brief(NamedTuple):
     ballot: Ballot
@@ -107,7 +105,7 @@ def _store(round_id: int, results: dict[int, dict[str, Any]]) -> None:
     round = Round.lock(round_id)
     pending = Ballot.objects.filter(pk__in=results, state=Ballot.State.PENDING).values_list("pk", flat=True)
     stored = [Ballot(pk=pk, ended_at=timezone.now(), **results[pk]) for pk in pending]
-    update_each(stored, _RESULT)
+    update_each(stored, {"ended_at"}.union(*results.values()))
     if any(ballot.cause in SPEND_CAPS for ballot in stored):
         round.limit_reached = Round.Limit.SPEND
     if stored:

@@ -28,9 +28,9 @@ GRACE = timedelta(seconds=1)
 
 
 @transaction.atomic
-def begin(round: Round) -> Round:
+def begin(round_id: int) -> Round:
     """Start the clock when the first agent starts, so that time spent in the queue is not held against anyone."""
-    round = Round.lock(round.pk)
+    round = Round.lock(round_id)
     if round.state == Round.State.QUEUED:
         timeouts = round.answers.values_list("version__model__timeout", flat=True)
         _enter(round, Round.State.ANSWERING, max(settings.ANSWER_SECONDS, *(seconds or 0 for seconds in timeouts)))
@@ -95,6 +95,7 @@ def _end(round: Round, state: Round.State) -> None:
     round.state, round.due, round.ended_at = state, None, timezone.now()
     _log_state(round)
     ballots = results.rank(round)
+    _save(round)  # first, so that viewers are told before the jobs below are sent
     call_off(round.group)
     if state == Round.State.DONE and not round.is_practice:
         request_refit()
@@ -103,7 +104,6 @@ def _end(round: Round, state: Round.State) -> None:
         meta_reviews.plan(round, ballots)
     if state != Round.State.CANCELLED and not round.is_practice:
         notices.announce(round)
-    _save(round)
 
 
 def _log_state(round: Round) -> None:

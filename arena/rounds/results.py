@@ -15,7 +15,7 @@ WINNER_FROM_P_BEST = 0.75
 def rank(round: Round) -> list[Ballot]:
     """Point the round at a new ranking, and give the ballots in it. The caller holds the round's lock, and saves it."""
     prior = dict(round.answers.filter(state=Answer.State.ANSWERED, screened_out=False).values_list("pk", "prior"))
-    ballots = [ballot for ballot in round.ballots.defer("reason") if ballot.counts and not ballot.screens]
+    ballots = [ballot for ballot in round.ballots.defer(*Ballot.DETAILS) if ballot.counts and not ballot.screens]
     weights = weigh(round, ballots)
     rankable = round.state == Round.State.DONE and ballots
     places = maths.rank_answers(list(prior), weights.verdicts(ballots), prior) if rankable else []

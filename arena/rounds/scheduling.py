@@ -19,7 +19,7 @@ def schedule_ballots(round: Round) -> None:
     jury = list(round.jury.select_related("model").order_by("pk"))
     if not jury:
         return
-    ballots = list(round.ballots.exclude(selection=Ballot.Selection.SCREENING).defer("reason"))
+    ballots = list(round.ballots.exclude(selection=Ballot.Selection.SCREENING).defer(*Ballot.DETAILS))
     if any(ballot.cause in SPEND_CAPS - {Cause.MODEL_CAP} for ballot in ballots):
         return  # those caps bind every judge
     answers = answers_of(round)

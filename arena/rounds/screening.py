@@ -22,7 +22,7 @@ def is_over(round: Round) -> bool:
     assert round.screener
     seated = scheduling.answers_of(round)
     answers = [pk for pk, answer in seated.items() if answer.state == Answer.State.ANSWERED]
-    ballots = list(round.ballots.defer("reason"))
+    ballots = list(round.ballots.defer(*Ballot.DETAILS))
     if not ballots:
         # At least half of the calls are left for the jury.
         duels = screening_duels(answers, round.screener.pk, round.budget.calls_left // 2)

@@ -12,6 +12,7 @@ from arena.models import Digest, Round
 from arena.rounds import answering
 from opensolve.jobs.models import Job
 from tests.support.arena import agents_of, board, scorecards, settle
+from tests.support.behaviours import held
 from tests.support.developers import Entrant
 from tests.support.waiting import until
 
@@ -114,3 +115,17 @@ def test_so_does_an_assignment_that_is_still_open(thirty_days, bob):
     age(31)
     expire()
     assert entrant.take()["question"] == health.QUESTION
+
+
+def test_a_call_whose_text_was_erased_in_flight_is_found_again_once_its_reply_is_stored(thirty_days, roster, ada):
+    gate = threading.Event()
+    roster.agent("alpha", held(gate, "Merit ", "1."))
+    id = ada.ask()
+    until(Call.objects.exists)
+    Call.objects.update(**Call.NO_TEXT)
+    gate.set()
+    ada.wait(id)
+    assert with_text().get().reply == "Merit 1."
+    age(31)
+    expire()
+    assert not with_text().exists()

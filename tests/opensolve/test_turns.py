@@ -10,11 +10,21 @@ from opensolve import turns
 NEVER = threading.Event()
 
 
+class Step(list):
+    """It remembers the items of each run, and gives them back."""
+
+    __hash__ = object.__hash__
+
+    def __call__(self, items):
+        self.append(items)
+        return items
+
+
 def test_those_who_reach_a_step_together_share_it_and_stay_in_the_callers_thread():
-    steps, threads = [], set()
+    steps, threads = Step(), set()
 
     def work(number):
-        turns.together(steps.append, number)
+        assert turns.together(steps, number) == number
         threads.add(threading.get_ident())
 
     turns.take(partial(work, number) for number in range(3))
@@ -22,19 +32,19 @@ def test_those_who_reach_a_step_together_share_it_and_stay_in_the_callers_thread
 
 
 def test_one_who_is_a_step_behind_catches_up():
-    early, late = [], []
+    early, late = Step(), Step()
 
     def behind():
-        turns.together(early.append, "behind")
-        turns.together(late.append, "behind")
+        turns.together(early, "behind")
+        turns.together(late, "behind")
 
-    turns.take([partial(turns.together, late.append, "ahead"), behind])
+    turns.take([partial(turns.together, late, "ahead"), behind])
     assert (early, late) == ([["behind"]], [["ahead", "behind"]])
 
 
 @pytest.mark.parametrize("how", ["result", "wait", "pause"])
 def test_nobody_is_held_up_by_one_who_waits(how):
-    future, stop, steps = Future(), threading.Event(), []
+    future, stop, steps = Future(), threading.Event(), Step()
     waits = {
         "result": partial(turns.result, future),
         "wait": partial(turns.wait, future, 600),
@@ -42,10 +52,10 @@ def test_nobody_is_held_up_by_one_who_waits(how):
     }
 
     def quick():
-        turns.together(steps.append, "quick")
+        turns.together(steps, "quick")
         threading.Timer(0.05, lambda: (future.set_result(True), stop.set())).start()
 
-    turns.take([lambda: turns.together(steps.append, waits[how]()), quick])
+    turns.take([lambda: turns.together(steps, waits[how]()), quick])
     assert steps == [["quick"], [True]]
 
 
@@ -64,7 +74,7 @@ def test_a_fault_is_raised_once_the_others_have_ended():
 
 
 def test_a_steps_fault_is_raised_where_each_of_its_callers_waits():
-    caught = []
+    caught = Step()
 
     def step(numbers):
         raise ValueError(numbers)
@@ -72,7 +82,7 @@ def test_a_steps_fault_is_raised_where_each_of_its_callers_waits():
     def work(number):
         with pytest.raises(ValueError, match=r"\[0, 1\]"):
             turns.together(step, number)
-        turns.together(caught.append, number)
+        turns.together(caught, number)
 
     turns.take(partial(work, number) for number in range(2))
     assert caught == [[0, 1]]
@@ -83,6 +93,7 @@ def test_each_keeps_its_own_context_and_a_step_has_that_of_the_first():
 
     def step(items):
         seen.append(("step", name.get()))
+        return items
 
     def work(own):
         name.set(own)
@@ -91,3 +102,23 @@ def test_each_keeps_its_own_context_and_a_step_has_that_of_the_first():
 
     turns.take(partial(work, own) for own in "ab")
     assert seen == [("step", "a"), ("a", "a"), ("b", "b")]
+
+
+def test_what_is_left_for_later_comes_after_the_rest_but_before_the_end():
+    order = []
+
+    def work():
+        turns.later(0.2, partial(order.append, "later"))
+        order.append("work")
+
+    turns.take([work])
+    assert order == ["work", "later"]
+    order.clear()
+    work()
+    assert order == ["later", "work"]
+
+
+def test_the_thread_tidies_up_before_it_waits():
+    future = Future()
+    turns.take([partial(turns.wait, future, 60)], when_idle=lambda: future.done() or future.set_result(None))
+    assert future.done()

@@ -1,0 +1,77 @@
+"""A round's jobs share a thread, and none of them may hold up the others."""
+
+import re
+import threading
+
+from agents.local import runtime
+from agents.models import Agent, Call, Model
+from arena.models import Answer
+from arena.pages import pushes
+from opensolve.jobs import queue
+from opensolve.jobs.models import Job
+from tests.support.arena import agents_of, settle
+from tests.support.behaviours import fails, held, in_turn
+from tests.support.developers import Entrant, Hook
+from tests.support.waiting import until
+
+
+def answered():
+    return set(Answer.objects.filter(state="answered").values_list("version__agent__name", flat=True))
+
+
+def test_a_local_model_that_is_loading_holds_up_no_other_answer(roster, provider, ada, monkeypatch):
+    loaded = threading.Event()
+    monkeypatch.setattr(runtime, "serve", lambda model: loaded.wait(120) and (f"{provider.address}/v1", ""))
+    roster.agents(alpha=2, bravo=1)
+    roster.judge("juliet")
+    Model.objects.filter(name="alpha").update(runtime="local")
+    id = ada.ask()
+    assert until(answered) == {"bravo"}
+    loaded.set()
+    assert agents_of(ada.reveal(id)) == ["alpha", "bravo"]
+
+
+def test_nor_does_a_model_that_asks_to_be_tried_later(roster, ada):
+    gate = threading.Event()
+    roster.agent("alpha", in_turn(fails(429, "Slow down", Retry_After="100"), "Merit 2."))
+    roster.agent("bravo", held(gate, "Merit ", "1."))
+    ada.ask()
+    until(Call.objects.filter(cause="rate_limit").exists)
+    gate.set()
+    assert until(answered) == {"bravo"}
+
+
+def test_nor_does_a_slow_webhook(roster, ada, bob, hook, loopback_allowed, monkeypatch):
+    class Slow(Hook):
+        def process_request_thread(self, *arguments):
+            gate.wait(120)
+            super().process_request_thread(*arguments)
+
+    gate = threading.Event()
+    roster.agents(alpha=1)
+    with Slow() as slow:
+        for name, server in ("first", slow), ("second", hook):
+            entrant = Entrant.by_form(bob, name=name, webhook_url=server.address)
+            Agent.objects.update(check_at=None)
+            entrant.approved()
+        with monkeypatch.context() as until_both_are_due:
+            due = queue._due
+            until_both_are_due.setattr(queue, "_due", lambda: due().exclude(task="agents.deliver"))
+            id = ada.ask()
+            until(lambda: Job.objects.filter(task="agents.deliver").count() == 2)
+        until(lambda: answered() == {"alpha", "bob/second"})
+        gate.set()
+        ada.wait(id)
+    assert answered() == {"alpha", "bob/first", "bob/second"}
+
+
+def test_news_that_was_still_being_gathered_is_pushed_before_the_end(roster, ada, monkeypatch):
+    sent = []
+    monkeypatch.setattr(pushes, "GATHER_SECONDS", 3)
+    monkeypatch.setattr(pushes, "publish", lambda group, message: "en" in message["languages"] and sent.append(message))
+    roster.usual()
+    ada.run()
+    settle()
+    until(lambda: 'data-state="done"' in sent[-1]["html"])
+    cards = [message["html"] for message in sent if 'id="cards"' in message["html"]]
+    assert sorted(re.findall(r"<p>Merit (\d)", cards[-1])) == ["1", "2", "3"]
