@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 Step = Callable[[list[Item]], Sequence[Result]]  # it gives a result for each item
 
 STOP_CHECK_SECONDS = 0.1
+NEVER = threading.Event()
 
 _local = threading.local()
 
@@ -67,7 +68,7 @@ def result(future: Future[Result]) -> Result:
     return future.result()
 
 
-def pause(seconds: float, stop: threading.Event) -> bool:
+def pause(seconds: float, stop: threading.Event = NEVER) -> bool:
     """As `stop.wait(seconds)`."""
     if not isinstance(member := getcurrent(), _Member):
         return stop.wait(seconds)
@@ -141,8 +142,9 @@ class _Crew:
         self._news.set()
 
     def _wake(self) -> None:
+        """Not for a timer while others wait at a step, or those who poll could keep it from ever running."""
         self._news.clear()
-        now = time.monotonic()
+        now = -math.inf if self._steps or self._ready else time.monotonic()
         for member, (until, future) in list(self._asleep.items()):
             if until <= now or future in self._done:
                 del self._asleep[member]

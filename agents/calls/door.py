@@ -34,8 +34,6 @@ MAX_TRIES = 3
 FIRST_BACKOFF_SECONDS = 0.5
 TICK_SECONDS, UNWATCHED_TICK_SECONDS = 0.1, 0.4
 
-_NEVER = threading.Event()
-
 
 def prompt_for(model: Model, system: str, *messages: Message, schema: Json | None = None) -> Prompt:
     return Prompt(system, messages, model.token_limit, model.temperature, schema, options=model.options)
@@ -49,7 +47,7 @@ def call_model(
     key: str = "",
     budget: Budget | None = None,
     due: datetime | None = None,
-    stop: threading.Event = _NEVER,
+    stop: threading.Event = turns.NEVER,
     watch: Callable[[Reply], None] | None = None,
     tab: Tab | None = None,
     before_retry: Callable[[Call], None] | None = None,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from django.db import InterfaceError, OperationalError, connection
 
+from opensolve import turns
 from opensolve.jobs.queue import accepting
 
 OUTAGES = (OperationalError, InterfaceError)
@@ -22,4 +23,4 @@ def persist(write: Callable[[], None]) -> None:
             if time.monotonic() > latest or not accepting.is_set():
                 raise
         connection.close()
-        time.sleep(PAUSE_SECONDS)
+        turns.pause(PAUSE_SECONDS)

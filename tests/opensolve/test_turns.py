@@ -1,13 +1,13 @@
 import contextvars
 import threading
+import time
 from concurrent.futures import Future
 from functools import partial
 
 import pytest
 
 from opensolve import turns
-
-NEVER = threading.Event()
+from opensolve.turns import NEVER
 
 
 class Step(list):
@@ -64,6 +64,18 @@ def test_a_wait_for_what_never_comes_ends_in_time(run):
     seen = []
     run(lambda: seen.extend([turns.wait(Future(), 0.01), turns.pause(0.01, NEVER), turns.pause(0, NEVER)]))
     assert seen == [False] * 3
+
+
+def test_those_who_poll_slowly_do_not_keep_the_others_from_their_steps():
+    step, polls = Step(), []
+
+    def poll():
+        while not step and len(polls) < 100:
+            polls.append(time.sleep(0.005))
+            turns.pause(0.001)
+
+    turns.take([poll, poll, partial(turns.together, step, "awaited")])
+    assert len(polls) == 2
 
 
 def test_a_fault_is_raised_once_the_others_have_ended():
