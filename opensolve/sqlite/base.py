@@ -13,7 +13,7 @@ from typing import Any
 from weakref import WeakSet
 
 from django.db import OperationalError
-from django.db.backends.sqlite3 import base
+from django.db.backends.sqlite3 import base, features
 
 MOST_IDLE = 16
 
@@ -60,7 +60,13 @@ def close_idle() -> None:
                 connections.pop().close()
 
 
+class Features(features.DatabaseFeatures):
+    minimum_database_version = (3, 35)  # an insert must return its ids
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    features_class = Features
+
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self._has_turn = False
