@@ -86,6 +86,11 @@ class Round(models.Model):
         return self.state in self.LIVE
 
     @property
+    def answered(self) -> bool:
+        """No more answers will come."""
+        return self.state not in (self.State.QUEUED, self.State.ANSWERING)
+
+    @property
     def is_practice(self) -> bool:
         return self.practice_id is not None
 

@@ -23,7 +23,7 @@ from opensolve.live import publish
 LANGUAGES = [code for code, _ in settings.LANGUAGES]
 GATHER_SECONDS = 0.2
 
-_owed: dict[int, dict[str, Callable[[], None]]] = {}  # by round and fragment
+_owed: dict[int, dict[str, tuple[int, Callable[[], None]]]] = {}  # by round and fragment, with its revision
 _owing = threading.Lock()
 
 
@@ -33,27 +33,30 @@ def state_html(round: Round, *, own: bool) -> str:
 
 
 def progress(round: Round) -> None:
-    revision = round.revision
+    revision, answered = round.revision, round.answered
 
     def send() -> None:
         figures = {"progress": blind.progress(round)}
-        _send(round, "arena/progress.html", figures, figures, revision=revision)
+        _send(round, "arena/progress.html", figures, figures, revision=revision, answered=answered)
 
     _after_commit(partial(_soon, round, "progress", send))
 
 
 def all_cards(round: Round) -> None:
     def send() -> None:
-        _send(round, "arena/cards.html", *({"cards": blind.cards(round.pk, own=own)} for own in (True, False)))
+        now = Round.objects.get(pk=round.pk)
+        contexts = ({"cards": blind.cards(round.pk, own=own)} for own in (True, False))
+        _send(round, "arena/cards.html", *contexts, cards_as_of=now.revision, answered=now.answered)
 
     _after_commit(partial(_soon, round, "cards", send))
 
 
 def card(round: Round, answer_id: int) -> None:
-    def context(own: bool) -> dict[str, Any]:
-        return {"card": blind.cards(round.pk, own=own, pk=answer_id)[0]}
+    def send() -> None:
+        contexts = ({"card": blind.cards(round.pk, own=own, pk=answer_id)[0]} for own in (True, False))
+        _send(round, "arena/card.html", *contexts, cards_as_of=round.revision)
 
-    _after_commit(lambda: _send(round, "arena/card.html", context(True), context(False)))
+    _after_commit(send)
 
 
 def live_text(answer: Answer, for_asker: str, for_others: str) -> None:
@@ -75,7 +78,9 @@ def _soon(round: Round, fragment: str, send: Callable[[], None]) -> None:
         return
     with _owing:
         owed = _owed.setdefault(round.pk, {})
-        is_first, owed[fragment] = not owed, send
+        is_first = not owed
+        if fragment not in owed or owed[fragment][0] <= round.revision:
+            owed[fragment] = round.revision, send
     if is_first:
         turns.later(GATHER_SECONDS, partial(_send_owed, round.pk))
 
@@ -85,7 +90,7 @@ def _send_owed(round_id: int, but: str = "") -> None:
         owed = _owed.pop(round_id, {})
     owed.pop(but, None)
     with suppress(*OUTAGES):  # sockets catch up by themselves
-        for _, send in sorted(owed.items()):
+        for _, (_, send) in sorted(owed.items()):
             send()
 
 

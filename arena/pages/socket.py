@@ -24,7 +24,8 @@ class RoundSocket(AsyncWebsocketConsumer):
     own = False
     language = settings.LANGUAGE_CODE
     closed = False
-    revision = -1
+    revision = cards_as_of = -1
+    has_every_answer = False
     rechecking: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
@@ -50,13 +51,24 @@ class RoundSocket(AsyncWebsocketConsumer):
         """Fragments skip the default dispatch, whose hop to a thread for each message delays them by seconds."""
         if message["type"] != "fragment":
             await super().dispatch(message)
-        elif self.closed or self.own not in message["own"] or self.language not in message["languages"]:
+        elif not self.closed and self.own in message["own"] and self.language in message["languages"]:
+            await self._show(message)
+
+    async def _show(self, message: dict[str, Any]) -> None:
+        """Workers' pushes can overtake each other, or be lost. If the cards may have suffered, they are read afresh."""
+        is_progress = "revision" in message
+        if is_progress and message["revision"] <= self.revision:
             return
-        elif "revision" not in message:
-            await self.send(message["html"])
-        elif message["revision"] > self.revision:  # workers' pushes can overtake each other
-            self.revision = message["revision"]
-            await self.send(message["html"])
+        overtaken = message.get("cards_as_of", self.cards_as_of) < self.cards_as_of
+        if overtaken or (is_progress and message.get("answered") and not self.has_every_answer):
+            self.revision = -1
+            with suppress(*OUTAGES):
+                await self._catch_up()
+            return
+        self.revision = message.get("revision", self.revision)
+        self.cards_as_of = message.get("cards_as_of", self.cards_as_of)
+        self.has_every_answer |= message.get("answered", False)
+        await self.send(message["html"])
 
     async def check_access(self, message: Any = None) -> Round | None:
         """A question can be hidden, made private or deleted while someone watches it. If not, this gives its round."""
@@ -82,7 +94,7 @@ class RoundSocket(AsyncWebsocketConsumer):
         if round.revision > self.revision:
             html = await self._state_html(round)
             if round.revision > self.revision:  # a push may have come meanwhile
-                self.revision = round.revision
+                self.revision, self.has_every_answer = round.revision, round.answered
                 await self.send(html)
         return round.live
 
