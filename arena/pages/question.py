@@ -47,7 +47,7 @@ def question(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 @never_cache
 def next_steps(request: HttpRequest, slug: str) -> HttpResponse:
-    """Fetched again by a live page when its round ends."""
+    """Fetched again by a live page when its round moves on."""
     found = find_readable(request, slug)
     return render(request, "arena/next_steps.html", _next_steps(request, found))
 

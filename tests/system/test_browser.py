@@ -75,6 +75,33 @@ def test_a_page_catches_up_after_its_socket_drops_and_can_cancel(install, provid
         expect(page.locator("#progress")).to_contain_text("Cancelled")
 
 
+def test_the_next_steps_appear_when_a_round_ends_while_those_of_its_judging_are_on_their_way(install, provider, page):
+    answering, judging, delayed = threading.Event(), threading.Event(), []
+
+    def delay_while_judging(route):
+        response = route.fetch()
+        if 'data-state="judging"' in response.text():
+            delayed.append((route, response))
+        else:
+            route.fulfill(response=response)
+
+    install.load(
+        provider.entry("alpha", "Merit 1.", ["answer"]),
+        provider.entry("bravo", held(answering, "Merit ", "2."), ["answer"]),
+        provider.entry("juliet", lambda request: judging.wait(90) and fair(request), ["judge"]),
+    )
+    with install.serving() as site:
+        page.route("**/next", delay_while_judging)
+        set_up_and_ask(page, site)
+        expect(page.locator("#progress")).to_contain_text("1 of 2")
+        answering.set()
+        [(route, response)] = until(lambda: page.title() and delayed)  # only a call to the page lets routes run
+        judging.set()
+        expect(page.locator("#progress")).to_contain_text("Ready to reveal")
+        route.fulfill(response=response)
+        expect(page.get_by_role("link", name="Ask a follow-up")).to_be_visible()
+
+
 def test_an_expert_decides_a_case_and_the_question_page_and_the_scorecard_change(install, provider, browser, page):
     install.variables |= {"OPENSOLVE_REFIT_SECONDS": "1", "OPENSOLVE_AUDIT_PERCENT": "0"}
     install.load(

@@ -45,13 +45,19 @@ for (const failure of ["htmx:responseError", "htmx:sendError"]) {
   document.addEventListener(failure, () => showTrouble(words.failed));
 }
 
-// What one can do next depends on the round's state. A tab in the background shows that the round has ended.
-document.addEventListener("htmx:wsAfterMessage", () => {
+// What one can do next depends on the round's state, which may move on again while that is being fetched.
+function catchUpNextSteps() {
   const [next, progress] = ["next", "progress"].map((id) => document.getElementById(id));
-  if (!progress || next.dataset.state === progress.dataset.state) return;
-  next.dataset.state = progress.dataset.state;
-  htmx.trigger(next, "moved-on");
-  if (document.hidden && "ended" in progress.dataset) document.title = `✓ ${document.title.replace(/^✓ /, "")}`;
+  const stagesLeft = ({ dataset }) => ["judging", "answering", "queued"].indexOf(dataset.state) + 1;
+  if (next && progress && stagesLeft(progress) < stagesLeft(next)) htmx.trigger(next, "moved-on");
+}
+document.addEventListener("htmx:wsAfterMessage", catchUpNextSteps);
+document.addEventListener("htmx:afterSettle", catchUpNextSteps);
+
+// A tab in the background shows that the round has ended.
+document.addEventListener("htmx:wsAfterMessage", () => {
+  if (!document.hidden || !document.querySelector("#progress[data-ended]")) return;
+  document.title = `✓ ${document.title.replace(/^✓ /, "")}`;
 });
 document.addEventListener("visibilitychange", () => (document.title = document.title.replace(/^✓ /, "")));
 
