@@ -1,4 +1,4 @@
-"""The Celery app. Its messages carry only a job's id, so losing one loses nothing."""
+"""The Celery app. Its messages carry only jobs' ids, so losing one loses nothing."""
 
 from typing import Any
 
