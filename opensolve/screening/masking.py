@@ -1,6 +1,7 @@
 """What people other than the asker read: the text without its personal data and secrets."""
 
 import re
+from collections.abc import Callable
 
 from opensolve.screening.edits import Edit, in_order, replace
 from opensolve.screening.emails import LETTERS
@@ -12,23 +13,45 @@ _WORD_BACKWARDS = re.compile(rf"[{LETTERS}_.%+/=@-]*(?:'[OoDd](?![{LETTERS}](?!\
 _NUMBER_BACKWARDS = re.compile(r"(?:[.-]?(?:[Xx]|x?e))?(?:[ ().-]{0,2}[0-9])++\+?\(?|\+?\(?")
 _SENTENCE_END = re.compile(r"(?:[^\W\d_]+(?:[-/'][^\W\d_]+)*)?\.+")
 
+FindEdits = Callable[[str], list[Edit]]
+_MOST_PASSES = 8  # keeps the time linear, even for a text built so that each pass uncovers one more value
+
 
 def mask(text: str) -> str:
-    return replace(text, _edits(text))
+    return apply_edits(text, _edits)
 
 
 def mask_so_far(partial: str) -> str:
     """Mask a text that is still streaming, less any tail that could yet turn into something to be masked."""
-    edits = _edits(partial)
-    cut = min(unfinished_secret_start(partial), _unfinished_value_start(partial, edits))
+    return apply_edits_so_far(partial, _edits, len(partial))
+
+
+def pattern_edits(text: str, placeholders: Placeholders) -> list[Edit]:
+    return in_order(*((start, end, SECRET) for start, end in secret_spans(text)), *placeholders.edits(text))
+
+
+def apply_edits(text: str, find: FindEdits) -> str:
+    """Repeat until nothing is found, since a value that was joined to another stands alone once that is masked."""
+    for _ in range(_MOST_PASSES):
+        if not (edits := find(text)):
+            break
+        text = replace(text, edits)
+    return text
+
+
+def apply_edits_so_far(partial: str, find: FindEdits, limit: int) -> str:
+    """Nothing from `limit` on is shown."""
+    edits = find(partial)
+    cut = min(limit, unfinished_secret_start(partial), _unfinished_value_start(partial, edits))
     for start, end, _ in reversed(edits):
         if start < cut < end:
             cut = start
-    return replace(partial[:cut], (edit for edit in edits if edit[1] <= cut))
+    edits = [edit for edit in edits if edit[1] <= cut]
+    return apply_edits(replace(partial[:cut], edits), find) if edits else partial[:cut]
 
 
 def _edits(text: str) -> list[Edit]:
-    return in_order(*((start, end, SECRET) for start, end in secret_spans(text)), *Placeholders(text).edits(text))
+    return pattern_edits(text, Placeholders(text))
 
 
 def _unfinished_value_start(partial: str, edits: list[Edit]) -> int:

@@ -1,8 +1,8 @@
 """Find personal data, and put numbered placeholders in its place."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import count
 from typing import Literal, NamedTuple
 
 from opensolve.screening.edits import Edit, replace
@@ -12,7 +12,7 @@ from opensolve.screening.phones import match_phone, phone_identity
 
 Kind = Literal["email", "phone", "card", "chinese_id"]
 
-_LABELS: dict[Kind, str] = {"email": "email", "phone": "phone", "card": "card", "chinese_id": "ID number"}
+_LABELS = {"email": "email", "phone": "phone", "card": "card", "chinese_id": "ID number", "personal": "personal"}
 PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(_LABELS.values())}) \d{{1,6}}\]")
 _NARROW = {
     **{chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F) if chr(code) not in ",;!?"},
@@ -56,16 +56,20 @@ class Placeholders:
 
     def __init__(self, text: str) -> None:
         self._taken = set(PLACEHOLDER.findall(text))
-        self._numbers = {kind: count(1) for kind in _LABELS}
-        self.given: dict[tuple[Kind, str], str] = {}
+        self._counts: Counter[str] = Counter()
+        self.given: dict[tuple[str, str], str] = {}
 
     def edits(self, text: str) -> Iterator[Edit]:
         for kind, start, end in find_personal(text):
-            value = kind, _identity(kind, narrow(text[start:end]))
-            while value not in self.given:
-                if (name := f"[{_LABELS[kind]} {next(self._numbers[kind])}]") not in self._taken:
-                    self.given[value] = name
-            yield start, end, self.given[value]
+            yield start, end, self.name(kind, _identity(kind, narrow(text[start:end])))
+
+    def name(self, kind: Kind | Literal["personal"], value: str) -> str:
+        label = _LABELS[kind]
+        while (kind, value) not in self.given:
+            self._counts[label] += 1
+            if (name := f"[{label} {self._counts[label]}]") not in self._taken:
+                self.given[kind, value] = name
+        return self.given[kind, value]
 
 
 def narrow(text: str) -> str:
