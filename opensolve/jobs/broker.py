@@ -1,5 +1,6 @@
 """The Celery app. Its messages carry only jobs' ids, so losing one loses nothing."""
 
+import ssl
 from typing import Any
 
 from celery import Celery
@@ -35,3 +36,6 @@ if settings.EMBEDDED:
     )
 else:
     app.conf.update(broker_transport_options={"socket_connect_timeout": 3, "max_retries": 0})
+if settings.REDIS_URL.startswith("rediss://"):
+    # Celery would otherwise accept any certificate. Options in the URL, such as ssl_ca_certs, take the place of these.
+    app.conf.update(broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True})
