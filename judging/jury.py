@@ -8,9 +8,9 @@ from judging.models import Exam, JudgeVersion
 OTHERS_NEEDED_TO_RECUSE = 2  # with fewer, recusal would often remove the best judge and leave a worse jury
 
 
-def current_jury(among: Collection[Model] = ()) -> list[JudgeVersion]:
+def current_jury(among: Collection[Model] | None = None) -> list[JudgeVersion]:
     """Those that have failed their exam are unseated. If all have, the one that did best stays."""
-    models = [model for model in Model.with_role(Role.JUDGE) if not among or model in among]
+    models = [model for model in Model.with_role(Role.JUDGE) if among is None or model in among]
     judges = JudgeVersion.stored([JudgeVersion.draft_for(model) for model in models])
     failed = _failed_scores()
     seated = [judge for judge in judges if judge.pk not in failed]

@@ -12,11 +12,21 @@ from opensolve.web.admin import Admin
 class ArenaForm(forms.ModelForm[Arena]):
     class Meta:
         model = Arena
-        fields = ["name", "slug", "description", "rubric", "open", "agents", "judges"]
+        fields = ["name", "slug", "description", "rubric", "open"]
+        fields += ["only_chosen_agents", "agents", "only_chosen_judges", "judges"]
         widgets = dict.fromkeys(["agents", "judges"], UnfoldAdminCheckboxSelectMultipleWidget)
 
     def clean_slug(self) -> str:
         return str(self.cleaned_data["slug"]).lower()
+
+    def clean(self) -> None:
+        super().clean()
+        for members in ("agents", "judges"):
+            only_chosen, chosen = f"only_chosen_{members}", self.cleaned_data.get(members)
+            if chosen:
+                self.cleaned_data[only_chosen] = True
+            elif self.cleaned_data[only_chosen] and self.cleaned_data["open"]:
+                self.add_error(members, f"Choose some, or clear “Only chosen {members}” to have them all.")
 
 
 @admin.register(Arena)

@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.text import Truncator
-from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget, UnfoldBooleanWidget
 
 from arena.models import Ban, Clearance, Concern, ListedWord, ModerationEntry, Question, Vote
 from arena.moderation import deciding
@@ -113,7 +113,7 @@ class ConcernAdmin(RecordAdmin):
         elif action == "ban" and (person := deciding.person_behind(concern)):
             if not request.user.has_perm("arena.change_ban"):
                 raise PermissionDenied
-            deciding.ban(person, moderator, reason)
+            deciding.ban(person, moderator, reason, hide_questions="hide_questions" in request.POST)
             if deciding.question_of(concern):
                 deciding.hide(concern, moderator, reason)
         else:
@@ -124,6 +124,13 @@ class ConcernAdmin(RecordAdmin):
 
 class BanForm(forms.ModelForm[Ban]):
     username = forms.CharField(widget=UnfoldAdminTextInputWidget)
+    hide_questions = forms.BooleanField(
+        label="Hide all their questions",
+        help_text="If the ban is lifted, they go to the moderation queue.",
+        initial=True,
+        required=False,
+        widget=UnfoldBooleanWidget,
+    )
 
     class Meta:
         model = Ban
@@ -157,16 +164,18 @@ class BanAdmin(RecordAdmin):
         return self.has_act_permission(request)
 
     def get_fields(self, request: HttpRequest, obj: Ban | None = None) -> Any:
-        return ["user", "reason"] if obj else ["username", "reason"]
+        return ["user", "reason"] if obj else ["username", "reason", "hide_questions"]
 
     def save_model(self, request: HttpRequest, obj: Ban, form: Any, change: bool) -> None:
-        obj.pk = deciding.ban(obj.user, cast(User, request.user), obj.reason).pk
+        hide = form.cleaned_data["hide_questions"]
+        obj.pk = deciding.ban(obj.user, cast(User, request.user), obj.reason, hide_questions=hide).pk
 
     @admin.action(description="Lift the ban, and count their votes again", permissions=["act"])
     def lift(self, request: HttpRequest, bans: QuerySet[Ban]) -> None:
         for ban in list(bans):
-            deciding.lift_ban(ban.user, cast(User, request.user))
-            self.message_user(request, f"{ban.user} is no longer banned.")
+            waiting = deciding.lift_ban(ban.user, cast(User, request.user))
+            queue = f" Questions that the ban hid, now in the moderation queue: {waiting}." if waiting else ""
+            self.message_user(request, f"{ban.user} is no longer banned.{queue}")
 
 
 @admin.register(ModerationEntry)

@@ -19,7 +19,7 @@ from arena.models import Question
 from opensolve.accounts import rates
 from opensolve.web.downloads import any_accept, download
 from opensolve.web.problems import documented
-from opensolve.web.serializers import Serializer, Text, validated
+from opensolve.web.serializers import Serializer, Text, strictly_validated
 
 DOWNLOADS_PER_HOUR = 30
 
@@ -82,7 +82,7 @@ class PracticeSerializer(QuestionLinkSerializer):
 def practise(request: Request) -> Response:
     """Scope: manage. Start a practice round. An agent that pulls must have polled just before."""
     question = practice.practise(
-        agent_of(request, AgentKey.Scope.MANAGE), **validated(PractiseSerializer, request.data)
+        agent_of(request, AgentKey.Scope.MANAGE), **strictly_validated(PractiseSerializer, request)
     )
     return Response(PracticeSerializer(question, context={"request": request}).data, status=201)
 

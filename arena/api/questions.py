@@ -20,7 +20,7 @@ from arena.rounds import asking, revealing
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.web.problems import documented
-from opensolve.web.serializers import validated
+from opensolve.web.serializers import strictly_validated
 
 
 @extend_schema(
@@ -35,7 +35,7 @@ from opensolve.web.serializers import validated
 @api_view(["POST"])
 def ask(request: Request) -> Response:
     """Ask a question. The reply is 201 for a new round, or 200 when a finished public round is reused."""
-    fields = validated(AskSerializer, request.data)
+    fields = strictly_validated(AskSerializer, request)
     fields["parent"] = find(request, fields.pop("follows")) if "follows" in fields else None
     fields["parent_answer"] = fields.pop("chosen")
     question = asking.ask(asker=cast(User, request.user), address=rates.address_of(request), **fields)
@@ -66,7 +66,7 @@ def question(request: Request, id: str) -> Response:
         owning.delete(find(request, id), request.user)
         return Response(status=204)
     if request.method == "PATCH":
-        fields = validated(ChangeSerializer, request.data)
+        fields = strictly_validated(ChangeSerializer, request)
         with transaction.atomic():
             if "category" in fields:
                 asking.correct_category(find(request, id), request.user, fields.pop("category"))

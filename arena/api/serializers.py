@@ -1,6 +1,5 @@
 """The shapes of the API's requests and replies. The OpenAPI document is made from them."""
 
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, cast
 
@@ -9,25 +8,13 @@ from rest_framework import serializers as s
 
 from arena.models import Answer, Ballot, Clearance, Outcome, Question, Round
 from arena.moderation import sight
+from arena.questions.text import MAX_QUESTION
 from arena.rounds import blind
-from arena.rounds.asking import MAX_QUESTION
 from judging.verdicts import Choice
 from opensolve.categories import Category
 from opensolve.providers.errors import Cause
 from opensolve.screening.personal import find_personal
 from opensolve.web.serializers import Serializer, Text
-
-GUARDED = {"text", "visibility", "dataset_consent", "fresh", "redact"}
-
-
-class CarefulSerializer(Serializer):
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        """Unknown fields are ignored, but not a misspelt one, which could publish a private question."""
-        absent = self.fields.keys() - self.initial_data.keys()
-        for name in self.initial_data.keys() - self.fields.keys():
-            if meant := get_close_matches(name[:40].lower(), absent & GUARDED, n=1, cutoff=0.8):
-                raise s.ValidationError(f"There is no field {name[:40]!r}. Did you mean {meant[0]!r}?")
-        return attrs
 
 
 @extend_schema_field({"type": "string", "minLength": 1, "maxLength": MAX_QUESTION})
@@ -35,25 +22,30 @@ class QuestionText(Text):
     pass
 
 
-class AskSerializer(CarefulSerializer):
+class AskSerializer(Serializer):
     text = QuestionText()
-    visibility = s.ChoiceField(Question.Visibility.values, required=False, help_text="Public, or else its parent's.")
+    visibility = s.ChoiceField(
+        Question.Visibility.values,
+        required=False,
+        help_text="By default unlisted, or public with `dataset_consent`, and never wider than what it follows.",
+    )
     dataset_consent = s.BooleanField(default=False)
     fresh = s.BooleanField(default=False, help_text="Run a new round even if a finished one could be reused.")
-    redact = s.BooleanField(default=False, help_text="Replace personal data before it is stored or sent.")
+    redact = s.BooleanField(default=False, help_text="Replace credentials and personal data before anything is sent.")
+    send_as_written = s.BooleanField(default=False, help_text="Let the providers have what looks like a credential.")
     arena = s.CharField(default="", allow_blank=True, help_text="An arena's slug.")
     follows = s.SlugField(required=False, help_text="The id of your own question that this one follows up.")
     chosen = s.CharField(default="", allow_blank=True, help_text="The label to carry. By default, the one that worked.")
 
 
-class ChangeSerializer(CarefulSerializer):
+class ChangeSerializer(Serializer):
     category = s.ChoiceField(Category.values, required=False)
     visibility = s.ChoiceField(Question.Visibility.values, required=False, help_text="Only a narrower one.")
     dataset_consent = s.BooleanField(required=False)
     worked = s.CharField(required=False, allow_blank=True, help_text="An answer's label, or empty to unmark it.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if not super().validate(attrs):
+        if not attrs:
             raise s.ValidationError(f"Give one of: {', '.join(self.fields)}.")
         return attrs
 

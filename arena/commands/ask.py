@@ -15,31 +15,54 @@ from rich.text import Text
 from agents.roster.startup import DEMONSTRATION, ensure_roster, install_local_models
 from arena.api.serializers import RevealSerializer
 from arena.models import Answer, Outcome, Question, Round
+from arena.questions.text import MAX_QUESTION, check_text, refuse_credential
 from arena.rounds import asking, blind, digesting, flow, revealing
 from opensolve import terminal
 from opensolve.errors import Conflict, Refusal
 from opensolve.jobs.attending import attend
 from opensolve.jobs.models import worker_is_alive
+from opensolve.screening.secrets import find_secret
 from opensolve.text import printable
 from opensolve.web.filters import dollars, percent
+
+MAX_INPUT_BYTES = 2**20
 
 
 @click.command()
 @click.argument("text")
 @click.option("--json", "as_json", is_flag=True, help="Print the reveal object as JSON.")
-@click.option("--unlisted", is_flag=True, help="Keep the question off the home page.")
+@click.option("--public", is_flag=True, help="List the question, for anyone to read and vote on.")
+@click.option("--unlisted", is_flag=True, help="Let only those with its link read it. This is the default.")
+@click.option("--private", is_flag=True, help="Show it on no page of the site.")
+@click.option("--dataset-consent", is_flag=True, help="Allow use in datasets. It is then public by default.")
+@click.option("--redact", is_flag=True, help="Replace credentials and personal data before anything is sent.")
+@click.option("--send-as-written", is_flag=True, help="Let the providers have what looks like a credential.")
 @click.option("--arena", default="", metavar="SLUG", help="Ask in this arena, such as programming.")
-def ask(text: str, as_json: bool, unlisted: bool, arena: str) -> None:
+def ask(text: str, as_json: bool, dataset_consent: bool, arena: str, **flags: bool) -> None:
     """Run one round on TEXT, and print the answers and their ranking. With - for TEXT, read standard input."""
-    if text == "-":
-        text = sys.stdin.buffer.read(2**20).decode("utf-8-sig", errors="replace")
-    asking.check_question(text)
+    visibility = _one_of(flags, *Question.Visibility.values)
+    handling = _one_of(flags, "redact", "send_as_written")
+    may_prompt = text != "-" and sys.stdin.isatty()
+    text = check_text(_standard_input() if text == "-" else text)
+    if not handling and may_prompt and (secret := find_secret(text)):
+        handling = _choose_handling(secret)
+    if not handling:
+        advice = "Remove that, or ask again with --redact to replace it, or --send-as-written to let providers have it."
+        refuse_credential(text, advice)
     asking.open_arena(arena)
     ensure_roster(terminal.err)
-    visibility = Question.Visibility.UNLISTED if unlisted else Question.Visibility.PUBLIC
     if not worker_is_alive():
         install_local_models(terminal.err)
-    round = asking.ask(text, None, visibility=visibility, fresh=True, arena=arena).round
+    round = asking.ask(
+        text,
+        None,
+        visibility=visibility,
+        dataset_consent=dataset_consent,
+        redact=handling == "redact",
+        send_as_written=handling == "send_as_written",
+        fresh=True,
+        arena=arena,
+    ).round
     _see_through(round)
     result = revealing.revealed(round, own=True)
     if as_json:
@@ -48,6 +71,33 @@ def ask(text: str, as_json: bool, unlisted: bool, arena: str) -> None:
         _print(result)
     if round.state != Round.State.DONE:
         raise Refusal(result.summary)
+
+
+def _one_of(flags: dict[str, bool], *names: str) -> str:
+    """The name of the flag that was given among these, if any was."""
+    given = [name for name in names if flags[name]]
+    if len(given) > 1:
+        raise Refusal(f"Give only one of {' and '.join('--' + name.replace('_', '-') for name in given)}.")
+    return given[0] if given else ""
+
+
+def _standard_input() -> str:
+    content = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+    if len(content) > MAX_INPUT_BYTES:
+        raise Refusal(f"The input is too long. A question is text of at most {MAX_QUESTION:,} characters.")
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in content:
+            return content.decode("utf-8-sig")
+    raise Refusal("The input is not UTF-8 text, so nothing was sent. Copy the text out of the file, or save it so.")
+
+
+def _choose_handling(secret: str) -> str:
+    question = f"The question seems to hold {secret}. Redact it, send it as written, or cancel?"
+    choices = click.Choice(["redact", "send", "cancel"], case_sensitive=False)
+    choice = click.prompt(question, default="cancel", type=choices, err=True)
+    if choice == "cancel":
+        raise Refusal("The question was not stored or sent.")
+    return "redact" if choice == "redact" else "send_as_written"
 
 
 def _see_through(round: Round) -> None:

@@ -13,6 +13,7 @@ from agents.models import Agent, Budget
 from agents.roster.startup import is_demonstration
 from arena.models import Question, Round
 from arena.questions import finding
+from arena.questions.text import check_text, refuse_credential
 from arena.rounds import asking, seating
 from judging.blinding.identity_questions import asks_for_identity
 from judging.models import JudgeVersion
@@ -37,7 +38,8 @@ SAMPLES = {
 @transaction.atomic
 def practise(agent: Agent, text: str = "") -> Question:
     """It is its owner's private question, and is paid for from their budget. With no text, a sample is asked."""
-    text = asking.check_question(text) if text.strip() else SAMPLES[random.choice(agent.topics or list(SAMPLES))]
+    text = check_text(text) if text.strip() else SAMPLES[random.choice(agent.topics or list(SAMPLES))]
+    refuse_credential(text, _("Moderators can read practice questions, so remove that and ask again."))
     check_ready(agent)
     count_one(agent)
     messages, budget = [Message("user", text)], new_budget(agent)

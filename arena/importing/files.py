@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from arena.rounds.asking import check_question
+from arena.questions.text import check_text
 from arena.rounds.seating import LABELS
 from opensolve.categories import Category, categorise
 from opensolve.errors import Refusal
@@ -57,7 +57,7 @@ def read_recordings(questions: Path, verdicts: Path, reasons: Path | None) -> li
 def _recording(record: Record) -> Recording:
     text = record.text("text")
     try:
-        text = check_question(text)
+        text = check_text(text)
     except Refusal as refusal:
         raise record.fault(str(refusal)) from None
     given = record.fields.get("answers")

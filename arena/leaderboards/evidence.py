@@ -48,6 +48,7 @@ def read_evidence() -> Evidence:
     )
     answers = _table(
         Answer.objects.exclude(cause__in=[*SPEND_CAPS, Cause.WITHHELD])
+        .filter(asked_by_owner=False)
         .order_by("pk")
         .annotate(failed=Q(state=Answer.State.FAILED)),
         **{"id": "i8", "round": "i4", "version": "i4", "failed": "?", "cost": "f8", "seconds": "f8"},
@@ -101,7 +102,7 @@ def _table(rows: QuerySet[Any], **columns: str) -> Table:
 
 def _pointing_into(target: Table, rows: Table, *columns: str) -> Table:
     """The rows whose ids are in `target`, with positions in place of those ids."""
-    rows = rows[np.isin(rows[columns[0]], target["id"])]
+    rows = rows[np.logical_and.reduce([np.isin(rows[column], target["id"]) for column in columns])]
     for column in columns:
         rows[column] = np.searchsorted(target["id"], rows[column])
     return rows

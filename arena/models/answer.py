@@ -23,6 +23,9 @@ class Answer(models.Model):
     truncated = models.BooleanField(default=False)
     flagged = models.BooleanField(default=False, help_text="It imitates the judges' prompt or a verdict.")
     screened_out = models.BooleanField(default=False)
+    asked_by_owner = models.BooleanField(
+        default=False, help_text="Its agent's developer asked the question, so it counts on no leaderboard."
+    )
     prior = models.FloatField(default=0, help_text="Its agent's leaderboard score when it was seated, less 1000.")
 
     # Its style, as `measure_style` counts it in the blind text.

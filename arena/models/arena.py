@@ -1,4 +1,8 @@
+from typing import Any
+
 from django.db import models
+from django.db.models.signals import m2m_changed
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils.translation import gettext
 
@@ -14,8 +18,15 @@ class Arena(models.Model):
     rubric = models.TextField(
         max_length=2000, blank=True, help_text="Added to the judges' instruction. A round keeps the one it began with."
     )
-    agents = models.ManyToManyField(Agent, blank=True, related_name="+", help_text="Leave empty for every agent.")
-    judges = models.ManyToManyField(Model, blank=True, related_name="+", help_text="Leave empty for every judge.")
+    # A list can be emptied by deleting what is on it, so an empty list alone never means everyone.
+    only_chosen_agents = models.BooleanField(
+        default=False, help_text="Choosing an agent turns this on. For every agent, clear it and the list."
+    )
+    agents = models.ManyToManyField(Agent, blank=True, related_name="+")
+    only_chosen_judges = models.BooleanField(
+        default=False, help_text="Choosing a judge turns this on. For every judge, clear it and the list."
+    )
+    judges = models.ManyToManyField(Model, blank=True, related_name="+")
     open = models.BooleanField(default=True, help_text="A closed arena takes no questions, and keeps its leaderboard.")
 
     class Meta:
@@ -30,3 +41,12 @@ class Arena(models.Model):
     @property
     def summary(self) -> str:
         return gettext(self.description) if self.description else ""
+
+
+@receiver(m2m_changed, sender=Arena.agents.through)
+@receiver(m2m_changed, sender=Arena.judges.through)
+def _keep_to_the_chosen(instance: Arena, action: str, model: type[models.Model], **signal: Any) -> None:
+    if action == "post_add" and signal["pk_set"]:
+        field = "only_chosen_agents" if model is Agent else "only_chosen_judges"
+        setattr(instance, field, True)
+        instance.save(update_fields=[field])

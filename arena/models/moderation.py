@@ -32,6 +32,7 @@ class Concern(Subject):
         UNCHECKED = "unchecked", "Could not be checked"
         REPORTED = "reported", "Reported"
         VOTER = "voter", "Unusual voter"
+        BANNED = "banned", "Hidden with a ban"
 
     class Ground(models.TextChoices):
         HARMFUL = "harmful", _("Harmful or illegal")

@@ -30,6 +30,9 @@ class Question(models.Model):
     slug = models.CharField(max_length=16, unique=True, default=new_slug, editable=False)
     asker = models.ForeignKey(User, models.SET_NULL, null=True, related_name="questions")
     text = models.TextField()
+    masked_opening = models.TextField(
+        blank=True, editable=False, help_text="A follow-up's start, less the values that its thread shows to be secret."
+    )
     fingerprint = models.CharField(max_length=64, db_index=True, editable=False)
     visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PUBLIC)
     dataset_consent = models.BooleanField(default=False)

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from agents.calls.advice import advice
 from agents.calls.door import call_model, prompt_for
@@ -15,6 +15,8 @@ from arena.models.clearance import WITHHELD
 from arena.moderation import classifier, sight
 from arena.pages import pushes
 from arena.signals import access_narrowed
+from judging.cases.deciding import withdraw
+from judging.models import Case
 from judging.prompts import framed
 from judging.verdicts import Unreadable
 from opensolve.jobs.queue import enqueue
@@ -65,6 +67,8 @@ def set_clearance(round: Round, item: Screened, clearance: Clearance) -> None:
     round.save(update_fields=["revision"])
     if clearance != Clearance.CLEAR and not round.live:
         access_narrowed.send(Round, round_id=round.pk)
+    if clearance in WITHHELD:
+        _take_from_experts(round, item)
     if isinstance(item, Answer):
         pushes.card(round, item.pk)
         return
@@ -72,6 +76,13 @@ def set_clearance(round: Round, item: Screened, clearance: Clearance) -> None:
     if clearance in WITHHELD:
         for each in (round, *round.replayed.all()):
             sharing.take_back(each)
+
+
+def _take_from_experts(round: Round, item: Screened) -> None:
+    matches = round.matches.filter(Q(a=item) | Q(b=item)) if isinstance(item, Answer) else round.matches.all()
+    cases = Case.objects.filter(pk__in=matches.values("case"), state__in=Case.UNDECIDED)
+    if cases.exists():
+        withdraw(cases)
 
 
 def concerns_about(item: Screened) -> QuerySet[Concern]:

@@ -1,14 +1,15 @@
 """What moderators can do. Each decision is logged, and each can be reversed."""
 
+from contextlib import suppress
+
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from arena.leaderboards.refit import request_refit
-from arena.models import Ban, Clearance, Concern, ModerationEntry, Question, Round, Vote
+from arena.models import Answer, Ban, Clearance, Concern, ModerationEntry, Question, Round, Vote
 from arena.moderation import checking
 from arena.questions.threads import with_follow_ups
-from judging.cases.deciding import withdraw
-from judging.models import Case
+from arena.rounds import flow
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Forbidden
 from opensolve.reasons import check_reason, optional_reason
@@ -37,14 +38,7 @@ def dismiss(concern: Concern, moderator: User, reason: str = "") -> None:
 def hide(concern: Concern, moderator: User, reason: str) -> None:
     """Follow-ups that carry the text are held, since their answers could repeat it."""
     _log(concern, moderator, Action.HIDE, check_reason(reason))
-    round, answer = _set(concern, Clearance.HIDDEN), concern.answer
-    matches = round.matches.filter(Q(a=answer) | Q(b=answer)) if answer else round.matches.all()
-    withdraw(Case.objects.filter(pk__in=matches.values("case"), state__in=Case.UNDECIDED))
-    carrying = Question.objects.filter(Q(parent_answer=answer) if answer else Q(parent__round=round))
-    for follow_up in with_follow_ups(carrying):
-        later = Round.lock(follow_up.round_id)
-        if later.clearance in (Clearance.CLEAR, Clearance.CHECKING) and not later.private:
-            checking.hold(later, later, Concern.Kind.SCREENED, checking.FOLLOWS_WITHHELD_TEXT)
+    _hold_follow_ups(_set(concern, Clearance.HIDDEN), concern.answer)
 
 
 @transaction.atomic
@@ -63,14 +57,20 @@ def check_again(concern: Concern) -> bool:
 
 
 @transaction.atomic
-def ban(user: User, moderator: User, reason: str) -> Ban:
-    """They can no longer sign in or use a key, and the community's results are as if they had never voted."""
+def ban(user: User, moderator: User, reason: str, *, hide_questions: bool) -> Ban:
+    """They can no longer sign in or use a key, their rounds stop, and their votes are as if never cast."""
     reason = check_reason(reason)
     User.objects.filter(pk=user.pk).update(is_active=False)  # also the lock that a vote of theirs waits for
     check_bannable(user)
     user.votes.filter(excluded="").update(excluded=Vote.Exclusion.BANNED)
     Concern.objects.filter(person=user).update(open=False)
     ModerationEntry.objects.create(person=user, moderator=moderator, action=Action.BAN, reason=reason)
+    with_follow_ups(user.questions.order_by("pk"))  # every round is locked before hiding one locks the releases
+    for pk in Round.objects.filter(budget__user=user, state__in=Round.LIVE).order_by("pk").values_list("pk", flat=True):
+        with suppress(Conflict):  # it has just ended
+            flow.cancel(pk)
+    if hide_questions:
+        _hide_questions_of(user, moderator, reason)
     request_refit()
     return Ban.objects.create(user=user, reason=reason)
 
@@ -83,12 +83,18 @@ def check_bannable(user: User) -> None:
 
 
 @transaction.atomic
-def lift_ban(user: User, moderator: User) -> None:
+def lift_ban(user: User, moderator: User) -> int:
+    """The questions that the ban hid go to the queue, since nobody has read them. Return how many."""
     User.objects.filter(pk=user.pk).update(is_active=True)
     Ban.objects.filter(user=user).delete()
     user.votes.filter(excluded=Vote.Exclusion.BANNED).update(excluded="")
     ModerationEntry.objects.create(person=user, moderator=moderator, action=Action.UNBAN)
     request_refit()
+    hidden = Concern.objects.filter(kind=Concern.Kind.BANNED, round__in=_rounds_of(user), round__hidden_text="")
+    concerns = dict(hidden.filter(round__clearance=Clearance.HIDDEN).order_by("round").values_list("pk", "round"))
+    for round in [Round.lock(pk) for pk in concerns.values()]:
+        checking.set_clearance(round, round, Clearance.HELD)
+    return Concern.objects.filter(pk__in=concerns).update(open=True)
 
 
 def item_of(concern: Concern) -> checking.Screened | None:
@@ -108,6 +114,30 @@ def person_behind(concern: Concern) -> User | None:
 def reason_for_hiding(round: Round) -> str:
     entries = ModerationEntry.objects.filter(round=round, answer=None, action=Action.HIDE)
     return entries.order_by("pk").values_list("reason", flat=True).last() or ""
+
+
+def _rounds_of(user: User) -> QuerySet[Round]:
+    """Those that others can open through a question of theirs, and not through an earlier one of someone else's."""
+    shared = Question.not_private()
+    earlier = shared.filter(round=OuterRef("round"), pk__lt=OuterRef("pk")).exclude(asker=user)
+    return Round.objects.filter(pk__in=shared.filter(~Exists(earlier), asker=user).values("round"))
+
+
+def _hide_questions_of(user: User, moderator: User, reason: str) -> None:
+    """They are hidden for their asker, not for their text, so anyone else may still ask the same."""
+    for round in _rounds_of(user).exclude(clearance=Clearance.HIDDEN).order_by("pk"):
+        checking.set_clearance(round, round, Clearance.HIDDEN)
+        checking.concerns_about(round).update(open=False)
+        concern, _ = Concern.objects.get_or_create(round=round, kind=Concern.Kind.BANNED, defaults={"open": False})
+        _log(concern, moderator, Action.HIDE, reason)
+
+
+def _hold_follow_ups(round: Round, answer: Answer | None) -> None:
+    carrying = Question.objects.filter(Q(parent_answer=answer) if answer else Q(parent__round=round))
+    for follow_up in with_follow_ups(carrying):
+        later = Round.lock(follow_up.round_id)
+        if later.clearance in (Clearance.CLEAR, Clearance.CHECKING) and not later.private:
+            checking.hold(later, later, Concern.Kind.SCREENED, checking.FOLLOWS_WITHHELD_TEXT)
 
 
 def _set(concern: Concern, clearance: Clearance) -> Round:

@@ -16,11 +16,13 @@ from agents.roster.startup import is_demonstration
 from arena.models import Arena, Question
 from arena.questions import finding, notices, threads
 from arena.questions.quote import quote
+from arena.questions.text import MAX_QUESTION, check_text
 from arena.rounds import asking, blind
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.errors import Refusal, TooMany, Unprocessable
-from opensolve.screening.personal import find_personal, redact
+from opensolve.screening.masking import mask
+from opensolve.screening.personal import find_personal
 from opensolve.screening.secrets import find_secret
 from opensolve.text import storable
 
@@ -92,7 +94,7 @@ def _box(
         try:
             if draft.get("personal") != "redact":
                 return redirect(_ask(request, parent))
-            draft["text"] = redact(asking.check_question(draft.get("text", "")))
+            draft["text"] = mask(check_text(draft.get("text", "")))
         except Refusal as raised:
             refusal = raised
     context |= _notes(draft, parent) | {"draft": draft, "refusal": refusal, "can_mail": notices.can_mail(request.user)}
@@ -103,23 +105,26 @@ def _box(
 
 
 def _ask(request: HttpRequest, parent: Question | None) -> Question:
-    form, text = AskForm(request.POST), asking.check_question(request.POST.get("text", ""))
+    form, text = AskForm(request.POST), check_text(request.POST.get("text", ""))
     if not form.is_valid():
         raise Refusal(_("Choose public, unlisted or private."))
-    if request.POST.get("personal") != "keep" and find_personal(text):
-        raise Unprocessable(_("Nothing has been sent yet. Choose what to do with the personal data."))
+    as_written = request.POST.get("personal") == "keep"
+    if not as_written and (find_secret(text) or find_personal(text)):
+        raise Unprocessable(_("Nothing has been sent yet. Choose below whether to redact it or send it as written."))
+    shown_first = parent.visibility if parent else Question.Visibility.PUBLIC
     return asking.ask(
         text,
         cast(User, request.user),
         parent=parent,
         mail_language=str(get_language()) if "mail" in request.POST and notices.can_mail(request.user) else "",
         address=rates.address_of(request),
-        **form.cleaned_data,
+        send_as_written=as_written,
+        **form.cleaned_data | {"visibility": form.cleaned_data["visibility"] or shown_first},
     )
 
 
 def _notes(draft: dict[str, Any], parent: Question | None) -> dict[str, Any]:
-    text = draft.get("text", "")[: asking.MAX_QUESTION]
+    text = draft.get("text", "")[:MAX_QUESTION]
     arena = next((arena for arena in Arena.objects.filter(open=True) if arena.slug == draft.get("arena")), None)
     earlier = threads.transcript(threads.conversation(parent)) if parent else ""
     estimate = quote(arena, earlier + text, visibility=draft.get("visibility") or Question.Visibility.PUBLIC)

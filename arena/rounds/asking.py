@@ -16,35 +16,17 @@ from arena.models.clearance import WITHHELD
 from arena.models.question import Viewer
 from arena.moderation import checking, sight
 from arena.questions import finding, threads
+from arena.questions.text import text_to_send
 from arena.rounds import flow, screening, seating
 from judging.blinding.identity_questions import asks_for_identity
 from judging.models import Case
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.categories import Category, categorise
-from opensolve.errors import Forbidden, Refusal, TooLarge, Unprocessable
+from opensolve.errors import Forbidden, Refusal
 from opensolve.gates import Gate
-from opensolve.screening import personal
-from opensolve.screening.secrets import find_secret
-from opensolve.text import storable
-
-MAX_QUESTION = 60_000
 
 _askers = Gate(4)  # those of one address take turns anyway, at the lock on its rate
-
-
-def check_question(text: str) -> str:
-    """The text as it will be stored and sent, or a refusal."""
-    text = storable(text).replace("\r\n", "\n").strip()
-    if len(text) > MAX_QUESTION:
-        message = _("The question has %(length)s characters, and the limit is %(limit)s.")
-        raise TooLarge(message % {"length": f"{len(text):,}", "limit": f"{MAX_QUESTION:,}"})
-    if not any(character.isprintable() and not character.isspace() for character in text):
-        raise Refusal(_("The question is empty. Write what you would like to ask."))
-    if secret := find_secret(text):
-        message = _("The question seems to hold %(secret)s. It was not stored or sent. Remove that and ask again.")
-        raise Unprocessable(message % {"secret": _(secret)})
-    return text
 
 
 def open_arena(slug: str) -> Arena | None:
@@ -66,6 +48,7 @@ def ask(
     dataset_consent: bool = False,
     fresh: bool = False,
     redact: bool = False,
+    send_as_written: bool = False,
     arena: str = "",
     parent: Question | None = None,
     parent_answer: str = "",
@@ -74,12 +57,11 @@ def ask(
 ) -> Question:
     """With no asker, the question is the operator's, from the terminal, and no limit for one account applies.
 
-    A follow-up stays in its parent's arena while that is open, and has its visibility unless given a narrower one.
+    A follow-up stays in its parent's arena while that is open.
     """
-    text = check_question(text)
-    text = personal.redact(text) if redact else text
+    text = text_to_send(text, redact=redact, send_as_written=send_as_written)
     question = Question(asker=asker, text=text, fingerprint=fingerprint_of(text), dataset_consent=dataset_consent)
-    question.visibility = visibility or (parent.visibility if parent else Question.Visibility.PUBLIC)
+    question.visibility = visibility or _default_visibility(dataset_consent, parent)
     if asker:
         rates.spend(asker, "questions", per_hour=settings.QUESTIONS_PER_HOUR, address=address)
     if parent and asker:
@@ -121,6 +103,12 @@ def fingerprint_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def _default_visibility(dataset_consent: bool, parent: Question | None) -> str:
+    """Datasets take only public questions, so consent to them asks for publication. Nothing else does."""
+    wanted = Question.Visibility.PUBLIC if dataset_consent else Question.Visibility.UNLISTED
+    return wanted if parent is None or wanted in parent.no_wider else parent.visibility
+
+
 def _follow(question: Question, parent: Question, asker: User, label: str) -> None:
     question.parent, question.parent_answer = parent, threads.choose_answer(parent, asker, label)
     Round.lock(parent.round_id)  # so that the parent is not being deleted or narrowed
@@ -159,6 +147,8 @@ def _open_round(question: Question, arena: Arena | None) -> None:
     budget = Budget(max_calls=settings.ROUND_CALLS, user=question.asker)
     asks_identity = asks_for_identity(question.text)
     jury = [] if asks_identity else seating.jury_of(arena)
+    if not asks_identity:
+        seating.check_arena_has_judges(arena, jury)
     moderating = None if question.visibility == Question.Visibility.PRIVATE else checking.moderating_model()
     agents = seating.choose_agents(arena, category, messages, budget, with_developers=shared)
     seating.check_affordable([judge.model for judge in jury], messages, budget)

@@ -81,7 +81,10 @@ class Revealed:
 
     @property
     def warnings(self) -> list[str]:
-        return [warning for juror in self.jury for warning in juror.warnings]
+        uncounted = _("The developer of %(agent)s asked this question, so its answer counts on no leaderboard.")
+        own = [entry.answer for entry in self.entries if entry.answer.asked_by_owner and not self.round.is_practice]
+        of_judges = [warning for juror in self.jury for warning in juror.warnings]
+        return of_judges + [uncounted % {"agent": answer.version.agent.name} for answer in own]
 
 
 def reveal(question: Question, user: User) -> None:

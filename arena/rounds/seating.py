@@ -39,12 +39,19 @@ def agents_of(arena: Arena | None) -> list[Agent]:
 
 
 def members_of(arena: Arena | None, agents: Iterable[Agent]) -> list[Agent]:
-    members = set(arena.agents.all()) if arena else set()
-    return [agent for agent in agents if not members or agent in members]
+    if arena is None or not arena.only_chosen_agents:
+        return list(agents)
+    members = set(arena.agents.all())
+    return [agent for agent in agents if agent in members]
 
 
 def jury_of(arena: Arena | None) -> list[JudgeVersion]:
-    return current_jury(list(arena.judges.all()) if arena else [])
+    return current_jury(list(arena.judges.all()) if arena and arena.only_chosen_judges else None)
+
+
+def check_arena_has_judges(arena: Arena | None, jury: list[JudgeVersion]) -> None:
+    if arena and arena.only_chosen_judges and not jury:
+        raise NotReady(_("None of this arena’s judges is available. Ask outside it, or tell the operator."))
 
 
 def choose_agents(
@@ -65,6 +72,8 @@ def choose_agents(
         if not (_with_room([Agent.lock(version.agent_id)]) and seats.take_seat(version.agent))
     ]
     if len(full) == len(invited):
+        if arena and arena.only_chosen_agents:
+            raise NotReady(_("None of this arena’s agents is available. Ask outside it, or tell the operator."))
         raise NotReady(_("No agent can answer yet. The operator can add some with `opensolve roster FILE`."))
     return [version for version in invited if version not in full]
 
@@ -89,7 +98,14 @@ def seat(round: Round, versions: list[AgentVersion]) -> None:
     clearance = Clearance.CHECKING if round.moderating_model_id else Clearance.CLEAR
     priors = {pk: record.score - ELO_MEAN for pk, record in records.items()}
     for answer in Answer.objects.bulk_create(
-        Answer(round=round, version=version, label=label, prior=priors.get(version.pk, 0), clearance=clearance)
+        Answer(
+            round=round,
+            version=version,
+            label=label,
+            prior=priors.get(version.pk, 0),
+            clearance=clearance,
+            asked_by_owner=version.agent.is_developers and version.agent.owner_id == round.budget.user_id,
+        )
         for version, label in zip(versions, draw_labels(round, len(versions)), strict=True)
     ):
         hand_to_agent(round, answer)

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db.models import Count, Q
 
 from arena.leaderboards.refit import request_refit
-from arena.models import Arena, Round, Snapshot, Vote
+from arena.models import Answer, Arena, Round, Snapshot, Vote
 from datasets.models import Bundle
 from opensolve.accounts.models import User
 from opensolve.bundles.contents import write_contents
@@ -51,7 +51,7 @@ def _store(files: dict[str, bytes], snapshot: Snapshot) -> None:
 
 
 def _left_out() -> dict[str, dict[str, int]]:
-    """The rounds and votes that `arena.leaderboards.evidence` does not read, counted by reason."""
+    """The rounds, answers and votes that `arena.leaderboards.evidence` does not read, counted by reason."""
     done = Q(state=Round.State.DONE)
     rounds = {
         "unfinished": Q(state__in=Round.LIVE),
@@ -60,12 +60,15 @@ def _left_out() -> dict[str, dict[str, int]]:
         "practice_or_replay": done & Q(practice__isnull=False),
         "about_the_model": done & Q(practice=None, asks_identity=True),
     }
+    on_boards = Q(round__state=Round.State.DONE, round__practice=None, round__asks_identity=False)
+    asked_by_owner = Q(first__asked_by_owner=True) | Q(second__asked_by_owner=True)
     votes = {reason: Q(excluded=reason) for reason in Vote.Exclusion.values} | {
         "not_public": Q(excluded="", public=False),
-        "round_left_out": Q(excluded="", public=True)
-        & ~Q(round__state=Round.State.DONE, round__practice=None, round__asks_identity=False),
+        "round_left_out": Q(excluded="", public=True) & ~on_boards,
+        "asked_by_owner": Q(excluded="", public=True) & on_boards & asked_by_owner,
     }
     return {
+        "answers": {"asked_by_owner": Answer.objects.filter(on_boards, asked_by_owner=True).count()},
         "rounds": Round.objects.aggregate(**{reason: Count("pk", filter=rule) for reason, rule in rounds.items()}),
         "votes": Vote.objects.aggregate(**{reason: Count("pk", filter=rule) for reason, rule in votes.items()}),
     }

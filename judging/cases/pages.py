@@ -78,10 +78,13 @@ def take(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def case(request: HttpRequest, id: int) -> HttpResponse:
-    """Only the person who holds a case can open it."""
+    """Only the person who holds a case can open it, and only while it is undecided."""
     turns = Decision.objects.filter(user=cast(User, request.user), state=Decision.State.LEASED)
     turn = get_object_or_404(turns.select_related("case", "user"), case__pk=id)
     deciding.check_standing(turn)
+    if turn.case.state not in Case.UNDECIDED:
+        messages.info(request, gettext("That case has been settled or withdrawn in the meantime."))
+        return redirect("admin:judging_case_changelist" if turn.final else "experts")
     if request.method != "POST":
         return _screen(request, turn)
     try:

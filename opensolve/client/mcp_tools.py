@@ -49,10 +49,15 @@ def server_for(site: Site) -> MCPServer:
             return dict(site.await_experts(arbitration_id, 30))
 
     @server.tool()
-    def ask_arena(question: str, visibility: Literal["private", "unlisted", "public"] = "private") -> dict[str, Any]:
-        """Put a question to several models, and get their answers ranked by a blind jury, best first."""
+    def ask_arena(
+        question: str, visibility: Literal["private", "unlisted", "public"] = "private", redact: bool = False
+    ) -> dict[str, Any]:
+        """Put a question to several models, and get their answers ranked by a blind jury, best first.
+
+        A question with a credential is refused, unless redact replaces that. This tool cannot send one as written.
+        """
         with _refusals():
-            round = site.request("POST", "/questions", {"text": question, "visibility": visibility})
+            round = site.request("POST", "/questions", {"text": question, "visibility": visibility, "redact": redact})
             end = time.monotonic() + ROUND_SECONDS
             while site.request("GET", f"/questions/{round['id']}")["state"] in ("queued", "answering", "judging"):
                 if time.monotonic() > end:

@@ -1,10 +1,12 @@
 from typing import Any
 
 from rest_framework import serializers
+from rest_framework.request import Request
 
-from opensolve.errors import TooLarge
+from opensolve.errors import Refusal, TooLarge
 
 MAX_ENTRIES = 1000
+MAX_NAMED = 20
 
 
 class Serializer(serializers.Serializer[Any]):
@@ -29,6 +31,22 @@ def validated(kind: type[Serializer], data: Any) -> dict[str, Any]:
     _check_entries([data, *map(data.get, form.fields)] if isinstance(data, dict) else [])
     form.is_valid(raise_exception=True)
     return dict(form.validated_data)
+
+
+def strictly_validated(kind: type[Serializer], request: Request) -> dict[str, Any]:
+    """For a request in which an ignored field could publish or send what its caller meant to keep back."""
+    known = kind().fields
+    if isinstance(request.data, dict):
+        _check_entries([request.data])
+        if unknown := [name for name in request.data if name not in known]:
+            raise Refusal(f"There is no field {_named(unknown)}. The fields are: {', '.join(known)}.")
+    if request.query_params:
+        raise Refusal(f"This route takes no {_named(list(request.query_params))} in its address. Send fields as JSON.")
+    return validated(kind, request.data)
+
+
+def _named(names: list[str]) -> str:
+    return " or ".join(repr(name[:80]) for name in names[:MAX_NAMED])
 
 
 def _check_entries(values: list[Any]) -> None:

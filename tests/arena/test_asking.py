@@ -32,7 +32,6 @@ def test_personal_data_is_not_sent_until_its_asker_has_chosen(roster, provider, 
     assert stopped.status_code == 422 and "Redact it" in stopped.text
     redacted = ada.browser.post("/", {"text": PERSONAL, "personal": "redact"}).text
     assert "Mail [email 1] or call [phone 1] about" in redacted and "Redact it" not in redacted
-    assert ada.browser.post("/", {"text": f"{PERSONAL} {KEY}", "personal": "keep"}).status_code == 422
     assert (provider.requests, Question.objects.count()) == ([], 0)
     ada.browser.post("/", {"text": PERSONAL, "personal": "keep"})
     assert Question.objects.get().text == PERSONAL
@@ -95,6 +94,25 @@ def test_a_closed_or_unknown_arena_takes_no_question(poetry, ada):
     Arena.objects.update(open=False)
     assert ada.read(ada.follow(id))["arena"] is None
     assert ada.post_question(arena="poetry").status_code == 400
+
+
+@pytest.mark.parametrize(("members", "role"), [("agents", "answer"), ("judges", "judge")])
+def test_an_arena_whose_only_choice_is_deleted_is_not_opened_to_everyone(roster, provider, ada, root, members, role):
+    roster.usual()
+    model = roster.model("only", "Merit 1.", role)
+    chosen = model.agents.get() if members == "agents" else model
+    root.browser.post("/admin/arena/arena/add/", {"name": "Law", "slug": "law", "open": "on", members: [chosen.pk]})
+    chosen.delete()
+    refused = ada.post_question(arena="law")
+    assert (refused.status_code, provider.requests) == (503, [])
+    assert f"None of this arena’s {members} is available" in refused.json()["detail"]
+
+    page, form = f"/admin/arena/arena/{Arena.objects.get(slug='law').pk}/change/", {"name": "Law", "slug": "law"}
+    assert (
+        "Choose some, or clear" in root.browser.post(page, form | {"open": "on", f"only_chosen_{members}": "on"}).text
+    )
+    root.browser.post(page, form | {"open": "on"})
+    assert ada.run(arena="law")["outcome"] == "winner"
 
 
 def test_the_admin_takes_only_judges_for_an_arenas_jury(poetry, root):

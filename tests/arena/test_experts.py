@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from arena.leaderboards.refit import refit
-from arena.models import Question
+from arena.models import Concern, Question
 from judging.models import Case, Decision, Expert
 from tests.support.arena import scorecards, settle
 from tests.support.behaviours import merit, prefers, verdict
@@ -182,3 +182,16 @@ def test_only_its_asker_can_send_a_question_that_is_not_public_to_the_experts(sp
     ada.reveal(id)
     assert ada.browser.post(f"/q/{id}/report", report).status_code == 302
     assert Case.objects.get().question == Question.objects.get().text
+
+
+@pytest.mark.parametrize("hidden", ["question", "answer", "earlier question"])
+def test_an_expert_can_no_longer_read_a_case_whose_text_has_been_hidden(split, ada, bob, mod, hidden):
+    id, eve = split("Why is the moon made of cheese?"), Specialist("eve")
+    if hidden == "earlier question":
+        Case.objects.update(state="decided", choice="A")
+        ada.follow(id)
+    assert eve.take() and "cheese" in eve.page.text
+    bob.browser.post(f"/q/{id}/flag", {"ground": "spam", "label": ada.labels(id)[0] if hidden == "answer" else ""})
+    mod.decide(Concern.objects.get(), "hide")
+    for page in (eve.browser.get(eve.path, follow=True), eve.browser.post(eve.path, {"choice": "A"}, follow=True)):
+        assert "settled or withdrawn" in page.text and "cheese" not in page.text and "Merit" not in page.text

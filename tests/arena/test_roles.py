@@ -143,7 +143,7 @@ def people(roster, ada, bob, mod, root):
     expert, banned = Person("eve"), Person("mallory")
     Expert.objects.create(user=expert.user, categories=["general"], state="certified")
     review(mod, Entrant.external(bob), "approve")
-    deciding.ban(banned.user, mod.user, "Spam.")
+    deciding.ban(banned.user, mod.user, "Spam.", hide_questions=True)
     roles = {"asker": ada, "member": bob, "expert": expert, "moderator": mod, "administrator": root, "banned": banned}
     return roles | {"visitor": None}
 

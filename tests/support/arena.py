@@ -23,7 +23,12 @@ class Person:
         self.api = Client(headers={"Authorization": f"Bearer {self.key}"})
 
     def post_question(self, text="What is the capital of France?", **fields):
-        return self.api.post("/api/v1/questions", {"text": text, **fields}, content_type="application/json")
+        """As visible as it can be, unless told otherwise. A visibility of None is left to the site."""
+        widest = self.read(fields["follows"]).get("visibility", "public") if "follows" in fields else "public"
+        body = {
+            name: value for name, value in {"text": text, "visibility": widest, **fields}.items() if value is not None
+        }
+        return self.api.post("/api/v1/questions", body, content_type="application/json")
 
     def ask(self, text="What is the capital of France?", **fields):
         response = self.post_question(text, **{"fresh": True, **fields})

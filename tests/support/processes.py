@@ -28,12 +28,13 @@ class Install:
         self.variables.setdefault("OPENSOLVE_META_REVIEWS", "0")
         self.started = 0
 
-    def run(self, *arguments, input=None, **variables):
+    def run(self, *arguments, input=None, stdin=subprocess.DEVNULL, **variables):
         return subprocess.run(
             [self.command, *arguments],
             env=os.environ | self.variables | variables,
             cwd=self.folder,
             input=input,
+            stdin=stdin if input is None else None,
             capture_output=True,
             text=True,
             timeout=900,

@@ -2,6 +2,7 @@
 
 A behaviour takes a `Request` and returns the reply's text, or yields it piece by piece, or raises `Status`.
 A dict is sent as it is, for an endpoint that does not stream, and so is a piece in bytes.
+Privacy checks are kept apart: whichever model is asked, the behaviour in `privacy` replies.
 """
 
 import json
@@ -53,6 +54,7 @@ class Provider(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.behaviours, self.requests, self.listed = {}, [], []
+        self.privacy, self.privacy_requests = lambda request: '{"personal": []}', []
         self.open_calls, self.most_open_calls = Counter(), Counter()
         self.lock, self.closing = threading.Lock(), threading.Event()
         self.address = f"http://127.0.0.1:{self.server_port}"
@@ -90,15 +92,17 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         model = body["model"]
+        about_privacy = '{"personal": [' in body.get("messages", [{}])[0].get("content", "")
+        requests = server.privacy_requests if about_privacy else server.requests
         with server.lock:
-            number = 1 + sum(request.body["model"] == model for request in server.requests)
-            server.requests.append(request := Request(body, dict(self.headers), number, server.closing))
+            number = 1 + sum(request.body["model"] == model for request in requests)
+            requests.append(request := Request(body, dict(self.headers), number, server.closing))
             server.open_calls[model] += 1
             server.most_open_calls[model] = max(server.most_open_calls[model], server.open_calls[model])
         try:
             if model not in server.behaviours:
                 raise Status(404, f"The model {model} does not exist.")
-            reply = server.behaviours[model](request)
+            reply = (server.privacy if about_privacy else server.behaviours[model])(request)
             if isinstance(reply, dict):
                 return self._json(200, reply)
             with suppress(ConnectionError):

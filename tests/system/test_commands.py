@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import threading
 
@@ -7,8 +8,11 @@ import pytest
 
 from tests.support.arena import agents_of
 from tests.support.behaviours import fails, fair, hangs, held, in_turn
+from tests.support.contents import rows_of
 from tests.support.processes import revealed
 from tests.support.waiting import until
+
+KEY = "sk-" + "a1B2c3D4e5" * 4
 
 
 @pytest.fixture
@@ -37,6 +41,42 @@ def test_ask_prints_the_reveal_object_or_a_table(install, usual):
     assert "\x1b" not in printed
 
 
+def test_ask_publishes_and_sends_only_what_it_is_told_to(install, provider, usual):
+    install.load(*usual)
+    for flags in ([], ["--dataset-consent"], ["--private", "--redact"], ["--public", "--send-as-written"]):
+        install.output("ask", "-", *flags, input=f"Why does {KEY} fail?" if len(flags) == 2 else "Why?")
+    stored = [(row["visibility"], row["text"]) for row in rows_of(install)["arena_question"].values()]
+    assert stored == [
+        ("unlisted", "Why?"),
+        ("public", "Why?"),
+        ("private", "Why does [secret] fail?"),
+        ("public", f"Why does {KEY} fail?"),
+    ]
+    assert [KEY in request.text for request in provider.requests_to("alpha")] == [False, False, False, True]
+
+
+def test_ask_at_a_terminal_asks_before_it_sends_a_credential(install, provider, usual):
+    install.load(*usual)
+    for typed, status in ((b"\n", 1), (b"redact\n", 0)):
+        keyboard, terminal = os.openpty()
+        os.write(keyboard, typed)
+        result = install.run("ask", f"Why does {KEY} fail?", stdin=terminal)
+        os.close(keyboard), os.close(terminal)
+        assert (result.returncode, "seems to hold a provider API key" in result.stderr) == (status, True)
+    assert [request.body["messages"][-1]["content"] for request in provider.requests_to("alpha")] == [
+        "Why does [secret] fail?"
+    ]
+
+
+def test_ask_refuses_a_file_that_is_not_text_before_any_call(install, provider, usual, tmp_path):
+    install.load(*usual)
+    for content in (b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n", "Why?".encode("utf-16-le"), b"%PDF-1.1\n1 0 obj\n7\nendobj\n"):
+        (tmp_path / "input").write_bytes(content)
+        with (tmp_path / "input").open("rb") as file:
+            assert "Copy the text out of the file" in refusal(install.run("ask", "-", stdin=file))
+    assert provider.requests == []
+
+
 def test_ask_succeeds_without_a_jury_and_fails_without_an_answer(install, provider):
     install.load(provider.entry("alpha", in_turn("Paris.", fails(401)), ["answer"]))
     assert json.loads(install.output("ask", "Why?", "--json"))["outcome"] == "unranked"
@@ -50,6 +90,9 @@ def test_ask_succeeds_without_a_jury_and_fails_without_an_answer(install, provid
     [
         (["ask", " "], {}, "The question is empty"),
         (["ask", "x" * 60_001], {}, "the limit is 60,000"),
+        (["ask", "Why?", "--public", "--private"], {}, "only one of --public and --private"),
+        (["ask", "Why?", "--redact", "--send-as-written"], {}, "only one of --redact and --send-as-written"),
+        (["ask", f"Why does {KEY} fail?"], {}, "--redact to replace it, or --send-as-written"),
         (["roster", "missing.toml"], {}, "Cannot read missing.toml"),
         (["token", "not a name"], {}, "cannot be used"),
         (["worker"], {}, "needs DATABASE_URL and REDIS_URL"),

@@ -1,0 +1,49 @@
+"""What a question's text must be before it is stored, and before any model is called."""
+
+import re
+
+from django.utils.translation import gettext as _
+
+from opensolve.errors import Refusal, TooLarge, Unprocessable
+from opensolve.screening.masking import mask
+from opensolve.screening.secrets import find_secret
+from opensolve.text import storable
+
+MAX_QUESTION = 60_000
+
+# What a file's bytes turn into when they are read as text. A pasted terminal log has bells, backspaces and escapes.
+_NOT_TEXT = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\x7f\ud800-\udfff\ufffd]")
+_FEW_ENOUGH = 24  # for a question about a garbled word or two
+_PDF = re.compile(r"\s*%PDF-\d\.\d.*?\bendobj\b", re.DOTALL)  # which can be all in printable characters
+
+
+def check_text(text: str) -> str:
+    """The text as it can be stored, or a refusal."""
+    if len(_NOT_TEXT.findall(text)) > max(_FEW_ENOUGH, len(text) // 20) or _PDF.match(text):
+        raise Refusal(_("This is a file’s raw content, not text. Copy the text out of the file, and ask with that."))
+    text = storable(text).replace("\r\n", "\n").strip()
+    if len(text) > MAX_QUESTION:
+        message = _("The question has %(length)s characters, and the limit is %(limit)s.")
+        raise TooLarge(message % {"length": f"{len(text):,}", "limit": f"{MAX_QUESTION:,}"})
+    if not any(character.isprintable() and not character.isspace() for character in text):
+        raise Refusal(_("The question is empty. Write what you would like to ask."))
+    return text
+
+
+def text_to_send(text: str, *, redact: bool = False, send_as_written: bool = False) -> str:
+    """A likely credential leaves the site only if its asker has said so."""
+    if redact and send_as_written:
+        raise Refusal(_("Choose redact or send_as_written, not both."))
+    text = check_text(text)
+    if redact:
+        return mask(text)
+    if not send_as_written:
+        advice = _("Remove that, or ask again with redact to replace it, or send_as_written to let providers have it.")
+        refuse_credential(text, advice)
+    return text
+
+
+def refuse_credential(text: str, advice: str) -> None:
+    if secret := find_secret(text):
+        found = _("The question seems to hold %(secret)s. It was not stored or sent.") % {"secret": _(secret)}
+        raise Unprocessable(f"{found} {advice}")
