@@ -55,5 +55,7 @@ def _needed() -> Q:
         | Q(budget__in=Round.objects.filter(pk__in=their_rounds).values("budget"))
         | Q(pk__in=Assignment.objects.filter(state__in=Assignment.OPEN).values("call"))
         | Q(Exists(Job.objects.filter(task="judging.exam")), purpose="exam")
-        | Q(key__startswith="item:")  # a release's check, which erases its own calls when it ends
+        # A release's check and a privacy check erase their own calls when they end.
+        | Q(key__startswith="item:")
+        | Q(key__startswith="privacy:")
     )

@@ -25,6 +25,7 @@ COMMANDS = {
     "exam": Entry("judging.exams.command:command", "database", "Examine a judge, or add pairs to the exam."),
     "import": Entry("arena.importing.command:command", "database", "Load recorded rounds."),
     "export": Entry("datasets.exports.command:command", "database", "Write a dataset."),
+    "privacy": Entry("datasets.privacy.command:privacy", "database", "Review the rounds that datasets hold back."),
     "token": Entry("opensolve.accounts.commands:token", "database", "Print a new API key for a user."),
     "doctor": Entry("arena.commands.doctor:doctor", "settings", "Check the settings, services and models."),
     "migrate": Entry("opensolve.commands.migrate:command", "settings", "Create or upgrade the database."),

@@ -38,3 +38,9 @@ class TooMany(Refusal):
 
 class NotReady(Refusal):
     status = 503
+
+
+class NotYet(TooMany):
+    """Work that the request needs is under way."""
+
+    status = 503

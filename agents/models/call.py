@@ -27,7 +27,7 @@ class Budget(models.Model):
 class Call(models.Model):
     """One request to a model and what came of it. A retry is another call."""
 
-    PURPOSES = "answer ballot check digest doctor exam meta-review moderation practice review".split()
+    PURPOSES = "answer ballot check digest doctor exam meta-review moderation practice privacy review".split()
     # For `update`: all that could quote a question or a reply. The figures stay.
     NO_TEXT: ClassVar[dict[str, Any]] = {"request": None, "reply": "", "detail": "", "logprobs": {}}
 

@@ -33,6 +33,10 @@ _FLAGGED = re.compile(r'(?<!\\)"flagged"\s*:\s*"?(true|false)\b', re.IGNORECASE)
 _GUARD = re.compile(r"(?:safety: )?(safe|unsafe)[ \t.]*(?:\n|$)", re.IGNORECASE)  # as Llama Guard and its kin reply
 
 
+def is_guard_reply(reply: str) -> bool:
+    return bool(_GUARD.match(strip_reasoning(reply)))
+
+
 def is_flagged(reply: str, text: str) -> bool:
     """One flag outweighs any pass, and a pass that the text itself supplies counts only if it is the whole reply."""
     reply = strip_reasoning(reply)

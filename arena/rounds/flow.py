@@ -17,6 +17,7 @@ from arena.oversight import meta_reviews, referrals
 from arena.pages import pushes
 from arena.questions import notices
 from arena.rounds import digesting, results, scheduling, screening
+from arena.signals import round_done
 from opensolve.errors import Conflict
 from opensolve.jobs.queue import call_off, enqueue
 from opensolve.providers.errors import Cause
@@ -102,6 +103,7 @@ def _end(round: Round, state: Round.State) -> None:
         referrals.refer_round(round, ballots)
         digesting.plan(round)
         meta_reviews.plan(round, ballots)
+        round_done.send(Round, round_id=round.pk)
     if state != Round.State.CANCELLED and not round.is_practice:
         notices.announce(round)
 

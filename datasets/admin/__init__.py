@@ -1,3 +1,3 @@
-from datasets.admin import exclusions, releases
+from datasets.admin import exclusions, privacy, releases
 
-__all__ = ["exclusions", "releases"]
+__all__ = ["exclusions", "privacy", "releases"]

@@ -14,8 +14,10 @@ from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
 from arena.moderation.checking import NO_MODERATING_MODEL, moderating_model
 from datasets.exports.forms import SelectionForm
-from datasets.models import Item, Release
-from datasets.releases import jobs, reviewing
+from datasets.exports.records import Record
+from datasets.models import Item, PrivacyCheck, Release
+from datasets.privacy import checks
+from datasets.releases import drafting, reviewing
 from opensolve.accounts.models import User
 from opensolve.errors import Refusal
 from opensolve.web.admin import RecordAdmin
@@ -23,6 +25,7 @@ from opensolve.web.admin import RecordAdmin
 ACTIONS = {
     "publish": reviewing.publish,
     "check_again": reviewing.check_again,
+    "draft_again": reviewing.draft_again,
     "try_again": reviewing.try_again,
     "close": reviewing.close,
 }
@@ -80,7 +83,7 @@ class ReleaseAdmin(ReviewingAdmin):
         obj.choices = {name: str(form.cleaned_data[name]) for name in FILTERS if form.cleaned_data[name]}
         obj.drafted_by = cast(User, request.user)
         obj.save()
-        jobs.request_draft(obj)
+        drafting.begin(obj)
 
     def response_add(self, request: HttpRequest, obj: Release, post_url_continue: str | None = None) -> HttpResponse:
         return redirect("admin:datasets_release_change", obj.pk)
@@ -102,6 +105,7 @@ class ReleaseAdmin(ReviewingAdmin):
             failed=Count("pk", filter=Q(model_check=Item.Check.FAILED, kept=False)),
         )
         return {
+            **({} if row.revision else self._privacy_figures(row)),
             "release": row,
             "counts": counts | {"to_review": row.to_review.count(), "left": row.items.count() - counts["rounds"]},
             "next": row.to_review.only("pk").first(),
@@ -109,6 +113,14 @@ class ReleaseAdmin(ReviewingAdmin):
             "lost": row.state == Release.State.PUBLISHED and not row.file.exists(),
             "no_model": "" if moderating_model() else NO_MODERATING_MODEL,
         }
+
+    def _privacy_figures(self, draft: Release) -> dict[str, int]:
+        left_out = checks.checks_of(drafting.questions_of(draft).exclude(round__in=draft.items.values("round")))
+        return left_out.aggregate(
+            privacy_checks=Count("pk", filter=Q(state__in=PrivacyCheck.UNFINISHED)),
+            held_back=Count("pk", filter=Q(state=PrivacyCheck.State.HELD)),
+            cleared_since=Count("pk", filter=Q(approved_at__gt=draft.created_at, round__ended_at__lt=draft.created_at)),
+        )
 
 
 @admin.register(Item)
@@ -138,5 +150,9 @@ class ItemAdmin(ReviewingAdmin):
 
     def shown(self, row: Item) -> dict[str, Any]:
         """Answers go by their labels, so that reviewing a round does not reveal it."""
-        reasons = dict.fromkeys(verdict["reason"] for verdict in row.record.get("verdicts", []))
-        return {"item": row, "reasons": list(filter(None, reasons)), "to_review": row.release.to_review.count()}
+        reasons = distinct_reasons(row.record) if row.record else []
+        return {"item": row, "reasons": reasons, "to_review": row.release.to_review.count()}
+
+
+def distinct_reasons(record: Record) -> list[str]:
+    return list(dict.fromkeys(verdict["reason"] for verdict in record["verdicts"] if verdict["reason"]))

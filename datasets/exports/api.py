@@ -32,6 +32,7 @@ class ExportSerializer(Serializer):
     total = s.IntegerField(allow_null=True, help_text="Rounds to read.")
     done = s.IntegerField()
     rows = s.IntegerField()
+    held_back = s.IntegerField(help_text="Rounds left out until their privacy check has passed.")
 
 
 def _parameters(form: type[forms.Form]) -> list[OpenApiParameter]:
@@ -52,13 +53,16 @@ def _choices(request: Request, kind: str, ending: str) -> dict[str, str]:
 
 
 @extend_schema(
-    operation_id="export", parameters=_parameters(ExportForm), responses=_FILE | documented(400, 401, 404, 429)
+    operation_id="export", parameters=_parameters(ExportForm), responses=_FILE | documented(400, 401, 404, 429, 503)
 )
 @api_view(["GET"])
 @permission_classes([IsAuthenticated])
 @any_accept
 def export(request: Request, kind: str, ending: str) -> StreamingHttpResponse:
-    """A dataset, streamed. The header `Link` leads to its progress."""
+    """A dataset, streamed. The header `Link` leads to its progress.
+
+    `OpenSolve-Held-Back` counts the rounds that are left out until their privacy check has passed.
+    """
     tracked = exporting.begin(request, cast(User, request.user), _choices(request, kind, ending))
     response = exporting.send(request, tracked)
     response["Link"] = f'</api/v1/exports/{tracked.pk}>; rel="monitor"'
@@ -76,7 +80,7 @@ def progress(request: Request, id: UUID) -> Response:
 @extend_schema(
     operation_id="export_round",
     parameters=_parameters(LayoutForm),
-    responses=_FILE | documented(400, 401, 403, 404, 429),
+    responses=_FILE | documented(400, 401, 403, 404, 429, 503),
 )
 @api_view(["GET"])
 @permission_classes([IsAuthenticated])

@@ -11,6 +11,7 @@ from rich import progress as bars
 from datasets.exports import exporting
 from datasets.exports.formats import FORMATS
 from datasets.exports.forms import ExportForm
+from datasets.privacy.command import report_held, run_checks
 from opensolve import terminal
 from opensolve.errors import Refusal
 
@@ -30,13 +31,17 @@ from opensolve.errors import Refusal
 @click.option("--min-margin", metavar="0..1", help="1 is unanimous.")
 @click.option("--max-length-gap", metavar="0..1", help="As a share of the longer answer.")
 def command(output: Path | None, parquet: bool, **choices: Any) -> None:
-    """Write the rounds that are done, public, consented to and screened, as a dataset."""
+    """Write the rounds that are done, public, consented to and screened, as a dataset.
+
+    A model first reads those that have not had their privacy check, which is paid for once.
+    """
     ending = output.suffix.lower() if output else ""
     if ending in (".csv", ".tsv", ".xlsx"):
         raise Refusal("Exports are JSON Lines or Parquet. Name the file .jsonl or .parquet.")
     form = ExportForm.checked(choices | {"file_type": "parquet" if parquet or ending == ".parquet" else "jsonl"})
     if parquet and not output and sys.stdout.isatty():
         raise Refusal("Parquet is not text. Give --output.")
+    run_checks(form.selection.questions())
     shares_the_screen = not output and sys.stdout.isatty()
     columns = *bars.Progress.get_default_columns(), bars.MofNCompleteColumn()
     hidden = shares_the_screen or not terminal.err.is_terminal
@@ -53,8 +58,11 @@ def command(output: Path | None, parquet: bool, **choices: Any) -> None:
         else:
             sys.stdout.buffer.writelines(exporting.export(form, report))
     terminal.err.print(f"Rounds read: {last.done:,}. Rows written: {last.rows:,}.")
-    if not last.total:
+    held = report_held(form.selection.questions())
+    if not last.total and not held:
         terminal.err.print("No round is exportable. It must be done, public, screened, and allowed in datasets.")
+    elif last.total and not last.rows:
+        terminal.err.print("None of those rounds gives a row in this format with these choices, so the file is empty.")
 
 
 def _write(path: Path, content: Iterable[bytes]) -> None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from arena.models import Answer, Clearance, Question, Round
+from arena.models import Answer, Clearance, Match, Question, Round
 from arena.questions.threads import earlier_turns
-from datasets.models import Omission
+from datasets.models import Omission, PrivacyCheck
 
 
 def cleared() -> QuerySet[Question]:
@@ -27,9 +27,18 @@ def cleared() -> QuerySet[Question]:
     )
 
 
-def exportable(rounds: Iterable[int]) -> list[Question]:
+def privacy_checked() -> Q:
+    """For questions: the round is imported, or its check has passed and no expert has added a reason since."""
+    decided_since = Match.objects.filter(round=OuterRef("round"), case__decided_at__gt=OuterRef("approved_at"))
+    passed = PrivacyCheck.objects.filter(
+        ~Exists(decided_since), round=OuterRef("round"), state__in=PrivacyCheck.APPROVED
+    )
+    return ~Q(round__imported_as="") | Q(Exists(passed))
+
+
+def exportable(rounds: Iterable[int], *conditions: Q) -> list[Question]:
     """The questions of these rounds that are cleared, as is every earlier turn that they carry."""
-    named = cleared().filter(round__in=list(rounds))
+    named = cleared().filter(*conditions, round__in=list(rounds))
     questions = list(named.select_related("round__arena", "round__ranking").order_by("pk"))
     carried = {question.pk: {earlier.pk for earlier, _ in earlier_turns(question)} for question in questions}
     allowed = set(cleared().filter(pk__in=set().union(*carried.values())).values_list("pk", flat=True))

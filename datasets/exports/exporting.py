@@ -7,18 +7,26 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from arena.models import Question
 from datasets.exports import files
 from datasets.exports.formats import Row
 from datasets.exports.forms import ExportForm
-from datasets.models import Export
+from datasets.models import Export, PrivacyCheck
+from datasets.privacy import checks
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
+from opensolve.errors import NotYet
 from opensolve.web.downloads import download
 
 KEPT_FOR = timedelta(days=1)
+CHECK_WAIT_SECONDS = 45
+NEGLIGIBLE_SHARE = 0.01
+HELD_BACK_HEADER = "OpenSolve-Held-Back"
 
 
 @dataclass
@@ -64,8 +72,21 @@ def send(request: HttpRequest, tracked: Export) -> StreamingHttpResponse:
             connection.close()  # a slow reader must not keep one from the pool
 
     form = ExportForm.checked(tracked.choices)
+    held_back = await_privacy_checks(form.selection.questions())
+    Export.objects.filter(pk=tracked.pk).update(held_back=held_back)
     content_type = files.CONTENT_TYPES[form.ending]
-    return download(request, export(form, report), name=form.file_name("opensolve"), content_type=content_type)
+    response = download(request, export(form, report), name=form.file_name("opensolve"), content_type=content_type)
+    response[HELD_BACK_HEADER] = held_back
+    return response
+
+
+def await_privacy_checks(questions: QuerySet[Question]) -> int:
+    """Return how many rounds must be left out. A download is refused if waiting longer would add much to it."""
+    left = checks.request_and_wait(questions, CHECK_WAIT_SECONDS)
+    if left and left > questions.count() * NEGLIGIBLE_SHARE:
+        message = _("Rounds that are still being checked for personal details: %s. Try again in a few minutes.")
+        raise NotYet(message % f"{left:,}", retry_after=120)
+    return checks.checks_of(questions).exclude(state__in=PrivacyCheck.APPROVED).count()
 
 
 def _spend(request: HttpRequest, user: User) -> None:

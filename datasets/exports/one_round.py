@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from arena.models import Question
 from arena.models.question import Viewer
 from arena.rounds import revealing
-from datasets.exports import eligibility, files
+from datasets.exports import eligibility, exporting, files
 from datasets.exports.exclusions import excluded_now
 from datasets.exports.forms import LayoutForm
 from datasets.exports.reading import read_records
@@ -37,8 +37,16 @@ def send(request: HttpRequest, question: Question, user: User, choices: Mapping[
         raise Forbidden(_("The data names the agents, so reveal the round first."))
     form = LayoutForm.checked(choices)
     spend_on_download(request, user)
+    if is_exportable(question):
+        _await_privacy_check(question, user)
     content = files.encoded(form.layout.rows(record_of(question, user)), form.layout.columns, form.ending)
     return download(request, content, name=form.file_name(question.slug), content_type=files.CONTENT_TYPES[form.ending])
+
+
+def _await_privacy_check(question: Question, user: User) -> None:
+    """Its asker need not wait for a moderator, since the details in it are their own."""
+    if exporting.await_privacy_checks(Question.objects.filter(pk=question.pk)) and not question.asked_by(user):
+        raise Forbidden(_("This round enters the datasets once a moderator has checked it for personal details"))
 
 
 def spend_on_download(request: HttpRequest, user: User | None) -> None:

@@ -1,19 +1,33 @@
 """Replace personal data, and give people pseudonyms."""
 
+from collections.abc import Iterable
+
 from django.utils.crypto import salted_hmac
 
+from arena.models import Question
 from arena.moderation import sight
+from arena.questions.threads import earlier_turns
 from datasets.exports.records import Record, texts_of
+from datasets.models import PrivacyCheck
 from opensolve.rendering.markdown import plain_text
 from opensolve.screening.together import SharedMask
 
 
-def mask_record(record: Record) -> None:
+def personal_values(questions: Iterable[Question]) -> dict[int, list[str]]:
+    """By round: what the privacy checks found in it, and in the earlier turns that it carries."""
+    threads = {q.round_id: [*(earlier.round_id for earlier, _ in earlier_turns(q)), q.round_id] for q in questions}
+    checks = PrivacyCheck.objects.filter(round__in=set().union(*threads.values()), approved_at__isnull=False)
+    found = dict(checks.values_list("round", "personal"))
+    return {round_id: [value for pk in rounds for value in found.get(pk, ())] for round_id, rounds in threads.items()}
+
+
+def mask_record(record: Record, personal: Iterable[str]) -> None:
     """A value has the same placeholder in the thread, the answers and the reasons."""
-    mask = SharedMask(list(dict.fromkeys(form for text in texts_of(record) for form in (plain_text(text), text))))
-    record["masked"] = mask.finds_anything
+    forms = dict.fromkeys(form for text in texts_of(record) for form in (plain_text(text), text))
+    mask = SharedMask(list(forms), personal)
     if not mask.finds_anything:
         return
+    record["masked"] = True
     for message in record["messages"]:
         message["content"] = sight.masked(message["content"], mask)
     for answer in record["answers"]:

@@ -17,6 +17,18 @@ ANYONE = AnonymousUser()
 
 
 def read_records(questions: Sequence[Question], viewer: Viewer = ANYONE) -> list[Record]:
+    """With their personal data and secrets replaced."""
+    found, personal = unmasked_records(questions, viewer), privacy.personal_values(questions)
+    for question, record in zip(questions, found, strict=True):
+        asked_texts = [message["content"] for message in record["messages"][::2]]
+        # Masked alone, so that its answers cannot move it.
+        record["about"]["split"] = traits.split_of(sight.masked(asked_texts[0]))
+        record["about"]["language"] = traits.language_of("\n".join(reversed(asked_texts)))
+        privacy.mask_record(record, personal[question.round_id])
+    return found
+
+
+def unmasked_records(questions: Sequence[Question], viewer: Viewer = ANYONE) -> list[Record]:
     """One for each question, with only the answers that the viewer may read. No two may share a round."""
     asked = {question.round_id: question for question in questions}
     found = {round_id: _begin(question, viewer) for round_id, question in asked.items()}
@@ -32,16 +44,10 @@ def read_records(questions: Sequence[Question], viewer: Viewer = ANYONE) -> list
         if placed := answers.get(place.answer_id):
             found[placed.round_id]["ranking"].append(_place(place, placed.label, versions[placed.version_id]))
     rounds, words = {round_id: question.round for round_id, question in asked.items()}, ListedWord.all_of_them()
-    for round_id, verdict in read_verdicts(rounds, {pk: answer.label for pk, answer in answers.items()}):
+    for round_id, verdict in read_verdicts(rounds, answers):
         if verdict["reason"] and sight.pattern_finding(verdict["reason"], words):
             verdict["reason"] = ""  # as on the site
         found[round_id]["verdicts"].append(verdict)
-    for record in found.values():
-        asked_texts = [message["content"] for message in record["messages"][::2]]
-        # Masked alone, so that its answers cannot move it.
-        record["about"]["split"] = traits.split_of(sight.masked(asked_texts[0]))
-        record["about"]["language"] = traits.language_of("\n".join(reversed(asked_texts)))
-        privacy.mask_record(record)
     return list(found.values())
 
 

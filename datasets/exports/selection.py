@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
+from django.db.models import QuerySet
+
+from arena.models import Question
 from datasets.exports import eligibility
 from datasets.exports.exclusions import excluded_now
 from datasets.exports.reading import read_records
@@ -22,22 +25,26 @@ class Selection:
     until: date | None = None
     split: str = ""
 
-    def batches(self, progress: Callable[[int, int], None] = lambda done, total: None) -> Iterator[dict[int, Record]]:
-        """Records by their rounds' ids. `progress` is told how many rounds have been read, and of how many.
-
-        Consent is checked as each batch is read, and no cursor stays open between them.
-        """
+    def questions(self) -> QuerySet[Question]:
+        """Whether or not they have had their privacy check. Language and split are known only once a round is read."""
         filters = {
             "round__arena__slug": self.arena,
             "round__category": self.category,
             "round__created_at__date__gte": self.since,
             "round__created_at__date__lte": self.until,
         }
-        chosen = eligibility.cleared().filter(**{name: value for name, value in filters.items() if value})
+        return eligibility.cleared().filter(**{name: value for name, value in filters.items() if value})
+
+    def batches(self, progress: Callable[[int, int], None] = lambda done, total: None) -> Iterator[dict[int, Record]]:
+        """Records by their rounds' ids. `progress` is told how many rounds have been read, and of how many.
+
+        Consent and the privacy check are looked at as each batch is read, and no cursor stays open between them.
+        """
+        chosen = self.questions().filter(eligibility.privacy_checked())
         ids, excluded = array("q", chosen.order_by("pk").values_list("round", flat=True).iterator()), excluded_now()
         progress(0, len(ids))
         for start in range(0, len(ids), BATCH):
-            questions = eligibility.exportable(ids[start : start + BATCH])
+            questions = eligibility.exportable(ids[start : start + BATCH], eligibility.privacy_checked())
             records = zip(questions, map(excluded.taken_from, read_records(questions)), strict=True)
             batch = {question.round_id: record for question, record in records if self._covers(record)}
             progress(min(start + BATCH, len(ids)), len(ids))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from django.db.models import F
 
-from arena.models import Ballot, Match, Round, Vote
+from arena.models import Answer, Ballot, Match, Round, Vote
 from datasets.exports.privacy import pseudonym
 from datasets.exports.records import COMMUNITY, EXPERT, JURY, Verdict
 from judging import verdicts
@@ -15,12 +15,13 @@ _WINNERS: dict[str, str] = {Choice.A: "model_a", Choice.B: "model_b", Choice.TIE
 _SWAPPED: dict[str, str] = {Choice.A: Choice.B, Choice.B: Choice.A}
 
 
-def read_verdicts(rounds: Mapping[int, Round], labels: Mapping[int, str]) -> Iterator[tuple[int, Verdict]]:
-    """Each with its round's id. Those on an answer that is not among `labels` are left out."""
+def read_verdicts(rounds: Mapping[int, Round], answers: Mapping[int, Answer]) -> Iterator[tuple[int, Verdict]]:
+    """Each with its round's id. Those on an answer that is not among `answers` are left out."""
     for reader in (_ballots, _votes, _decisions):
         for round_id, first, second, verdict in reader(rounds):
-            if first in labels and second in labels:
-                verdict["label_a"], verdict["label_b"] = labels[first], labels[second]
+            if first in answers and second in answers:
+                verdict["label_a"], verdict["label_b"] = answers[first].label, answers[second].label
+                verdict["on_leaderboard"] &= not (answers[first].asked_by_owner or answers[second].asked_by_owner)
                 yield round_id, verdict
 
 

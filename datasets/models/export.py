@@ -20,6 +20,7 @@ class Export(models.Model):
     total = models.PositiveIntegerField(null=True, help_text="Rounds to read. Empty until the download begins.")
     done = models.PositiveIntegerField(default=0)
     rows = models.PositiveBigIntegerField(default=0)
+    held_back = models.PositiveIntegerField(default=0, help_text="Rounds left out for their privacy check.")
     finished = models.BooleanField(default=False)
     updated_at = models.DateTimeField(auto_now=True, db_index=True)
 

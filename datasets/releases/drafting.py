@@ -4,24 +4,40 @@ import random
 import threading
 
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 
-from arena.models import Concern, ListedWord
+from arena.models import Concern, ListedWord, Question
 from arena.moderation import sight
 from datasets.exports.forms import SelectionForm
 from datasets.exports.records import Record, texts_of
-from datasets.models import Item, Release
-from datasets.releases import checking, withdrawing
+from datasets.exports.selection import Selection
+from datasets.models import Item, PrivacyCheck, Release
+from datasets.privacy import checks
+from datasets.releases import checking, jobs, withdrawing
 from opensolve.jobs.running import Interrupted
 
 SAMPLE = 50
+
+
+def begin(release: Release) -> None:
+    checks.request(questions_of(release))
+    jobs.request_draft(release)
+
+
+def questions_of(release: Release) -> QuerySet[Question]:
+    return _selection(release).questions()
 
 
 def draft(release_id: int, stop: threading.Event) -> None:
     drafting = Release.objects.filter(pk=release_id, state=Release.State.DRAFTING)
     if not (release := drafting.first()):
         return
-    words = ListedWord.all_of_them()
-    for batch in SelectionForm.checked(release.choices).selection.batches():
+    if checks.unfinished(questions_of(release), release.created_at):
+        jobs.request_draft(release, later=True)
+        return
+    words, began = ListedWord.all_of_them(), timezone.now()
+    for batch in _selection(release).batches():
         if stop.is_set():
             raise Interrupted
         reported = set(Concern.objects.filter(round__in=list(batch)).values_list("round", flat=True))
@@ -39,12 +55,19 @@ def draft(release_id: int, stop: threading.Event) -> None:
             if not drafting.select_for_update(no_key=True).first():
                 return  # it has been discarded
             Item.objects.bulk_create(items, ignore_conflicts=True)
-    withdrawing.check_again(release.included)  # for what was withdrawn between being read and being stored
+    # For what was withdrawn, or found to be personal, between being read and being stored.
+    withdrawing.check_again(release.included)
+    approved_since = PrivacyCheck.objects.filter(approved_at__gte=began).values("round")
+    withdrawing.mask_again(release.included.filter(round__in=approved_since))
     with transaction.atomic():
         if release := drafting.select_for_update(no_key=True).first():
             ids = list(release.included.values_list("pk", flat=True))
             Item.objects.filter(pk__in=random.sample(ids, min(SAMPLE, len(ids)))).update(sampled=True)
             checking.begin(release, release.included)
+
+
+def _selection(release: Release) -> Selection:
+    return SelectionForm.checked(release.choices).selection
 
 
 def _flags(record: Record, words: tuple[str, ...], *, reported: bool) -> list[str]:

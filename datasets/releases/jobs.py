@@ -9,10 +9,11 @@ from opensolve.jobs.queue import Lane, enqueue
 
 DRAFT, CHECK, BUILD, RENAME = "datasets.draft", "datasets.check", "datasets.build", "datasets.rename"
 BUILDS = Lane("releases", 1)
+PAUSE = timedelta(seconds=2)
 
 
-def request_draft(release: Release) -> None:
-    enqueue(DRAFT, [release.pk], lane=Lane("drafts", 1))
+def request_draft(release: Release, *, later: bool = False) -> None:
+    enqueue(DRAFT, [release.pk], lane=Lane("drafts", 1), run_after=timezone.now() + PAUSE if later else None)
 
 
 def request_build(release: Release) -> None:
@@ -25,7 +26,7 @@ def request_build(release: Release) -> None:
 
 
 def build_later(release: Release) -> None:
-    enqueue(BUILD, [release.pk], lane=BUILDS, run_after=timezone.now() + timedelta(seconds=2))
+    enqueue(BUILD, [release.pk], lane=BUILDS, run_after=timezone.now() + PAUSE)
 
 
 def give_up(release_id: int) -> None:

@@ -1,10 +1,11 @@
 """What moderators do with a release."""
 
 from django.db import transaction
+from django.utils import timezone
 
 from arena.models import Round
-from datasets.models import Item, Omission, Release
-from datasets.releases import checking, jobs, withdrawing
+from datasets.models import Item, Omission, PrivacyCheck, Release
+from datasets.releases import checking, drafting, jobs, withdrawing
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict
 from opensolve.reasons import check_reason
@@ -21,11 +22,16 @@ def keep(item: Item, moderator: User, *, warned: bool) -> None:
 
 @transaction.atomic
 def omit(item: Item, moderator: User, reason: str) -> None:
+    omit_round(item.round_id, moderator, reason)
+    Item.objects.filter(pk=item.pk).update(kept=False, reviewed_by=moderator)
+
+
+@transaction.atomic
+def omit_round(round_id: int, moderator: User, reason: str) -> None:
     """From every release and export, along with its follow-ups."""
-    round = Round.lock(item.round_id)
+    round = Round.lock(round_id)
     Omission.objects.get_or_create(round=round, defaults={"moderator": moderator, "reason": check_reason(reason)})
     withdrawing.round_changed(round.pk)
-    Item.objects.filter(pk=item.pk).update(kept=False, reviewed_by=moderator)
 
 
 @transaction.atomic
@@ -35,6 +41,9 @@ def publish(release_id: int, moderator: User) -> None:
         raise Conflict("Review the sample and everything that is flagged first.")
     if not release.included.exists():
         raise Conflict("The draft holds no round.")
+    approved = PrivacyCheck.objects.filter(approved_at__isnull=False).values("round")
+    if unchecked := release.included.filter(round__imported_as="").exclude(round__in=approved).count():
+        raise Conflict(f"Rounds in it that have not passed their privacy check: {unchecked:,}. See Privacy checks.")
     release.published_by = moderator
     jobs.request_build(release)
 
@@ -47,12 +56,22 @@ def check_again(release_id: int, moderator: User) -> None:
 
 
 @transaction.atomic
+def draft_again(release_id: int, moderator: User) -> None:
+    """To take in the rounds that have been cleared since. It starts afresh, so that its sample stays a random one."""
+    release = _in_state(release_id, State.REVIEW)
+    release.items.all().delete()
+    release.state, release.created_at = State.DRAFTING, timezone.now()
+    release.save()
+    drafting.begin(release)
+
+
+@transaction.atomic
 def try_again(release_id: int, moderator: User) -> None:
     """After a fault, or when its file has been lost."""
     release = _in_state(release_id, State.DRAFTING, State.BUILDING, State.PUBLISHED, State.CLOSED)
     if release.state == State.DRAFTING:
         Release.objects.filter(pk=release.pk).update(fault="")
-        jobs.request_draft(release)
+        drafting.begin(release)
     else:
         jobs.request_build(release)
 

@@ -11,6 +11,9 @@ from arena.models import Question
 from arena.questions.threads import with_follow_ups
 from datasets.exports import eligibility
 from datasets.exports.exclusions import excluded_now
+from datasets.exports.privacy import mask_record, personal_values
+from datasets.exports.records import texts_of
+from datasets.exports.selection import BATCH
 from datasets.models import Item, Release
 from datasets.releases import jobs
 from opensolve.accounts.models import User
@@ -21,9 +24,20 @@ _ISSUING = (Release.State.BUILDING, Release.State.PUBLISHED)
 
 
 def round_changed(round_id: int, **signal: Any) -> None:
-    """Its follow-ups carry its text, so they are looked at too. Their rounds are locked before any release is."""
+    check_again(items_carrying(round_id))
+
+
+def items_carrying(round_id: int) -> QuerySet[Item]:
+    """Its follow-ups carry its text too. Their rounds are locked before any release is."""
     rounds = {round_id, *(each.round_id for each in with_follow_ups(Question.objects.filter(round=round_id)))}
-    check_again(Item.objects.filter(round__in=rounds, state=Item.State.INCLUDED))
+    return Item.objects.filter(round__in=rounds, state=Item.State.INCLUDED)
+
+
+def mask_again(items: QuerySet[Item]) -> None:
+    """Mask what has been found in these since they were frozen."""
+    ids = iter(list(items.values_list("pk", flat=True)))
+    while batch := list(islice(ids, BATCH)):
+        _mask_again(Item.objects.filter(pk__in=batch, state=Item.State.INCLUDED))
 
 
 def check_again(items: QuerySet[Item]) -> None:
@@ -63,6 +77,21 @@ def _withdraw(ids: list[int]) -> None:
     for release in _lock_all():
         state = Item.State.WITHDRAWN if release.revision else Item.State.DROPPED
         if release.included.filter(pk__in=ids).update(state=state, **ERASED) and release.state in _ISSUING:
+            jobs.request_build(release)
+
+
+@transaction.atomic
+def _mask_again(items: QuerySet[Item]) -> None:
+    releases, changed = _lock_all(), set()
+    personal = personal_values(Question.objects.filter(round__in=items.values("round"), reused=False))
+    for item in items:
+        before = texts_of(item.record)
+        mask_record(item.record, personal.get(item.round_id, ()))
+        if texts_of(item.record) != before:
+            item.save(update_fields=["record"])
+            changed.add(item.release_id)
+    for release in releases:
+        if release.pk in changed and release.state in _ISSUING:
             jobs.request_build(release)
 
 

@@ -8,6 +8,7 @@ from datasets.exports import one_round
 from datasets.exports.formats import LAYOUTS
 from datasets.exports.forms import FORMAT_NAMES, SOURCE_NAMES
 from datasets.exports.records import SOURCES
+from datasets.privacy import review
 
 register = template.Library()
 
@@ -23,12 +24,19 @@ def data_panel(context: Context, question: Question) -> dict[str, Any]:
         rows[layout.labels][layout.format] = count = sum(1 for _ in layout.rows(record))
         if count:
             tables[layout.labels].append((name, FORMAT_NAMES[layout.format]))
+    exportable, held = one_round.is_exportable(question), review.held().filter(round=question.round_id).exists()
     return {
         "question": question,
         "user": user,
         "mine": question.asked_by(user),
-        "exportable": one_round.is_exportable(question),
+        "exportable": exportable and not held,
+        "held": exportable and held,
         "masked": record["masked"],
         "incomplete": len(record["answers"]) < len(context["result"].entries),
         "sources": [(SOURCE_NAMES[source], rows[source], tables[source]) for source in SOURCES if tables[source]],
     }
+
+
+@register.simple_tag
+def held_for_privacy() -> int:
+    return review.held().count()

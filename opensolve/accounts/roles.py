@@ -18,7 +18,9 @@ PERMISSIONS = {
         view_concern change_concern view_moderationentry view_vote view_ban change_ban
         view_listedword add_listedword change_listedword delete_listedword view_round change_ballot
     """.split(),
-    "datasets": "view_release add_release change_release view_item view_omission delete_omission".split(),
+    "datasets": """
+        view_release add_release change_release view_item view_omission delete_omission view_privacycheck
+    """.split(),
     "judging": """
         view_case change_case view_expert change_expert view_alert change_alert view_decision view_judgeversion
         view_trio

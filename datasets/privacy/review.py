@@ -1,0 +1,62 @@
+"""What a moderator does with a privacy check, in the admin or with `opensolve privacy`."""
+
+from collections.abc import Iterable
+
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.utils import timezone
+
+from arena.models import Question
+from datasets.exports import eligibility
+from datasets.exports.privacy import mask_record, personal_values
+from datasets.exports.reading import unmasked_records
+from datasets.exports.records import Record, texts_of
+from datasets.models import PrivacyCheck
+from datasets.privacy import checks, detection
+from opensolve.accounts.models import User
+from opensolve.errors import Conflict, Refusal
+from opensolve.text import storable
+
+MAX_VALUES = 1000
+
+
+def reviewable() -> QuerySet[PrivacyCheck]:
+    """Only while their rounds are offered to datasets, so that no private text is shown. Each has a `question_id`."""
+    slug = Question.objects.filter(round=OuterRef("round"), reused=False).values("slug")[:1]
+    return checks.checks_of(eligibility.cleared()).annotate(question_id=Subquery(slug)).order_by("pk")
+
+
+def held() -> QuerySet[PrivacyCheck]:
+    return reviewable().filter(state=PrivacyCheck.State.HELD)
+
+
+def preview(check: PrivacyCheck) -> Record:
+    """The round as it would be exported if it were cleared now."""
+    question = _question(check)
+    [record] = unmasked_records([question])
+    mask_record(record, [*check.personal, *personal_values([question])[check.round_id]])
+    return record
+
+
+def clear(check: PrivacyCheck, moderator: User | None, personal: Iterable[str] | None = None) -> None:
+    """`personal` replaces the values to mask. With no moderator, it is the operator's decision, from the terminal."""
+    changes = {"state": PrivacyCheck.State.CLEARED, "approved_at": timezone.now(), "cleared_by": moderator}
+    values = {} if personal is None else {"personal": _as_written(check, personal)}
+    checks.approve(PrivacyCheck.objects.all(), check.round_id, **changes, **values)
+
+
+def _as_written(check: PrivacyCheck, values: Iterable[str]) -> list[str]:
+    """A value that is not there is refused, since a slip in typing it would leave the real one unmasked."""
+    values = [value for value in dict.fromkeys(storable(value).strip() for value in values) if value]
+    if len(values) > MAX_VALUES:
+        raise Refusal(f"A round has at most {MAX_VALUES:,} values to mask. Omit it instead.")
+    spellings = detection.Spellings("\n\n".join(texts_of(unmasked_records([_question(check)])[0])))
+    found = {value: spellings.of(value) for value in values}
+    if missing := [value for value, some in found.items() if not some]:
+        raise Refusal(f"The round does not hold {missing[0][:100]!r}. Copy it as it is written there.")
+    return list(dict.fromkeys(each for some in found.values() for each in some))
+
+
+def _question(check: PrivacyCheck) -> Question:
+    if not (questions := eligibility.exportable([check.round_id])):
+        raise Conflict("That round is no longer offered to datasets.")
+    return questions[0]
