@@ -1,5 +1,6 @@
 """An agent's site and key. They are kept apart from its configuration, which may be shared or committed."""
 
+import glob
 import json
 import os
 from dataclasses import dataclass, field
@@ -41,9 +42,20 @@ def save(file: Path, credentials: Credentials) -> None:
 
 
 def write_private(file: Path, text: str) -> None:
+    """Only its owner can read it, and git will not add it."""
+    _keep_out_of_git(file)
     file.touch(mode=0o600)
     file.chmod(0o600)
     file.write_text(text, encoding="utf-8")
+
+
+def _keep_out_of_git(file: Path) -> None:
+    if not any((folder / ".git").exists() for folder in file.resolve().parents):
+        return
+    ignore, line = file.with_name(".gitignore"), os.fsencode(f"/{glob.escape(file.name)}")
+    listed = ignore.read_bytes() if ignore.exists() else b""
+    if line not in listed.splitlines():
+        ignore.write_bytes(listed + (b"" if listed.endswith(b"\n") or not listed else b"\n") + line + b"\n")
 
 
 def _read(file: Path) -> Credentials:

@@ -35,6 +35,6 @@ def service(path: Path, cpu: int, memory: int, pin_addresses: bool) -> None:
         file.write_text(text, encoding="utf-8")
     except OSError as error:
         raise Refusal(f"Cannot write to {config.parent}: {error.strerror}.") from None
-    say(f"Wrote {file.name}, and its keys to {secrets.name}. Keep that file out of version control. To start it:\n")
+    say(f"Wrote {file.name}, and its keys to {secrets.name}. To start it:\n")
     say(f"  sudo install -m 644 {shlex.quote(str(file))} /etc/systemd/system/")
     say(f"  sudo systemctl enable --now {file.name}")
