@@ -20,12 +20,13 @@ def prose(words: int) -> str:
 
 
 def add_texts() -> None:
-    """Give the simulated rounds a question, answers and a ranking. One question in twenty holds an email address."""
+    """Give the simulated rounds texts, a ranking and a passed privacy check. One question in twenty holds an email."""
     from django.db import transaction
     from django.db.models import Case, OuterRef, Subquery, TextField, Value, When
-    from django.db.models.functions import Concat
+    from django.db.models.functions import Concat, Now
 
     from arena.models import Answer, Ballot, Place, Question, Ranking, Round
+    from datasets.models import PrivacyCheck
 
     while ids := list(Round.objects.filter(ranking=None).values_list("pk", flat=True)[:ROUNDS_PER_BATCH]):
         with transaction.atomic():
@@ -33,6 +34,7 @@ def add_texts() -> None:
             Question.objects.bulk_create(
                 Question(round_id=pk, text=prose(30) + mail[pk], dataset_consent=True) for pk in ids
             )
+            PrivacyCheck.objects.bulk_create(PrivacyCheck(round_id=pk, state="passed", approved_at=Now()) for pk in ids)
             answers = Answer.objects.filter(round__in=ids)
             answers.update(text=f"**{prose(5)}** {prose(80)}\n\n- {prose(30)}\n- {prose(30)}\n\n{prose(55)}")
             answers.update(text=Concat("text", "label", "round", output_field=TextField()))

@@ -44,7 +44,8 @@ async def run_round(site: Site, http: httpx.AsyncClient, viewers: int) -> tuple[
             return time.perf_counter()
 
     began = time.perf_counter()
-    asked = await http.post("/api/v1/questions", json={"text": f"Why is {next(_numbers)} a number?"})
+    question = {"text": f"Why is {next(_numbers)} a number?", "visibility": "public"}
+    asked = await http.post("/api/v1/questions", json=question)
     id = asked.raise_for_status().json()["id"]
     async with asyncio.timeout(900):
         told = await asyncio.gather(*(watch() for _ in range(viewers)))

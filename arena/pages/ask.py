@@ -111,7 +111,8 @@ def _ask(request: HttpRequest, parent: Question | None) -> Question:
     as_written = request.POST.get("personal") == "keep"
     if not as_written and (find_secret(text) or find_personal(text)):
         raise Unprocessable(_("Nothing has been sent yet. Choose below whether to redact it or send it as written."))
-    shown_first = parent.visibility if parent else Question.Visibility.PUBLIC
+    fields = form.cleaned_data
+    fields["visibility"] = fields["visibility"] or (parent.visibility if parent else Question.Visibility.PUBLIC)
     return asking.ask(
         text,
         cast(User, request.user),
@@ -119,7 +120,7 @@ def _ask(request: HttpRequest, parent: Question | None) -> Question:
         mail_language=str(get_language()) if "mail" in request.POST and notices.can_mail(request.user) else "",
         address=rates.address_of(request),
         send_as_written=as_written,
-        **form.cleaned_data | {"visibility": form.cleaned_data["visibility"] or shown_first},
+        **fields,
     )
 
 

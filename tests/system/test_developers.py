@@ -61,7 +61,11 @@ def join(install, site, machine):
 
 
 def ask(api, text="Why is the sky blue?"):
-    return api.post("/questions", json={"text": text, "fresh": True}).raise_for_status().json()["id"]
+    return (
+        api.post("/questions", json={"text": text, "visibility": "public", "fresh": True})
+        .raise_for_status()
+        .json()["id"]
+    )
 
 
 def test_a_developer_signs_up_registers_is_approved_competes_and_reads_a_loss(

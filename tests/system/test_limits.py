@@ -31,7 +31,8 @@ def test_what_is_past_a_limit_or_unreadable_gets_one_short_message(install, prov
             assert api.get(f"/questions/{id}").json()["text"] == "Café?"
 
         many = dict.fromkeys(map(str, range(999)), 1)
-        assert api.post("/questions", json=many | {"text": "Why?"}).status_code == 201
+        unknown = refusal(api.post("/questions", json=many | {"text": "Why?"}))
+        assert unknown.startswith("400 There is no field '0' or '1'") and len(unknown) < 400
         too_many = "413 A request has at most 1,000 fields, and a list in it as many items."
         assert refusal(api.post("/questions", json=many | {"text": "Why?", "fresh": True})) == too_many
         agent = {"name": "a", "model": "m"}
