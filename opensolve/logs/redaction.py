@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from django.conf import settings
 
 from opensolve.logs import context
+from opensolve.screening.edits import replace
 from opensolve.screening.secrets import secret_spans
 
 MARK = "[redacted]"
@@ -27,8 +28,7 @@ _SHAPES = [
 def redact(text: str) -> str:
     for key in sorted({key for key in _held() if len(key) >= SHORTEST}, key=len, reverse=True):
         text = text.replace(key, MARK)
-    for start, end in reversed(secret_spans(text)):
-        text = text[:start] + MARK + text[end:]
+    text = replace(text, ((start, end, MARK) for start, end in secret_spans(text)))
     for shape in _SHAPES:
         text = shape.sub(rf"\1{MARK}", text)
     return text

@@ -1,20 +1,17 @@
 """What people other than the asker read: the text without its personal data and secrets."""
 
 import re
-from collections.abc import Callable
 
-from opensolve.screening.edits import Edit, in_order, replace
+from opensolve.screening.edits import Edit, FindEdits, apply_edits, in_order, replace
 from opensolve.screening.emails import LETTERS
+from opensolve.screening.named_numbers import unfinished_number_start
 from opensolve.screening.personal import Placeholders, narrow
 from opensolve.screening.secrets import SECRET, secret_spans, unfinished_secret_start
 
 # Tails are matched on the reversed text: a search for a pattern that ends in \Z would take quadratic time.
-_WORD_BACKWARDS = re.compile(rf"[{LETTERS}_.%+/=@-]*(?:'[OoDd](?![{LETTERS}](?!\\)))?")
-_NUMBER_BACKWARDS = re.compile(r"(?:[.-]?(?:[Xx]|x?e))?(?:[ ().-]{0,2}[0-9])++\+?\(?|\+?\(?")
-_SENTENCE_END = re.compile(r"(?:[^\W\d_]+(?:[-/'][^\W\d_]+)*)?\.+")
-
-FindEdits = Callable[[str], list[Edit]]
-_MOST_PASSES = 8  # keeps the time linear, even for a text built so that each pass uncovers one more value
+_WORD_BACKWARDS = re.compile(rf"[{LETTERS}_.%+/=@~-]*(?:'[OoDd](?![{LETTERS}](?!\\)))?")
+_NUMBER_BACKWARDS = re.compile(r"(?:[./-]?(?:[Xx]|x?e))?(?:[ ()./-]{0,2}[0-9])++\+?\(?|\+?\(?")
+_SENTENCE_END = re.compile(r"(?!hv[sb]\.)(?:[^\W\d_][^\W\d_A-Z]*(?:[-/'][^\W\d_A-Z]+)*)?\.+")
 
 
 def mask(text: str) -> str:
@@ -28,15 +25,6 @@ def mask_so_far(partial: str) -> str:
 
 def pattern_edits(text: str, placeholders: Placeholders) -> list[Edit]:
     return in_order(*((start, end, SECRET) for start, end in secret_spans(text)), *placeholders.edits(text))
-
-
-def apply_edits(text: str, find: FindEdits) -> str:
-    """Repeat until nothing is found, since a value that was joined to another stands alone once that is masked."""
-    for _ in range(_MOST_PASSES):
-        if not (edits := find(text)):
-            break
-        text = replace(text, edits)
-    return text
 
 
 def apply_edits_so_far(partial: str, find: FindEdits, limit: int) -> str:
@@ -62,7 +50,7 @@ def _unfinished_value_start(partial: str, edits: list[Edit]) -> int:
     is_masked = partial.endswith(".") and any(edit[0] <= start and edit[1] == len(partial) - 1 for edit in edits)
     if is_masked or _SENTENCE_END.fullmatch(partial, start):
         word = 0
-    return len(partial) - max(word, number)
+    return min(len(partial) - max(word, number), unfinished_number_start(narrow(partial)))
 
 
 def _length(pattern: re.Pattern[str], text: str) -> int:

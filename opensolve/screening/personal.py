@@ -5,22 +5,31 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from opensolve.screening.edits import Edit, replace
+from opensolve.screening.edits import Edit, apply_edits
 from opensolve.screening.emails import email_spans
-from opensolve.screening.identifiers import digits_of, match_card, match_chinese_id
+from opensolve.screening.identifiers import Kind, match_identifier
+from opensolve.screening.named_numbers import named_numbers
 from opensolve.screening.phones import match_phone, phone_identity
 
-Kind = Literal["email", "phone", "card", "chinese_id"]
-
-_LABELS = {"email": "email", "phone": "phone", "card": "card", "chinese_id": "ID number", "personal": "personal"}
-PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(_LABELS.values())}) \d{{1,6}}\]")
+_LABELS = {
+    "email": "email",
+    "phone": "phone",
+    "card": "card",
+    "chinese_id": "ID number",
+    "id_number": "ID number",
+    "bank_account": "account",
+    "personal": "personal",
+}
+PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(dict.fromkeys(_LABELS.values()))}) \d{{1,6}}\]")
 _NARROW = {
     **{chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F) if chr(code) not in ",;!?"},
     **dict.fromkeys("\u00a0\u2009\u202f\u3000", " "),
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
 }
 _WIDE = re.compile(f"[{''.join(_NARROW)}]")
-_NUMBER_START = re.compile(r"[(+0-9](?<![0-9]{2})(?=(?:[ ().+-]{0,2}[0-9]){6})")
+_NUMBER_START = re.compile(
+    r"[(+0-9](?<![0-9]{2})(?=(?:[ ().+/-]{0,2}[0-9]){5})|[A-Za-z](?<![A-Za-z]{2})(?=[A-Za-z]?[ -]?[0-9]{2}|[A-Z]{2,5}[0-9]{2})"
+)
 # The rest of a word, a decimal, a path or an amount. An escape, as in a pasted log, is none of them.
 _JOINED = re.compile(r"(?:(?<!\\)[A-Za-z]|[0-9_$€£¥+]|[0-9]\.|[A-Za-z0-9]-|[A-Za-z]/)\Z")
 _NAMED_OTHERWISE = re.compile(
@@ -44,11 +53,12 @@ def find_personal(text: str) -> list[Found]:
     for start, end in email_spans(text):
         found += [*_numbers(text[done:start], done), Found("email", start, end)]
         done = end
-    return [*found, *_numbers(text[done:], done)]
+    found += _numbers(text[done:], done)
+    return _merged(found, [Found(*number) for number in named_numbers(text)])
 
 
 def redact(text: str) -> str:
-    return replace(text, Placeholders(text).edits(text))
+    return apply_edits(text, lambda text: list(Placeholders(text).edits(text)))
 
 
 class Placeholders:
@@ -85,21 +95,29 @@ def _numbers(text: str, offset: int) -> Iterator[Found]:
         before = text[max(done, start - _REACH) : start]
         if start < done or _JOINED.search(before, len(before) - 2):
             continue
-        kind: Kind
-        if number := match_chinese_id(text, start):
-            kind = "chinese_id"
-        elif number := match_card(text, start):
-            kind = "card"
-        elif number := match_phone(text, start, before):
-            kind = "phone"
+        if identifier := match_identifier(text, start):
+            kind, end = identifier
+        elif phone_end := match_phone(text, start, before):
+            kind, end = "phone", phone_end
         else:
             continue
-        if kind == "chinese_id" or not _NAMED_OTHERWISE.search(before):
-            yield Found(kind, offset + start, offset + number.end())
-            done = number.end()
+        if kind not in ("card", "phone") or not _NAMED_OTHERWISE.search(before):
+            yield Found(kind, offset + start, offset + end)
+            done = end
+
+
+def _merged(by_form: list[Found], by_name: list[Found]) -> list[Found]:
+    """Finds that overlap become one. A form says best what a number is, unless it only looks like a phone's."""
+    merged: list[Found] = []
+    for found in sorted([*by_form, *by_name], key=lambda found: (found.start, found.kind == "phone")):
+        if merged and found.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(found.end, merged[-1].end))
+        else:
+            merged.append(found)
+    return merged
 
 
 def _identity(kind: Kind, value: str) -> str:
     if kind == "email":
         return value.casefold()
-    return phone_identity(value) if kind == "phone" else digits_of(value)
+    return phone_identity(value) if kind == "phone" else re.sub(r"[\W_]", "", value).upper()

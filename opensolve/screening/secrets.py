@@ -3,6 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from opensolve.screening.random_tokens import random_token_spans
+from opensolve.screening.secret_context import COOKIE, PASSWORD, TOKEN, candidates, password_not_yet_named
+from opensolve.screening.secret_values import is_placeholder, is_random
+
 Span = tuple[int, int]
 
 SECRET = "[secret]"  # what a reader sees in place of one
@@ -18,6 +22,11 @@ _KEYS = {
     "a Google OAuth secret": r"GOCSPX-[\w-]{28}|ya29\.(?:c\.)?[\w-]{50}",
     "a GitLab token": r"glpat-[\w-]{20}",
     "a cloud access key": r"do[opr]_v1_[0-9a-f]{64}|LTAI[A-Za-z0-9]{12,20}\b|AKID[A-Za-z0-9]{32}\b",
+    "a signed web token": r"eyJ[\w-]{8,}+(?:\.[\w-]*+){1,3}\.[\w-]{16}",
+    TOKEN: (
+        r"SG\.[\w-]{16,32}\.[\w-]{16}|(?:key-|dapi|SK)[0-9a-f]{32}|[0-9a-f]{32}-us\d{1,2}\b|[sr]k_test_\w{24}"
+        r"|pypi-AgE[\w-]{50}|AGE-SECRET-KEY-1\w{58}|xapp-\d[\w-]{20}|hv[sb]\.[\w-]{24}|NRAK-\w{27}|PMAK-[\w-]{59}"
+    ),
 }
 _WORD_START = r"(?:(?<![\w-])|(?<=\\[nt])|(?<=%20))"  # also after an escape, as in a pasted log
 _IS = r"""(?:[\s"'`*\\:=>,(\]：是为]|is\b){1,20}"""
@@ -52,18 +61,25 @@ _STARTED_KEY = re.compile(
     re.DOTALL | re.ASCII,
 )
 
-_USER = r"://[^\s:/@]{0,100}:"
-_IN_PASSWORD = r"[!-.0-?A-~]"  # printable ASCII, less / and @
-_URL_PASSWORD = re.compile(rf"{_USER}(?!\d{{1,5}}[?#])({_IN_PASSWORD}{{8,100}})@([\w.-]{{1,100}})", re.ASCII)
-_STARTED_PASSWORD = re.compile(rf"{_USER}({_IN_PASSWORD}{{0,100}})(?:@[\w.-]{{0,100}})?\Z", re.ASCII)
-# Tutorials and compose files are full of passwords for hosts that nobody else can reach.
-_STAND_IN_HOST = re.compile(r"^[^.]*\.?$|^127\.|(?:^|\.)example\.\w+$|^host\.docker\.internal$")
+_IN_PASSWORD = r"[!#-.0-~]"  # printable ASCII, less the slash and the double quote
+_URL_PASSWORD = re.compile(
+    rf"://[^\s:/]{{0,100}}:(?!\d{{1,5}}[?#,])({_IN_PASSWORD}{{4,200}})@(?=[\w\[$<{{/])"
+    r"|:([^\s:/]{4,100})@(?:tcp|unix)\("  # as Go's MySQL driver writes it
+)
+_URL_TOKEN = re.compile(r"://([\w-]{20,200})(?::[\w-]{0,20})?@", re.ASCII)
+# Whoever knows one of these addresses can use it.
+_SECRET_ADDRESS = re.compile(
+    r"(?:hooks?[./]|webhookb2/|infura\.io/|alchemy\.com/|/with/key/|/bot\d{6,12}:)[\w./@:-]*+", re.ASCII
+)
+_SEGMENT = re.compile(r"(?<=[/:])[\w-]{16,}", re.ASCII)
+_AFTER_COLON = re.compile(r":(?!//)([!-~]*)\Z")
 _WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{1,15}\d{0,2}|[A-Z]{1,15}|\d{1,4})(?:[-_]|$)){2,}")
-_PLACEHOLDER = re.compile(r"example|your|placeholder|redacted|changeme|abcdefg|1234567|x{6}|\*{3}|\.{3}", re.IGNORECASE)
-_STAND_IN_PASSWORD = re.compile(r"^[$%]|[<{\[]|passw|secret|^\D+$|^\d+$", re.IGNORECASE)
-_EMULATOR_KEY = "Eby8vdM02xNOcqFl"  # how the key published with Azure's storage emulator starts
+_PLACEHOLDER = re.compile(r"example|your|placeholder|redacted|changeme|abcdefg|1234567|x{6}", re.IGNORECASE)
+# How the key published with Azure's storage emulator starts, and the signature in the usual example of a web token.
+_PUBLISHED = re.compile("Eby8vdM02xNOcqFl|SflKxwRJSMeKKF2Q")
 
-KINDS = ("a private key", *(_KEYS | _NAMED), "a password in a URL")
+_IN_URL, _WEBHOOK = "a password in a URL", "a webhook address"
+KINDS = ("a private key", *(_KEYS | _NAMED), _IN_URL, _WEBHOOK, PASSWORD, COOKIE)
 
 
 def find_secret(text: str) -> str | None:
@@ -83,28 +99,55 @@ def secret_spans(text: str) -> list[Span]:
 
 
 def unfinished_secret_start(partial: str) -> int:
-    """Where a private key or a URL's password that may not be over yet starts, or else the text's length."""
+    """Where a secret starts that may not be over yet, or a value that may yet prove one. Else the text's length."""
     starts = [key.start() for key in _PRIVATE_KEY.finditer(partial) if not key["end"]]
     near_end = max(len(partial) - 400, 0)
     if key := _STARTED_KEY.search(partial, near_end):
         starts.append(key.start())
-    if password := _STARTED_PASSWORD.search(partial, near_end):
+    if password := _AFTER_COLON.search(partial, near_end):
         starts.append(password.start(1))
-    return min(starts, default=len(partial))
+    starts += [candidate.start for candidate in candidates(partial) if candidate.unfinished]
+    return min([*starts, password_not_yet_named(partial)])
 
 
 def _secrets(text: str) -> Iterator[tuple[str, Span]]:
+    """Those that can be named most exactly come first."""
     for key in _PRIVATE_KEY.finditer(text):
         yield "a private key", key.span()
+    for finder in (_known_formats, _in_urls, _by_context):
+        for kind, (start, end) in finder(text):
+            if not _PUBLISHED.search(text, start, end):
+                yield kind, (start, end)
+
+
+def _known_formats(text: str) -> Iterator[tuple[str, Span]]:
     for start, end in _around_long_words(text):
         for kind, pattern in _PATTERNS:
             for key in pattern.finditer(text, start, end):
-                if _looks_real(key[1]) and not key[1].startswith(_EMULATOR_KEY):
+                if _looks_real(key[1]):
                     yield kind, (key.start(1), key.end())
-    for url in _URL_PASSWORD.finditer(text):
-        password, host = url.groups()
-        if _looks_real(password) and not _STAND_IN_PASSWORD.search(password) and not _STAND_IN_HOST.search(host):
-            yield "a password in a URL", url.span(1)
+
+
+def _in_urls(text: str) -> Iterator[tuple[str, Span]]:
+    if "@" in text:
+        for url in _URL_PASSWORD.finditer(text):
+            group = 1 if url[1] else 2
+            if not is_placeholder(url[group]):
+                yield _IN_URL, url.span(group)
+        yield from ((TOKEN, url.span(1)) for url in _URL_TOKEN.finditer(text) if _is_random_and_real(url[1]))
+    for address in _SECRET_ADDRESS.finditer(text):
+        for segment in _SEGMENT.finditer(text, *address.span()):
+            if _is_random_and_real(segment[0]) and not segment[0].isdigit():
+                yield _WEBHOOK, segment.span()
+
+
+def _by_context(text: str) -> Iterator[tuple[str, Span]]:
+    yield from ((found.kind, (found.start, found.end)) for found in candidates(text) if found.kind)
+    yield from ((TOKEN, span) for span in random_token_spans(text))
+
+
+def _is_random_and_real(value: str) -> bool:
+    return is_random(value) and not is_placeholder(value)
 
 
 def _around_long_words(text: str) -> Iterator[Span]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 
-from opensolve.screening.edits import Edit, in_order
+from opensolve.screening.edits import Edit, apply_edits, in_order
 from opensolve.screening.emails import LETTERS
 from opensolve.screening.known import KnownSecrets, KnownWords, fold
-from opensolve.screening.masking import apply_edits, apply_edits_so_far, pattern_edits
+from opensolve.screening.masking import apply_edits_so_far, pattern_edits
 from opensolve.screening.personal import PLACEHOLDER, Placeholders, narrow
 from opensolve.screening.secrets import SECRET, secret_spans
 

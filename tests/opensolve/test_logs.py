@@ -62,6 +62,8 @@ def test_a_crash_names_its_round_and_hides_a_key_from_a_variable_of_any_name(ros
         "smtps://ada:at@%s@mail.test",
         "GET https://models.test/v1?alt=sse&key=%s failed",
         "{'Authorization': 'Bearer %s'}",
+        "Cannot connect with DB_PASSWORD=%s",
+        "Rejected: {'api_key': '%s'}",
         "signed with whsec_%s",
         "Incorrect API key: sk-proj-%sQ7wZ9kLm2XvB",
         "Internal Server Error: /setup/%s",

@@ -2,8 +2,12 @@ import random
 import string
 
 import pytest
+from hypothesis import given
 
 from opensolve.screening.masking import mask, mask_so_far
+from opensolve.screening.personal import find_personal
+from opensolve.screening.secrets import find_secret
+from tests.support.properties import mixtures, seeded
 
 
 def noise(length):
@@ -23,6 +27,30 @@ def test_secrets_and_personal_data_are_masked():
     text = f"ada@acme.io: sk-{noise(48)} opens pg://app:{noise(12)}7@db.acme.io/app\n{pem(chr(10))}\nThanks"
     assert mask(text) == "[email 1]: [secret] opens pg://app:[secret]@db.acme.io/app\n[secret]\nThanks"
     assert mask(mask(text)) == mask(text)
+
+
+@seeded
+@given(
+    mixtures(
+        *(
+            "password",
+            "DB_PASSWORD=",
+            "api_key: ",
+            "Bearer ",
+            "pg://app:",
+            "@db",
+            "密码是",
+            " is ",
+            "my ",
+            "Cookie: a=",
+        ),
+        *("Summer2024!", noise(32), "sk-" + noise(40), pem("\n"), "[secret]", "[email 1]", "ada@acme.io", "mysql -p"),
+        *("passport ", "tel ", "536-90-4399", "47201938", "+44 20 7123 4568", "NO9386011117947", *" \n\"'.:=-/,"),
+    )
+)
+def test_nothing_is_found_in_a_masked_text(text):
+    masked = mask(text)
+    assert (find_secret(masked), find_personal(masked), mask(masked)) == (None, [], masked)
 
 
 @pytest.mark.parametrize("context", ["Here it is: {} and more.", "这是{}，请保密。", "So: {}. Yes."])

@@ -36,7 +36,14 @@ def test_a_bare_number_is_a_phone_only_after_a_word_that_says_so(context, number
 @pytest.mark.parametrize(
     "text",
     [
-        *("ada@example.com", "your.email@gmail.com", "ada@yourdomain.com", "git@github.com:acme/app.git"),
+        *(
+            "ada@example.com",
+            "ada@mail.example.org",
+            "ada@acme.test",
+            "git@github.com",
+            "git@acme.io:app.git",
+            "git@github.com:acme/app.git",
+        ),
         *("ssh -i key.pem -p 22 ada@acme.io", "scp notes.txt ada@acme.io:backup", "ftp://ada:pw@acme.io"),
         *("@app.route('/')", "+@pytest.mark.slow", r"\n@app.route", "react@18.2.0-rc.one", "image@2x.png", "x@self.w"),
         *(
@@ -55,6 +62,14 @@ def test_a_bare_number_is_a_phone_only_after_a_word_that_says_so(context, number
 )
 def test_placeholders_code_and_ordinary_numbers_pass(text):
     assert find_personal(text) == []
+
+
+@pytest.mark.parametrize(
+    "address",
+    "mail@okafor.dev bo@company.com info@test.de you@gmail.com bo@example.de bo@myexample.com git@okafor.dev bo@self.com".split(),
+)
+def test_only_a_reserved_domain_makes_an_address_a_placeholder(address):
+    assert redact(f"Write to {address}.") == "Write to [email 1]."
 
 
 def test_an_address_in_prose_about_ssh_is_found():

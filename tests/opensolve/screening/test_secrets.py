@@ -55,10 +55,10 @@ def test_a_private_key_is_found_but_not_its_outline():
     assert find_secret(pem("MIIEow...")) is None
 
 
-def test_a_password_counts_only_for_a_host_that_others_could_reach():
+def test_a_password_in_a_url_counts_whatever_the_host():
     url = f"postgres://app:{noise(12)}7@{{}}:5432/app"
-    assert find_secret(url.format("db.acme.io")) == "a password in a URL"
-    assert {find_secret(url.format(host)) for host in ("localhost", "db", "127.0.0.1", "db.example.com")} == {None}
+    hosts = "db.acme.io", "localhost", "db", "127.0.0.1", "db.example.com"
+    assert {find_secret(url.format(host)) for host in hosts} == {"a password in a URL"}
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_password_counts_only_for_a_host_that_others_could_reach():
         "sk-" + "1234567890abcdef" * 2,
         "sk-" + "YOUR_OPENAI_API_KEY_GOES_RIGHT_HERE",
         "sk-" + "learn-pipeline-v2-with-standard-scaler-2024",
-        "task-" + noise(40),
+        "task-" + noise(40, "0123456789abcdef"),
         "AKIA" + "IOSFODNN7EXAMPLE",
         "api_key = os.environ['OPENAI_API_KEY']",
         "commit " + noise(40, "0123456789abcdef"),

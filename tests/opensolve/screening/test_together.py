@@ -19,8 +19,8 @@ def test_a_placeholder_that_any_text_already_holds_is_not_given_again():
 
 
 def test_a_value_recognised_in_one_text_is_masked_where_nothing_says_what_it_is():
-    secret = "q7Vd2LmX9sKe4RtY8uWz1NbC6hJf3GpA5oEi0TxS"
-    told = f"Call me on 631 8291, or at ada.k@fastmail.com. aws_secret_access_key = {secret}"
+    secret = "Maple" + "1987!"
+    told = f"Call me on 631 8291, or at ada.k@fastmail.com. password = {secret}"
     alone = f"Order 6318291, not 6318292. ssh ada.k@fastmail.com\n{secret}"
     assert masked(alone) == [alone]
     assert masked(alone, told)[0] == "Order [phone 1], not 6318292. ssh [email 1]\n[secret]"
@@ -81,8 +81,8 @@ def test_each_of_hundreds_of_values_has_its_own_placeholder():
 
 def test_a_stream_never_shows_the_start_of_a_known_value():
     question = "Open pg://app:Tr4!n,(x9q)@db.acme.io, call 631 8291, or write to wen.li@fastmail.com"
-    answer = "Ngozi\nOkafor, of 12 Elm Road, has Tr4!n,(x9q) and 631 | 8291 and wen\\.li@fastmail\\.com 王小明 OK!"
+    answer = "Ngozi\nOkafor, of 12 Elm Road, has Tr4!n,(x9q) and 631 | 8291 and wen\\.li@fastmail\\.com 王小明 Yes."
     mask = SharedMask([question], ["Ngozi Okafor", "12 Elm Road", "王小明"])
     shown = [mask.so_far(answer[:length]) for length in range(len(answer) + 1)]
-    assert shown[-1] == "[personal 1], of [personal 2], has [secret] and [phone 1] and [email 1] [personal 3] OK!"
+    assert shown[-1] == "[personal 1], of [personal 2], has [secret] and [phone 1] and [email 1] [personal 3] Yes."
     assert [text for text in shown if not shown[-1].startswith(text)] == []
