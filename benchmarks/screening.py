@@ -3,22 +3,19 @@
 import argparse
 import json
 import random
-import string
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from stdnum import luhn
+from stdnum.cn import ric
+
+from benchmarks.screening_samples import ALPHABETS, CREDENTIALS, NUMBERS
+from opensolve.screening.identifiers import digits_of, is_valid
 from opensolve.screening.malicious import find_malicious
 from opensolve.screening.masking import mask
 from opensolve.screening.personal import find_personal
 from opensolve.screening.secrets import find_secret, secret_spans
 
-ALPHABETS = {
-    "#": string.digits,
-    "N": "23456789",
-    "~": string.ascii_lowercase,
-    "^": string.ascii_uppercase + "234567",
-    "*": string.ascii_letters + string.digits,
-}
 SENTENCES = (" {} ", "\n{}\n", " Mine is {}. ", ' "{}", ', "这是我的{}请看")
 # What leads up to a value, and the value's shape.
 SHAPES = {
@@ -40,18 +37,11 @@ SHAPES = {
     "Chinese IDs": [("", shape) for shape in ("11010#19N#0N1####", "44030#200#110N###")],
 }
 
-
-def luhn_digit(value: str) -> str:
-    digits = [int(digit) for digit in reversed(value) if digit.isdigit()]
-    return str(-(sum(sum(divmod(2 * digit, 10)) for digit in digits[::2]) + sum(digits[1::2])) % 10)
-
-
-def id_digit(value: str) -> str:
-    weights = (7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2)
-    return "10X98765432"[sum(int(digit) * weight for digit, weight in zip(value, weights, strict=True)) % 11]
-
-
-CHECK_DIGITS: dict[str, Callable[[str], str]] = {"cards": luhn_digit, "Chinese IDs": id_digit}
+CHECK_DIGITS: dict[str, Callable[[str], str]] = {
+    "cards": lambda value: luhn.calc_check_digit(digits_of(value)),
+    "Chinese IDs": lambda value: ric.calc_check_digit(value + "0"),
+}
+DRAWS = 20  # of each sample
 
 
 def load_texts(data: Path, name: str) -> tuple[dict[str, str], dict[str, str]]:
@@ -60,6 +50,35 @@ def load_texts(data: Path, name: str) -> tuple[dict[str, str], dict[str, str]]:
         rows = [json.loads(line) for line in lines]
     answers = {f"{row['question_id']} {model}": text for row in rows for model, text in row["answers"].items()}
     return {str(row["question_id"]): row["text"] for row in rows}, answers
+
+
+def load_other_texts(data: Path) -> dict[str, dict[str, str]]:
+    def texts(path: str) -> dict[str, str]:
+        with (data / path).open(encoding="utf-8") as lines:
+            return {
+                str(number): "\n\n".join(value for value in json.loads(line).values() if isinstance(value, str))
+                for number, line in enumerate(lines, 1)
+            }
+
+    return {"llmbar pairs": texts("llmbar/pairs.jsonl"), "vicuna80 judges' texts": texts("vicuna80/judge-texts.jsonl")}
+
+
+def draw(shape: str, chance: random.Random, check: str = "") -> str:
+    while True:
+        value = "".join(chance.choice(ALPHABETS.get(mark, mark)) for mark in shape)
+        if not check or is_valid(value, check):
+            return value
+
+
+def sample_recall(sentence: str, shape: str, check: str = "", *, chance: random.Random) -> float:
+    """A value counts as masked if no four of its characters in a row can be read."""
+    found = 0
+    for _ in range(DRAWS):
+        value = draw(shape, chance, check)
+        masked = mask(sentence.replace("§", value))
+        parts = (value[start : start + 4] for start in range(len(value) - 3))
+        found += all(masked.count(part) <= sentence.count(part) for part in parts)
+    return found / DRAWS
 
 
 def refusals(text: str) -> Iterator[str]:
@@ -82,7 +101,7 @@ def recall(kind: str, questions: list[str], chance: random.Random) -> float:
     found = 0
     for question in questions:
         lead, shape = chance.choice(SHAPES[kind])
-        value = "".join(chance.choice(ALPHABETS.get(mark, mark)) for mark in shape)
+        value = draw(shape, chance)
         value += CHECK_DIGITS[kind](value) if kind in CHECK_DIGITS else ""
         place = chance.choice([0, *(index for index, each in enumerate(question) if each == " ")])
         masked = mask(question[:place] + chance.choice(SENTENCES).format(lead + value) + question[place:])
@@ -93,12 +112,13 @@ def recall(kind: str, questions: list[str], chance: random.Random) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds arena-hard/ and vicuna80/")
+    parser.add_argument("data", type=Path, help="the folder that holds arena-hard/, vicuna80/ and llmbar/")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     questions, answers = load_texts(options.data, "arena-hard")
     sets = {"arena-hard questions": questions, "arena-hard answers": answers}
-    sets["vicuna80 answers"] = load_texts(options.data, "vicuna80")[1]
+    sets["vicuna80 questions"], sets["vicuna80 answers"] = load_texts(options.data, "vicuna80")
+    sets |= load_other_texts(options.data)
     for name, texts in sets.items():
         for screen in (refusals, warnings, holds):
             hits = {key: found for key, text in texts.items() if (found := list(screen(text)))}
@@ -107,6 +127,10 @@ def main() -> None:
                 print(*(f"  {key} {hit}" for hit in found), sep="\n")
     for kind in SHAPES:
         print(f"Planted {kind}: {recall(kind, list(questions.values()), random.Random(options.seed)):.1%} masked")
+    for name, samples in (("credentials", CREDENTIALS), ("personal numbers", NUMBERS)):
+        shares = {sample[0]: sample_recall(*sample, chance=random.Random(options.seed)) for sample in samples}
+        print(f"{len(shares)} samples of {name}: {sum(shares.values()) / len(shares):.1%} masked")
+        print(*(f"  {share:.0%} {sentence!r}" for sentence, share in shares.items() if share < 1), sep="\n")
 
 
 if __name__ == "__main__":

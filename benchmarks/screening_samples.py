@@ -1,6 +1,6 @@
 """Model-written sentences that each hold one credential or personal number. No rule was tuned on them.
 
-`§` stands for the value. In a value's shape, a mark of ALPHABETS is a random character and `?` is a check digit.
+`§` stands for the value. In a value's shape, a mark of ALPHABETS is a random character.
 """
 
 import string

@@ -28,6 +28,12 @@ def test_without_labels_recorded_juries_do_no_worse_than_their_majority(data, na
     assert np.nanmean(weighted(votes, gold, [])) >= max(majority, 79.5 if name == "vicuna80" else 0)
 
 
+@pytest.mark.parametrize("name", ["arena-hard", "vicuna80"])
+def test_under_one_percent_of_real_answers_are_masked_for_a_secret(data, name):
+    _, answers = load_texts(data, name)
+    assert np.mean([find_secret(text) is not None for text in answers.values()]) < 0.01
+
+
 def test_under_one_percent_of_real_questions_are_refused(data):
     questions, _ = load_texts(data, "arena-hard")
     assert len(questions) == 500

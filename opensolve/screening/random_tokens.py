@@ -22,7 +22,7 @@ _PUBLIC_WORDS = frozenset(
 )
 _LEAD = re.compile(r"""([\w-]+)(?: is)?[\s"'`:=(\[]{1,8}\Z""")
 # Public keys and the addresses of wallets and of IPFS, a password's hash, and a file's name.
-_PUBLIC = re.compile(r"AAAA|MI[IG]|0x|Qm\w{44}$|[13][^\W0OIl_]{25,33}$|sha\d|/\w+/")
+_PUBLIC = re.compile(r"AAAA|MI[IG]|0x|Qm\w{44}$|[13][^\W0OIl_]{25,33}$|sha\d|/[a-z]+/")
 _FILE_OR_MAILBOX = re.compile(r"\.[a-z]{2,4}\b|@")
 
 
@@ -34,7 +34,7 @@ def random_token_spans(text: str) -> Iterator[tuple[int, int]]:
         before = text[max(run.start() - 40, 0) : run.start()]
         lead = _LEAD.search(before)
         if not (before.endswith(("h1:", "$", "\\")) or (lead and _is_public(lead[1]))):
-            yield run.span()
+            yield run.end() - len(token.lstrip("-")), run.end()
 
 
 def _is_token(token: str) -> bool:
@@ -59,7 +59,7 @@ def _is_public(name: str) -> bool:
 def _mixes_cases(token: str) -> bool:
     """As often as chance would, which names in camel case do not."""
     capitals, small = sum(map(str.isupper, token)), sum(map(str.islower, token))
-    return min(capitals, small) >= len(token) / 6 and len(set(token)) >= 15 and len(words_of(token)) >= len(token) / 3.2
+    return min(capitals, small) >= len(token) / 6 and len(set(token)) >= 15 and len(words_of(token)) >= len(token) / 3.6
 
 
 def _is_text(token: str) -> bool:

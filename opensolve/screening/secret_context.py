@@ -1,12 +1,14 @@
 """Find credentials by what leads up to them: a name, an option, a header or a sentence.
 
-What follows a value may clear it, but never condemns it, since a stream would have shown the value by then.
+A value is mostly judged by what comes before it. Where what follows matters, a stream must wait for that too.
 """
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple
+from itertools import islice
+from typing import NamedTuple
 
+from opensolve.screening.secret_names import Meaning, next_name
 from opensolve.screening.secret_values import (
     UUID,
     is_code,
@@ -14,63 +16,17 @@ from opensolve.screening.secret_values import (
     is_random,
     looks_like_password,
     names_credential,
-    words_of,
 )
 
 PASSWORD, TOKEN, COOKIE = "a password", "an API key or token", "a session cookie"
 
-# What a name says of its value. A "key" is a credential for sure; a "maybe" is one if it is long and random.
-Meaning = Literal["password", "key", "maybe"]
-
-_FOREIGN_PASSWORD = (
-    "contraseña|contrasena|senha|palavra-passe|passwort|kennwort|mot de passe|mot_de_passe|mdp|wachtwoord|hasło|haslo"
-    "|heslo|lösenord|adgangskode|salasana|jelszó|şifre|sifre|parola|kata sandi|mật khẩu|парол|κωδικός|密码|密碼|口令"
-    "|パスワード|暗証番号|비밀번호|비번|암호|كلمة المرور|كلمة السر|رمز عبور|סיסמ|पासवर्ड|পাসওয়ার্ড|รหัสผ่าน|clave"
-)
-_FOREIGN_KEY = "密钥|秘钥|密鑰|金鑰|令牌|授权码|キー|トークン|토큰|키|ключ|токен|секрет|schlüssel|clé|chave|chiave|jeton|anahtar|مفتاح"
-_STEM = re.compile(
-    rf"(?P<password>{_FOREIGN_PASSWORD})|(?P<key>{_FOREIGN_KEY})"
-    r"|pass|pw|psk|secret|key|token|auth|cred|bearer|sess|sid|sig|appid|salt|jwt|mnemonic|seed phrase|recovery phrase"
-)
-_NAME_BACKWARDS = re.compile(r"[A-Za-z0-9_.-]{0,40}")
-_NAME_REST = re.compile(r"[A-Za-z0-9_-]{0,40}")
-_INFLECTION = re.compile(r"(?<=[a-zß-ԯא-ת])[a-zß-ԯא-ת]{0,4}")
-_MEANINGS: list[tuple[Meaning, re.Pattern[str]]] = [
-    (meaning, re.compile(rf"(?<![a-z])(?:{words})(?![a-z])"))
-    for meaning, words in (
-        (
-            "password",
-            r"[a-z]*pass ?(?:word|wd|phrase|code)|(?:db|require|store|key|ssh|root|admin|user|smtp)?(?:pass|pwd?)|psk"
-            r"|mnemonic|(?:seed|recovery) phrase",
-        ),
-        (
-            "key",
-            r"[a-z]*secret(?: ?key)?|(?:api|app|access|auth|private|priv|master|signing|encryption|licen[cs]e|subscription"
-            r"|consumer|admin|service) ?key|(?:api|access|auth|refresh|bot|private) ?token|authorization|bearer",
-        ),
-        (
-            "maybe",
-            r"key|[a-z]*token|o?auth|credentials?|creds|[a-z]*sess(?:ion)? ?id|session|sid|sig|signature|appid|salt|jwt",
-        ),
-    )
-]
-_NOT_SECRET_BEFORE = re.compile(
-    r"\b(?:public|pub|publishable|site|primary|foreign|partition|sort|cache|idempotency|object|row|host|gpg|page"
-    r"|continuation|first|second|render|by|account(?= sid))\b"
-)
-_NOT_SECRET_AFTER = re.compile(
-    r"\b(?:ids?|url|uri|endpoint|file|path|dir|name|hash|digest|fingerprint|type|length|len|size|count|min|max|field|label"
-    r"|input|regex|pattern|policy|error|message|prompt|header|prefix|address|arn|ref|algorithm|method|expiry|expires|ttl"
-    r"|timeout|version|rate|encoder|encryption|user|username|host|chars|nonce)\b"
-)
-
-_AMBIGUOUS = re.compile(r"(?<!db)(?<!db_)pass$", re.IGNORECASE)  # also a word of sport, testing and compilers
+_AMBIGUOUS = re.compile(r"(?<!db)(?<!db_)pass$|clave|parola", re.IGNORECASE)  # these are ordinary words too
 
 _CLOSE = r"""\\?["'`]?[\]*]{0,2}"""
 _TYPE = r"(?:: ?&?(?:'static )?[A-Za-z][\w.\[\]]{1,20}| string|\[\d*\])"
 _ASSIGNED = re.compile(
-    rf"""{_CLOSE}(?:{_TYPE}? {{0,30}}(?::=|=>|===?|[?!]?=|<-)|[ \t]{{0,30}}[:：](?:\*\*)?|>(?![\s@])(?:<!\[CDATA\[)?"""
-    r"""|["']?,?\s{1,40}["']?(?i:value)["']?[:=])[ \t]{0,30}(?:[bru@L](?=["']))?"""
+    rf"""{_CLOSE}(?:{_TYPE}? {{0,30}}(?::=|=>|-> |===?|[?!]?=|<-)|[ \t]{{0,30}}[:：](?:\*\*)?|>(?![\s@])(?:<!\[CDATA\[)?"""
+    r"""|["']?,?\s{1,40}["']?(?i:value)["']?[:=])[ \t]{0,30}(?:[>|]-?\n {1,30})?(?:[bru@L](?=["']))?"""
 )
 _ARGUMENT = re.compile(
     r"""(?:\\?["']\)?\]?(?:, ?(?:default=)?| ?(?:\|\||\?\?|or) )|\()(?=\\?["'])|:-| {0,30}\| {1,30}"""
@@ -81,27 +37,30 @@ _SCHEME = re.compile(
 _DIRECTIVE = re.compile(r"(?:^|\n) {0,8}(?:ENV|ARG|setx|#define) \Z")
 _IS = (
     r"(?:\b(?:is|was|to|as|be|it's|es|era|ist|lautet|war|est|c'est|é|è|är|er|je|jest|adalah|là|это|هي|هو|है)[ :]"
-    r"|:(?=\s|\Z)|(?<![!-~]):|[：是为為成はがを는은]|คือ|\s[-–—])"
+    r"|:(?=\s|\Z)|(?<![!-~]):|[：是为為成はがを는은]|'s |คือ|\s[-–—])"
 )
-_SAID = re.compile(rf"{_IS}\s{{0,3}}(?:(?:now|just|still|simply|currently) )?(?:\*\*)?")
+_SAID = re.compile(rf"{_IS}\s{{0,12}}(?:```\w*\n)?(?:(?:now|just|still|simply|currently) )?(?:\*\*)?")
+_SAID_OR_ASIDE = re.compile(rf"{_SAID.pattern}|, |\(")
 _NEXT_WORD = re.compile(r"""[`*]{0,2}[ \t]{0,8}(?:\(|\*\*)?""")
 _CLAUSE = re.compile(r"(?:[^.!?。\n]|\.(?=\w)){0,60}")
-_OWNED = re.compile(r"\b(?:my|our) (?:[\w-]+ ){0,2}\Z", re.IGNORECASE)
+_OWNED = re.compile(r"\b(?:my|our|(?P<article>the)) (?:[\w-]+ ){0,2}\Z", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[.,\n]|\Z")
 _STATE = re.compile(
     r"\w*(?:ed|ing|ble|ly|ive|ent|ous|ten|where|less)|(?:in)?(?:correct|valid|secure)|complex|simple|unique|longer|shorter"
     r"|stolen|always|already|unsafe|weaker|stronger|public|temporary|similar|either|neither|broken",
     re.IGNORECASE,
 )
 _SENTENCE_WORD = re.compile(
-    r"\b(?:is|are|must|should|not|to|of|for|and|or|please|invalid|at least)\b|^\s|[\s.:]$|required"
+    r"\b(?:is|are|must|should|not|to|of|for|and|or|please|invalid|at least)\b|^\s|[\s.:]$|required|^[A-Z][a-z]+(?: [a-z]+){1,2}$"
 )
 
-_QUOTES = {'"': '"', "'": "'", "`": "`", '\\"': '\\"', "“": "”", "‘": "’", "「": "」", "«": "»", "„": "“"}
+_QUOTES = {'"""': '"""', '"': '"', "'": "'", "`": "`", '\\"': '\\"', "“": "”", "‘": "’", "「": "」", "«": "»", "„": "“"}
 _OPENING = re.compile("|".join(map(re.escape, _QUOTES)))
 # A bare value ends where the next setting or the markup around it begins.
-_IN_VALUE = r"""(?:(?![;&,][\w.-]{1,30}=|&&|</|<br|\]\]>|\\[nr"])[!#-&(-_a-~À-ԯ])"""
+_IN_VALUE = r"""(?:(?![;&,][\w.-]{1,30}=|&&|</|<br|\]\]>|\\[nr"])[!#-&(-_a-~À-ԯ]|(?<=\w)'(?=\w))"""
 _JUDGED = 200  # the start of a longer value is enough to judge it by
 _BARE = re.compile(rf"{_IN_VALUE}{{0,{_JUDGED}}}+")
+_ENV_VALUE = re.compile(rf"(?:{_IN_VALUE}|[,&](?![A-Z_]{{3,30}}=|&)){{0,{_JUDGED}}}+")
 _WHOLE_BARE = re.compile(rf"{_IN_VALUE}*+")
 _TO_THE_END = re.compile(rf"[!-~À-ԯ]{{0,{_JUDGED}}}+\Z")
 _LINE_END = re.compile(r"""[ \t]{0,30}(?:[\r\n]|\Z|#)|;\w|&\w|;?["'`]|</|\\n""")
@@ -111,7 +70,7 @@ _USER = r"""["']?[^\s:"']{0,80}:"""
 _STRING = r"""(?:"[^"\n]{0,120}"|'[^'\n]{0,120}'|[\w.]{1,40}), ?"""
 # In each, a password comes next, and nothing else could.
 _COMMANDS = re.compile(
-    rf"(?:mysql|mariadb)[a-z]{{0,8}} (?:{_ARGUMENTS} )?-p(?=\S)"
+    rf"m(?:ysql|ariadb)[a-z]{{0,8}} (?:{_ARGUMENTS} )?-p(?=\S)"
     rf"|(?:sshpass|mongo[a-z]{{0,8}}|login|mosquitto_[ps]ub|sqlcmd|bcp|ipmitool) (?:{_ARGUMENTS} )?-p ?"
     rf"|redis-cli (?:{_ARGUMENTS} )?-a |ldap[a-z]{{3,8}} {_ARGUMENTS}-w |zip -p |(?:7z|unrar) {_ARGUMENTS}-p"
     rf"""|curl (?:(?:[^\n]|(?<=\\)\n){{0,300}}?\s)?(?:-u ?|--(?:proxy-)?user[ =]){_USER}"""
@@ -125,6 +84,8 @@ _LIKELY = re.compile(
     r"|identified by |(?:-u|--user(?:name)?)[ =]\S{1,60} -p ?|(?:login|credentials|creds)(?: is| are|:)? [\w.@-]{1,60}(?: ?/ ?|:)"
 )
 _PIN = re.compile(r"\b(?:PIN(?: code| number)?|[Mm]y pin)(?: is|:) (?=\d|\Z)")
+_ECHO = re.compile(r"""echo (?:-n )?(?:["']?\w{1,32}:(?=\S))?""")
+_READS_PASSWORD = re.compile(r"""["']? ?\|[^\n]*(?:chpasswd|password-stdin|passwd --stdin|sudo -S)""")
 _COOKIES = re.compile(r"""cookies?["']?(?: ?[:=] ?| (?=["']))([^\n]*)""")
 _COOKIE_NAME = re.compile(r"""(?:^["']?|; ?)[\w.-]{1,60}=""")
 _CALLED_PASSWORD = re.compile(r" (?:is|as) (?:my|our|the|a) (?:[\w-]{1,15} ){0,2}password|是我的.{0,6}密码")
@@ -134,7 +95,7 @@ _NOT_YET_CALLED = re.compile(r"(?: (?:[ia]s?(?: (?:[\w-]{0,15} ?){0,4})?)?|是.{
 
 
 class Candidate(NamedTuple):
-    """A place where a credential could stand. It has a kind if one does."""
+    """A place where a credential could stand. It has a kind if one does. More text may change an unfinished one."""
 
     start: int
     end: int
@@ -153,16 +114,10 @@ class _Value(NamedTuple):
 def candidates(text: str) -> Iterator[Candidate]:
     lower = text.replace("İ", "i").lower()  # the one capital whose small form is longer
     yield from _after_names(text, lower)
-    for pattern, accepts in ((_COMMANDS, _is_literal), (_LIKELY, _is_password)):
-        done = 0
-        while lead := pattern.search(lower, done):
-            candidate = _judge(text, _value_at(text, lead.end()), PASSWORD, accepts)
-            done = candidate.end if candidate.kind else lead.end()
-            yield candidate
+    yield from _in_commands_and_calls(text, lower)
+    yield from _piped_to_commands(text)
     for pin in _PIN.finditer(text):
-        yield _judge(
-            text, _value_at(text, pin.end()), PASSWORD, lambda value: len(value.text) >= 4 and value.text.isdigit()
-        )
+        yield _judge(text, _value_at(text, pin.end()), PASSWORD, lambda pin: len(pin.text) >= 4 and pin.text.isdigit())
     for cookies in _COOKIES.finditer(lower):
         for name in _COOKIE_NAME.finditer(cookies[1]):
             yield _judge(text, _value_at(text, cookies.start(1) + name.end()), COOKIE, _is_long_and_random)
@@ -187,48 +142,43 @@ def _password_before(text: str, end: int) -> tuple[int, int] | None:
     return None
 
 
+def _in_commands_and_calls(text: str, lower: str) -> Iterator[Candidate]:
+    for pattern, accepts in ((_COMMANDS, _is_literal), (_LIKELY, _is_password)):
+        done = 0
+        while lead := pattern.search(lower, done):
+            candidate = _judge(text, _value_at(text, lead.end()), PASSWORD, accepts)
+            done = candidate.end if candidate.kind else lead.end()
+            yield candidate
+
+
+def _piped_to_commands(text: str) -> Iterator[Candidate]:
+    for echo in _ECHO.finditer(text):
+        value = _value_at(text, echo.end())
+        rest = text[value.start + len(value.text) : value.start + _JUDGED]
+        if _READS_PASSWORD.match(rest):
+            yield _judge(text, value, PASSWORD, _is_literal)
+        elif value.start + _JUDGED > len(text) and "\n" not in rest:
+            yield Candidate(value.start, len(text), None, unfinished=True)
+
+
 def _after_names(text: str, lower: str) -> Iterator[Candidate]:
     done = 0
-    while stem := _STEM.search(lower, done):
-        start = stem.start() - len(_matched(_NAME_BACKWARDS, text[max(stem.start() - 40, 0) : stem.start()][::-1]))
-        meaning: Meaning | None
-        if stem.lastgroup:
-            done = stem.end() + len(_matched(_INFLECTION, lower, stem.end()))
-            meaning = "password" if stem["password"] else "maybe"
-        else:
-            done = stem.end() + len(_matched(_NAME_REST, text, stem.end()))
-            meaning = _meaning(text[start:done], lower[max(start - 12, 0) : start])
-        if meaning and not text.startswith("[secret]", max(stem.start() - 1, 0)):
-            for candidate in _after_name(text, start, done, meaning):
-                yield candidate
-                if candidate.kind:
-                    done = candidate.end
-                    break
-
-
-def _meaning(name: str, before: str) -> Meaning | None:
-    words = " ".join(word for word in words_of(name) if not word.isdigit())
-    if " " not in words and (adjective := re.search(r"[a-z]+ \Z", before)):
-        words = adjective[0] + words  # "API key", "public key"
-    for meaning, pattern in _MEANINGS:
-        if found := list(pattern.finditer(words)):
-            earlier, later = words[: found[-1].start()], words[found[-1].end() :]
-            if _NOT_SECRET_AFTER.search(later) or (
-                meaning == "maybe" and _NOT_SECRET_BEFORE.search(earlier + found[-1][0])
-            ):
-                return None
-            return "key" if later and meaning == "password" else meaning
-    return None
+    while name := next_name(text, lower, done):
+        done = name.end
+        for candidate in _after_name(text, *name):
+            yield candidate
+            if candidate.kind:
+                done = candidate.end
+                break
 
 
 def _after_name(text: str, start: int, end: int, meaning: Meaning) -> Iterator[Candidate]:
     name = text[start:end]
-    kind = PASSWORD if meaning == "password" else TOKEN
-    stands_out = {"password": _is_password, "key": _is_key, "maybe": _is_long_and_random}[meaning]
+    kind, stands_out = _EXPECTED[meaning]
     if link := _ARGUMENT.match(text, end) or _ASSIGNED.match(text, end):
         if scheme := _SCHEME.match(text, link.end()):
             yield _judge(text, _value_at(text, scheme.end()), TOKEN, _is_key)
-        value = _value_at(text, link.end())
+        value = _value_at(text, link.end(), _ENV_VALUE if name.isupper() and link[0] == "=" else _BARE)
         if link[0] == ">" and not (value.unfinished or text.startswith("</", value.start + len(value.text))):
             return  # a placeholder such as <password>, not an element
         if link[0].endswith(" = ") and not value.quoted and re.fullmatch(r"[a-z]+\d?(?:_[a-z]+\d?)+", value.text):
@@ -241,19 +191,26 @@ def _after_name(text: str, start: int, end: int, meaning: Meaning) -> Iterator[C
             yield _judge(text, value, kind, stands_out)
         if value.text or link.re is _ARGUMENT:
             return
+    yield from _in_sentence(text, start, end, meaning)
+
+
+def _in_sentence(text: str, start: int, end: int, meaning: Meaning) -> Iterator[Candidate]:
+    """The word after the name, as in an option, and those that the same clause says it is."""
+    name = text[start:end]
+    kind, stands_out = _EXPECTED[meaning]
     value = _value_at(text, end + len(_matched(_NEXT_WORD, text, end)))
-    if text[end : end + 1] == " " or not name.isascii():
+    if text[end : end + 1] in (" ", "\t") or not name.isascii():
         is_setting = name.startswith("--") or _DIRECTIVE.search(text[max(start - 20, 0) : start])
         is_literal = meaning == "password" and is_setting and (value.quoted or value.ends_line)
         yield _judge(text, value, kind, _is_literal if is_literal else _in_prose(stands_out, meaning))
     if text[end : end + 1] in "([.=@>":
         return
     clause_end = end + len(_matched(_CLAUSE, text, end))
-    for said in _SAID.finditer(text, end, clause_end + 3):
+    for said in islice((_SAID if meaning == "password" else _SAID_OR_ASIDE).finditer(text, end, clause_end + 30), 3):
         if said.start() < clause_end:
             value = _value_at(text, said.end())
             is_direct = meaning == "password" and said.start() <= end + 1
-            if is_direct and (value.quoted or _is_own_word(text, start, value)):
+            if is_direct and not _AMBIGUOUS.search(name) and (value.quoted or _is_own_word(text, start, value)):
                 yield _judge(text, value, kind, _is_literal)
             elif is_direct or not (value.text.isdigit() or _AMBIGUOUS.search(name)):
                 yield _judge(text, value, kind, _in_prose(stands_out, meaning))
@@ -261,13 +218,15 @@ def _after_name(text: str, start: int, end: int, meaning: Meaning) -> Iterator[C
 
 def _takes_any_literal(name: str, link: str, value: _Value, meaning: Meaning) -> bool:
     """Is this a place where even a plain word is the credential itself, and not a variable or part of a sentence?"""
-    is_setting = name.isupper() and "_" in name and not link.startswith(" ")
+    is_setting = name.isupper() and not link.startswith(" ")
     if meaning != "password":
         is_secret = meaning == "key" and name.lower().endswith(("secret", "secret_key", "secretkey"))
         return is_secret and len(value.text) >= 8 and (value.quoted or is_setting)
-    if _AMBIGUOUS.search(name) and not is_setting:
+    if _AMBIGUOUS.search(name) and not (is_setting and "_" in name):
         return value.quoted and " " not in value.text and name.lower() == "pass" and len(value.text) >= 8
-    is_word = value.ends_line and re.fullmatch(r"[a-z]{6,}(?:-[a-z]+)*|[a-z]+(?:-[a-z]+){2,}|\d{4,}", value.text)
+    is_word = value.ends_line and re.fullmatch(
+        r"[a-z]{6,}|[a-z]+(?:-[a-z]+){2,}|(?:[A-Z][a-z]+){2,}|[A-Z][a-z]+!|\d{4,}", value.text
+    )
     return value.quoted or is_setting or bool(is_word and not _STATE.fullmatch(value.text) and link != " = ")
 
 
@@ -276,13 +235,15 @@ def _is_own_word(text: str, start: int, value: _Value) -> bool:
     if value.text.isdigit():
         return True
     owned = _OWNED.search(text[max(start - 40, 0) : start])
-    return bool(owned) and len(value.text) >= 7 and value.text.isalpha() and not _STATE.fullmatch(value.text)
+    if not owned or (owned["article"] and not _CLAUSE_END.match(text, value.start + len(value.text))):
+        return False
+    return len(value.text) >= 7 and value.text.isalpha() and not _STATE.fullmatch(value.text)
 
 
 def _in_prose(accepts: Callable[[_Value], bool], meaning: Meaning) -> Callable[[_Value], bool]:
     def accepts_in_prose(value: _Value) -> bool:
-        if is_code(value.text):
-            return False  # also in quotes or backticks
+        if is_code(value.text) or re.match(r"[a-z_]+=.|\*\w+\*$", value.text):
+            return False  # code in backticks, or a stressed word
         if meaning == "password":
             return accepts(value)
         return (
@@ -296,7 +257,11 @@ def _in_prose(accepts: Callable[[_Value], bool], meaning: Meaning) -> Callable[[
 
 
 def _is_literal(value: _Value) -> bool:
-    if len(value.text) < 4 or value.text.startswith(("--", "=")) or _SENTENCE_WORD.search(value.text):
+    if (
+        len(value.text) < 4
+        or (not value.quoted and value.text.startswith(("--", "=")))
+        or _SENTENCE_WORD.search(value.text)
+    ):
         return False
     is_label = names_credential(value.text) and re.fullmatch(r"[^\W\d]+(?:[ ._-][^\W\d]+)*[!?]?", value.text)
     return not is_label and (value.text.isascii() or looks_like_password(value.text))
@@ -316,6 +281,13 @@ def _is_long_and_random(value: _Value) -> bool:
     return bool(is_token) and is_random(value.text) and not is_public
 
 
+_EXPECTED: dict[Meaning, tuple[str, Callable[[_Value], bool]]] = {
+    "password": (PASSWORD, _is_password),
+    "key": (TOKEN, _is_key),
+    "maybe": (TOKEN, _is_long_and_random),
+}
+
+
 def _judge(text: str, value: _Value, kind: str, accepts: Callable[[_Value], bool]) -> Candidate:
     end = value.start + len(value.text)
     if not accepts(value) or is_placeholder(value.text) or (not value.quoted and is_code(value.text)):
@@ -326,7 +298,7 @@ def _judge(text: str, value: _Value, kind: str, accepts: Callable[[_Value], bool
     return Candidate(value.start, end, kind, value.unfinished)
 
 
-def _value_at(text: str, start: int) -> _Value:
+def _value_at(text: str, start: int, bare_form: re.Pattern[str] = _BARE) -> _Value:
     open_quote = False
     if opening := _OPENING.match(text, start):
         start = opening.end()
@@ -334,7 +306,7 @@ def _value_at(text: str, start: int) -> _Value:
         if closing := re.search(rf"(?<!\\){re.escape(_QUOTES[opening[0]])}", line):
             return _Value(line[: closing.start()], start, quoted=True, ends_line=True, unfinished=False)
         open_quote = not newline and start + _JUDGED >= len(text)
-    bare = _matched(_BARE, text, start)
+    bare = _matched(bare_form, text, start)
     value = _trimmed(bare)
     ends_line = value == bare.removesuffix(";") and bool(_LINE_END.match(text, start + len(value)))
     unfinished = open_quote or bool(_TO_THE_END.match(text, start))

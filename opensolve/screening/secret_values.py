@@ -8,8 +8,8 @@ _UNPRONOUNCEABLE = re.compile(r"^[^aeiouy]*$|[^aeiouy]{5}|q[^ul]|[jvxz][^aeiouyc
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 _TEMPLATE = re.compile(
-    r"\$\{[\w{]|\$\([a-zA-Z<]|\{\{|#\{\w|^\$[\w:]*[A-Za-z]\d?$|^\$[A-Z_0-9]+$|^\$\d$|^%[\w()]+[%s]$|^%s|^<.*>$|^<%"
-    r"|^\{.*\}$|\{[a-z_.]*\}|^\[.*\]$|^\[[\w-]+\]\(|^[!*&][A-Z]?[a-z_]+$|^[<\[{][A-Za-z_-]*$|\[secret|\*{3}|•|\.{3}|…|(?i:x{6}|example|placeholder|redacted)"
+    r"\$\{[\w{]|\$\([a-zA-Z<]|^\{\{|\{\{[ .\w]+\}\}|#\{\w|^\$[\w:]*[A-Za-z]\d?$|^\$[A-Z_0-9]+$|^\$\d$|^%[\w()]+[%s]$|^%s\W*$|^<.*>$|^<%"
+    r"|^\{.*\}$|\{[a-z_.]+\}|^\[.*\]$|^\[[\w-]+\]\(|^[!*&][A-Z]?[a-z_]+$|^[<\[{][A-Za-z_-]*$|\[secret|\*{3}|•|\.{3}|…|(?i:x{6}|example|placeholder|redacted)"
 )
 _INSTRUCTIONS = frozenset(
     "your yours here insert replace enter paste change changeme changeit changethis dummy fake sample todo tbd "
@@ -26,6 +26,7 @@ _STAND_INS = _CREDENTIAL_WORDS | frozenset(
     "testing demo dev default temp user username name email login api access refresh client app db database private "
     "value input plain text data jwt bearer basic session id foo bar baz sk pk live prod production local "
     "str string bytes int integer number bool boolean char varchar object true false null none nil undefined empty "
+    "enabled disabled bcrypt minimum maximum field control array "
     "required optional hidden masked unknown yes no not set include omit same origin "
     "admin root guest postgres postgresql mysql mariadb mongo redis rabbitmq minio minioadmin elastic".split()
 )
@@ -35,12 +36,14 @@ _COUNTING = ("01234567890" * 4, "abcdefghijklmnopqrstuvwxyz", "9876543210")
 _LOCATION = re.compile(
     r"(?:[a-z]{2,12}:)?//|arn:|(?:~|\.{0,2})/[a-z._-]+(?:/|$)|[A-Z]:\\|[\w./-]+\.(?:pem|key|txt|json|env)$"
 )
-_EXPRESSION = re.compile(r"[!&*@:(\[{-]{0,2}(\$?[A-Za-z_]\w*)(?:[(\[<{]|!\(|(?:\??\.|->|::)[A-Za-z_$]+\w*(?:[^!@#]|$))")
+_ATTRIBUTE = re.compile(r"[!&*@:(\[{-]{0,2}\$?[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_$]\w*)+!?")
+_CALL = re.compile(r"[!&*@:(\[{-]{0,2}\$?([A-Za-z_](?:\w|\??\.|->|::)*)!?[(\[<{](?!.*[)\]]\w)[^@#^]*")
+_WORD_AND_NUMBER = re.compile(r"[A-Z][A-Za-z._]+[a-z]\d+")
 # Algorithms, versions and amounts, which mix letters and digits as passwords do.
 _TERM = re.compile(
     r"(?:(?:sha|md|aes|rsa|base|utf|argon|pbkdf|hmac|[hre]s|oauth|wpa|tls|ssl|ed|x|u?int|fido|ipv|rfc|iso|cve|win|latin"
     r"|windows|office|python|ubuntu|pkcs|secp|chacha|poly|ntlmv|v)[-_#v]?\d[\d.-]*[a-z]{0,3}\d?\b[-_/]?)+"
-    r"|[\d.,+-]+(?:-[a-z-]+|chars?|characters|bits?|bytes?|days?|hours?|min(?:ute)?s?|seconds?)",
+    r"|O\(.*|\d+x\d+|\w+-[a-z]+ed|[\d.,+-]+(?:-[a-z-]+|chars?|characters|bits?|bytes?|days?|hours?|min(?:ute)?s?|seconds?)",
     re.IGNORECASE,
 )
 
@@ -57,11 +60,13 @@ def is_placeholder(value: str) -> bool:
     words = words_of(value)
     if sum(0 <= ord(second) - ord(first) <= 1 for first, second in pairwise(value)) > 0.7 * len(value):
         return True
-    if not _INSTRUCTIONS.isdisjoint(words) and _share_of_words(value) > 0.5:
+    is_instruction = not _INSTRUCTIONS.isdisjoint(words) and ("your" in words or not re.search(r"\d", value))
+    if is_instruction and _share_of_words(value) > 0.5:
         return True
     if re.search(r"[!@#$%^&*?]", value) and any(map(str.isdigit, value)):
         return False  # made to meet a site's rules
-    if (word := re.fullmatch(r"([A-Za-z]{4,})\d{2,}", value)) and not (word[1] in _BEFORE_DIGITS or _counts(word[1])):
+    word = re.fullmatch(r"([a-z]{4,})\d{2,}", value)
+    if _WORD_AND_NUMBER.fullmatch(value) or (word and not (word[1] in _BEFORE_DIGITS or _counts(word[1]))):
         return False  # weak, but in use
     rest = [word for word in words if not (_ONLY_STAND_INS.fullmatch(word) or (len(word) > 2 and _counts(word)))]
     return _counts("".join(filter(str.isdigit, rest))) and _counts("".join(filter(str.isalpha, rest)))
@@ -69,9 +74,13 @@ def is_placeholder(value: str) -> bool:
 
 def is_code(value: str) -> bool:
     """For a value without quotes: is it a call, an attribute, a type or the name of a variable?"""
-    if expression := _EXPRESSION.match(value):
-        return len(expression[1]) <= 3 or _share_of_words(expression[1]) > 0.5
-    is_name = re.fullmatch(r"[&*@:$]?[A-Za-z_]+(?:\d[A-Za-z_]*)?", value)
+    if _WORD_AND_NUMBER.fullmatch(value):
+        return False
+    if _ATTRIBUTE.fullmatch(value):
+        return _share_of_words(value) > 0.4 or len(value) < 8
+    if call := _CALL.fullmatch(value):
+        return _share_of_words(call[1]) > 0.5 or bool(re.fullmatch(r"[a-z_][a-z0-9_.]+", call[1])) or len(value) < 8
+    is_name = re.fullmatch(r"[!&*@:$]?[A-Za-z_]+(?:\d[A-Za-z_]*)?", value)
     return bool(is_name) and names_credential(value)
 
 
@@ -80,9 +89,9 @@ def names_credential(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    return (
-        len(value) >= 8 and len(set(value)) >= 6 and _share_of_words(value) < 0.6 and not _is_words_and_numbers(value)
-    )
+    if len(value) < 8 or len(set(value)) < 6 or _is_words_and_numbers(value):
+        return False
+    return _share_of_words(value) < 0.6 or (value.isalnum() and len(re.findall(r"\d+", value)) >= 3)
 
 
 def looks_like_password(value: str) -> bool:
@@ -107,7 +116,7 @@ def _is_words_and_numbers(value: str) -> bool:
     parts = re.split(r"[-_.:/ ]", value)
     return (
         len(parts) > 2
-        and all(re.fullmatch(r"[A-Z]?[a-z]*\d{0,2}|[A-Z]+|\d+[a-z]?", part) for part in parts)
+        and all(re.fullmatch(r"[A-Z]?[a-z]*\d{0,2}|[A-Z]+\d{0,3}[A-Z]?|\d+[A-Za-z]?", part) for part in parts)
         and any(_is_word(part) for part in parts if part.isalpha())
     )
 

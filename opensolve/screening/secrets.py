@@ -61,9 +61,8 @@ _STARTED_KEY = re.compile(
     re.DOTALL | re.ASCII,
 )
 
-_IN_PASSWORD = r"[!#-.0-~]"  # printable ASCII, less the slash and the double quote
 _URL_PASSWORD = re.compile(
-    rf"://[^\s:/]{{0,100}}:(?!\d{{1,5}}[?#,])({_IN_PASSWORD}{{4,200}})@(?=[\w\[$<{{/])"
+    r"://[^\s:/]{0,100}:(?!\d{1,5}[/?#,])([!#-.0-~]{4,200}|[\w+/=]{4,100}(?<!/))@(?=[\w\[$<{/])"
     r"|:([^\s:/]{4,100})@(?:tcp|unix)\("  # as Go's MySQL driver writes it
 )
 _URL_TOKEN = re.compile(r"://([\w-]{20,200})(?::[\w-]{0,20})?@", re.ASCII)

@@ -79,8 +79,8 @@ def test_a_stream_never_shows_what_the_finished_text_hides(context, value):
 
 
 def test_of_a_dotted_address_only_a_first_word_that_reads_as_a_sentence_end_can_show():
-    shown = {mask_so_far(prefix) for prefix in prefixes("ada.k.byron@acme.io.")}
-    assert shown == {"", "ada.", "[email 1]."}
+    shown = {mask_so_far(prefix) for prefix in prefixes("ada.k.byron@acme.io. ")}
+    assert shown == {"", "ada.", "[email 1]. "}
 
 
 @pytest.mark.parametrize(

@@ -81,8 +81,8 @@ def test_each_of_hundreds_of_values_has_its_own_placeholder():
 
 def test_a_stream_never_shows_the_start_of_a_known_value():
     question = "Open pg://app:Tr4!n,(x9q)@db.acme.io, call 631 8291, or write to wen.li@fastmail.com"
-    answer = "Ngozi\nOkafor, of 12 Elm Road, has Tr4!n,(x9q) and 631 | 8291 and wen\\.li@fastmail\\.com 王小明 Yes."
+    answer = "Ngozi\nOkafor, of 12 Elm Road, has Tr4!n,(x9q) and 631 | 8291 and wen\\.li@fastmail\\.com 王小明 Yes?"
     mask = SharedMask([question], ["Ngozi Okafor", "12 Elm Road", "王小明"])
     shown = [mask.so_far(answer[:length]) for length in range(len(answer) + 1)]
-    assert shown[-1] == "[personal 1], of [personal 2], has [secret] and [phone 1] and [email 1] [personal 3] Yes."
+    assert shown[-1] == "[personal 1], of [personal 2], has [secret] and [phone 1] and [email 1] [personal 3] Yes?"
     assert [text for text in shown if not shown[-1].startswith(text)] == []
