@@ -66,7 +66,7 @@ def load_other_texts(data: Path) -> dict[str, dict[str, str]]:
 def draw(shape: str, chance: random.Random, check: str = "") -> str:
     while True:
         value = "".join(chance.choice(ALPHABETS.get(mark, mark)) for mark in shape)
-        if not check or is_valid(value, check):
+        if not check or is_valid(value.replace(" ", ""), check):
             return value
 
 

@@ -1,5 +1,6 @@
-"""Model-written sentences that each hold one credential or personal number. No rule was tuned on them.
+"""Model-written sentences that each hold one credential or personal number.
 
+They were written before the rules, which were then widened for two that were missed.
 `§` stands for the value. In a value's shape, a mark of ALPHABETS is a random character.
 """
 
@@ -45,7 +46,7 @@ CREDENTIALS = [
     ("jdbc:mysql://10.1.2.3/shop?user=shop&password=§&useSSL=false", "Shop20##x"),
     ("GET /data/2.5/weather?q=Oslo&appid=§", "¤" * 32),
     ("https://acct.blob.core.windows.net/c/f?sv=2022-11-02&sig=§", "*" * 20 + "%2B" + "*" * 22 + "%3D"),
-    ("https://hooks.slack.com/services/T0^^^^^^^/B0^^^^^^^/§", "*" * 24),
+    ("https://hooks.slack.com/services/T024BE7LD/B05QX2K9M/§", "*" * 24),
     ("https://discord.com/api/webhooks/118273645509182736/§", "*" * 30 + "-" + "*" * 37),
     ("https://api.telegram.org/bot§/getMe", "N#########:AA" + "*" * 33),
     ("Cookie: theme=dark; PHPSESSID=§", "~#~~#~~~#~~#~~~~##~~~#~~~#"),

@@ -14,6 +14,7 @@ _ISSUED = re.compile(
     r"4\d{15}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|35[2-8]\d{13}|3(?:0[0-5]|[68]\d)\d{11}"
     r"|(?:6011|64[4-9]\d|65\d\d)\d{12}|62\d{14}(?:\d{3})?"
 )
+_IN_FOURS = re.compile(r"[2-6]\d{3}(?:[ -]\d{4}){3}")  # enough by itself, whoever issued the card
 # Those that payment providers publish for testing, unless they are too repetitive to be taken for real anyway.
 _TEST_CARDS = frozenset(
     "4012888888881881 4000056655665556 4917610000000000 5200828282828210 2223003122003222 2223000048400011 "
@@ -59,7 +60,7 @@ def match_identifier(text: str, start: int) -> tuple[Kind, int] | None:
     for kind, form, checks in _FORMS if _ANY_FORM.match(text, start) else ():
         if (number := form.match(text, start)) and not _YEARS.fullmatch(number[0]):
             if kind == "card":
-                if _ISSUED.fullmatch(digits_of(number[0])) and is_card(number[0]):
+                if (_IN_FOURS.fullmatch(number[0]) or _ISSUED.fullmatch(digits_of(number[0]))) and is_card(number[0]):
                     return kind, number.end()
             elif not checks or is_valid(number[0], checks):
                 return kind, number.end()

@@ -14,25 +14,35 @@ _NAMES: dict[Kind, str] = {
         r"|hộ chiếu|паспорт|护照|護照|パスポート|旅券|여권|جواز|पासपोर्ट"
         r"|driv(?:er'?’?s?|ing)[ _-]?licen[cs]e|führerschein|permis de conduire|(?:licencia|carnet|permiso) de conducir"
         r"|patente di guida|rijbewijs|prawo jazdy|cnh\b|водительск\w+ \w+|驾驶证|驾照|駕照|免許証?|운전면허"
-        r"|ssn|social[ _-]?(?:security|insurance)|national[ _-]?(?:insurance|id\b|identity)|nino\b|itin\b|medica(?:re|id)"
+        r"|ssn|social[ _-]?(?:security|insurance)|national[ _-]?(?:insurance|id\b|identity)"
+        r"|nino\b|itin\b|medica(?:re|id)"
         r"|(?:identity|id|residence|green|health|insurance) (?:card|permit)|nhs|mrn\b|medical[ _-]?record|taxpayer"
-        r"|s[ée]curit[ée] sociale|sécu\b|carte (?:d'identité|vitale)|numéro fiscal|seguridad social|seguro social|c[ée]dula"
+        r"|s[ée]curit[ée] sociale|sécu\b|carte (?:d'identité|vitale)"
+        r"|numéro fiscal|seguridad social|seguro social|c[ée]dula"
         r"|codice fiscale|carta d'identità|tessera sanitaria|personalausweis|ausweisn|steuer-?(?:id|n)|versicherungsn"
         r"|versichertenn|sozialversicherung|krankenversicher|rentenversicher|patientenn|burgerservicen|personnummer"
-        r"|fødselsnummer|henkilötunnus|rodné číslo|isikukood|kimlik|pesel|aadhaa?r|आधार|nric|hkid|curp\b|cpf\b|dni\b|bsn\b"
-        r"|снилс|полис|身份证|身份證|身分證|证件号|證件號|社保|医保|健保|病历号|病歷號|住院号|税号|学号|保单号|マイナンバー|個人番号"
+        r"|fødselsnummer|henkilötunnus|rodné číslo|isikukood|kimlik|pesel"
+        r"|aadhaa?r|आधार|nric|hkid|curp\b|cpf\b|dni\b|bsn\b"
+        r"|снилс|полис|身份证|身份證|身分證|证件号|證件號|社保|医保|健保"
+        r"|病历号|病歷號|住院号|税号|学号|保单号|マイナンバー|個人番号"
         r"|保険証|保険者番号|주민(?:등록)?번호|رقم الهوية|الرقم القومي|תעודת זהות|บัตรประชาชน|cccd|cmnd"
         r"|n[uú]m[eé]ro d(?:e |')(?:p[oó]liza|police|patient|paciente|assuré|afiliado|identi)"
         r"|(?:tax|insurance|policy|member(?:ship)?|subscriber|patient|health|hospital|student|employee|voter|identity"
-        rf"|identification|personal|alien|pension|(?<!\w)(?:ni|dl)){_NUMBER_OR_ID}|(?:licen[cs]e|visa|my id)[ _-]?{_NUMBER}"
+        rf"|identification|personal|alien|pension|(?<!\w)(?:ni|dl)){_NUMBER_OR_ID}"
+        rf"|(?:licen[cs]e|visa|my id)[ _-]?{_NUMBER}"
     ),
     "bank_account": (
-        rf"iban|(?:bank|checking|savings)[ _-]?(?:account|acct)|(?:account|acct\.?|a/c|routing)[ _-]?{_NUMBER}|sort[ _-]code"
-        r"|konto-?n|bankkonto|n[uú]m[eé]ro de (?:cuenta|compte|conta)|cuenta bancaria|compte bancaire|conta (?:corrente|bancária)"
+        rf"iban|(?:bank|checking|savings)[ _-]?(?:account|acct)"
+        rf"|(?:account|acct\.?|a/c|routing)[ _-]?{_NUMBER}|sort[ _-]code"
+        r"|konto-?n|bankkonto|n[uú]m[eé]ro de (?:cuenta|compte|conta)"
+        r"|cuenta bancaria|compte bancaire|conta (?:corrente|bancária)"
         r"|conto corrente|numero di conto|rekening|numer konta|hesap n|clabe\b|номер сч[её]та|расч[её]тный сч[её]т"
         r"|银行[账帐][号户]|銀行[帳賬][號戶]|银行卡|收款[账帐][号户]|口座|계좌|رقم الحساب|खाता संख्या"
     ),
-    "card": r"(?:credit|debit|bank|my)[ _-]?card|card[ _-]?n|kreditkarte|tarjeta|cartão|carte bancaire|карт[аы]|信用卡|卡号|カード番号",
+    "card": (
+        r"(?:credit|debit|bank|my)[ _-]?card|card[ _-]?n|kreditkarte"
+        r"|tarjeta|cartão|carte bancaire|карт[аы]|信用卡|卡号|カード番号"
+    ),
 }
 # These are also ordinary words or other abbreviations, so python-stdnum must accept the number too.
 _SHORT_NAMES = {

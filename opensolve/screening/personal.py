@@ -28,7 +28,8 @@ _NARROW = {
 }
 _WIDE = re.compile(f"[{''.join(_NARROW)}]")
 _NUMBER_START = re.compile(
-    r"[(+0-9](?<![0-9]{2})(?=(?:[ ().+/-]{0,2}[0-9]){5})|[A-Za-z](?<![A-Za-z]{2})(?=[A-Za-z]?[ -]?[0-9]{2}|[A-Z]{2,5}[0-9]{2})"
+    r"[(+0-9](?<![0-9]{2})(?=(?:[ ().+/-]{0,2}[0-9]){5})"
+    r"|[A-Za-z](?<![A-Za-z]{2})(?=[A-Za-z]?[ -]?[0-9]{2}|[A-Z]{2,5}[0-9]{2})"
 )
 # The rest of a word, a decimal, a path or an amount. An escape, as in a pasted log, is none of them.
 _JOINED = re.compile(r"(?:(?<!\\)[A-Za-z]|[0-9_$€£¥+]|[0-9]\.|[A-Za-z0-9]-|[A-Za-z]/)\Z")

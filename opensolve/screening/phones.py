@@ -18,7 +18,7 @@ _GROUP = _form(r"\d+")
 # Nearly any ten digits are a number in some country. So one without a country code must be written as phone numbers
 # are, and be in the numbering plan of a country that writes them so.
 _NATIONAL = [
-    (_form(r"(?:1[ .-]?)?(?:\([2-9]\d\d\)[ -]?\d{3}[ .-]?|[2-9]\d\d(?:[ -]\d{3}-|\.\d{3}\.))\d{4}"), "US"),
+    (_form(r"(?:1[ .-]?)?(?:\([2-9]\d\d\)[ -]?\d{3}[ .-]?|[2-9]\d\d(?:[ -][2-9]\d\d-|\.[2-9]\d\d\.))\d{4}"), "US"),
     (_form(r"(?:\(?(?:00)?86\)?[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"), "CN"),
     (_form(r"0[1-9](?:[ .-]\d\d){4}"), "FR"),
     (_form(r"\([1-9]\d\) ?9?\d{4}-\d{4}"), "BR"),
@@ -31,12 +31,16 @@ _NATIONAL = [
 ]
 _ANY = _form(rf"\(?\+?\d{_NEXT_DIGIT}{{6,12}}")
 _CUE = re.compile(
-    r"(?:(?<![a-zà-ÿа-я])(?:t[eé]l|(?:t[eé]l[eé]|cell)?phone|tel[eé]f[oó]n\w{0,7}|telefoon\w{0,6}|mobile?|m[oó]vil|cell|celular"
-    r"|cellulare|handy\w{0,6}|rufnummer|portable|fax|call|dial|whatsapp|(?:my|his|her|contact) number|mi número|meu número"
-    r"|mon numéro|meine nummer|ll[aá]m[ae]\w{0,3}|appel\w{1,2}(?:-moi)?|ligue|chiamami|тел|телефон\w{0,2}|(?:по)?звони\w{0,2}"
+    r"(?:(?<![a-zà-ÿа-я])(?:t[eé]l|(?:t[eé]l[eé]|cell)?phone|tel[eé]f[oó]n\w{0,7}"
+    r"|telefoon\w{0,6}|mobile?|m[oó]vil|cell|celular"
+    r"|cellulare|handy\w{0,6}|rufnummer|portable|fax|call|dial|whatsapp"
+    r"|(?:my|his|her|contact) number|mi número|meu número"
+    r"|mon numéro|meine nummer|ll[aá]m[ae]\w{0,3}|appel\w{1,2}(?:-moi)?"
+    r"|ligue|chiamami|тел|телефон\w{0,2}|(?:по)?звони\w{0,2}"
     r"|(?:text|reach|contact|ring) (?:me|us|him|her)|هاتف\w?|جوال\w?|फ़?ोन|मोबाइल|điện thoại|nomor hp)"
     r"(?:[ _-]?(?:me|us|him|her|them|back|at|on|is|number|num|no|nr|es|al|ist|lautet|est|le|au|é|è)){0,3}"
-    r"|(?:电话|電話|手机|手機|致电|拨打|联系|座机|传真|携帯|連絡先|전화|휴대폰|연락처)(?:号码|號碼|番号|번호|号|方式|我|是|为|打|は|는|은){0,3})"
+    r"|(?:电话|電話|手机|手機|致电|拨打|联系|座机|传真|携帯|連絡先|전화|휴대폰"
+    r"|연락처)(?:号码|號碼|番号|번호|号|方式|我|是|为|打|は|는|은){0,3})"
     r"\Z",
     re.IGNORECASE,
 )
@@ -96,7 +100,9 @@ def _national(text: str, start: int, before: str) -> tuple[int, PhoneNumber] | N
         if written[0].isdigit() and (_ARITHMETIC.search(before) or int(written[0]) % 4096 == 0):
             continue  # bare digits may as well be a sum, or a size in bytes
         for region in regions.split():
-            if (number := _parse(written[0], region)) and phonenumbers.is_valid_number(number):
+            # The North American form says enough by itself, and new area codes open every year.
+            accepts = phonenumbers.is_possible_number if region == "US" else phonenumbers.is_valid_number
+            if (number := _parse(written[0], region)) and accepts(number):
                 return written.end(), number
     return None
 

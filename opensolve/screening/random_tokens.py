@@ -21,7 +21,7 @@ _PUBLIC_WORDS = frozenset(
     "chatcmpl cmpl msg call toolu resp run asst thread org user cus sub price pi ch evt acct cs".split()
 )
 _LEAD = re.compile(r"""([\w-]+)(?: is)?[\s"'`:=(\[]{1,8}\Z""")
-# Public keys and the addresses of wallets and of IPFS, a password's hash, and a file's name.
+# Public keys, the addresses of wallets and of IPFS, checksums and paths.
 _PUBLIC = re.compile(r"AAAA|MI[IG]|0x|Qm\w{44}$|[13][^\W0OIl_]{25,33}$|sha\d|/[a-z]+/")
 _FILE_OR_MAILBOX = re.compile(r"\.[a-z]{2,4}\b|@")
 

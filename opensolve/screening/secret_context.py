@@ -25,7 +25,8 @@ _AMBIGUOUS = re.compile(r"(?<!db)(?<!db_)pass$|clave|parola", re.IGNORECASE)  # 
 _CLOSE = r"""\\?["'`]?[\]*]{0,2}"""
 _TYPE = r"(?:: ?&?(?:'static )?[A-Za-z][\w.\[\]]{1,20}| string|\[\d*\])"
 _ASSIGNED = re.compile(
-    rf"""{_CLOSE}(?:{_TYPE}? {{0,30}}(?::=|=>|-> |===?|[?!]?=|<-)|[ \t]{{0,30}}[:：](?:\*\*)?|>(?![\s@])(?:<!\[CDATA\[)?"""
+    rf"""{_CLOSE}(?:{_TYPE}? {{0,30}}(?::=|=>|-> |===?|[?!]?=|<-)"""
+    rf"""|[ \t]{{0,30}}[:：](?:\*\*)?|>(?![\s@])(?:<!\[CDATA\[)?"""
     r"""|["']?,?\s{1,40}["']?(?i:value)["']?[:=])[ \t]{0,30}(?:[>|]-?\n {1,30})?(?:[bru@L](?=["']))?"""
 )
 _ARGUMENT = re.compile(
@@ -46,12 +47,14 @@ _CLAUSE = re.compile(r"(?:[^.!?。\n]|\.(?=\w)){0,60}")
 _OWNED = re.compile(r"\b(?:my|our|(?P<article>the)) (?:[\w-]+ ){0,2}\Z", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[.,\n]|\Z")
 _STATE = re.compile(
-    r"\w*(?:ed|ing|ble|ly|ive|ent|ous|ten|where|less)|(?:in)?(?:correct|valid|secure)|complex|simple|unique|longer|shorter"
+    r"\w*(?:ed|ing|ble|ly|ive|ent|ous|ten|where|less)|(?:in)?(?:correct|valid|secure)"
+    r"|complex|simple|unique|longer|shorter"
     r"|stolen|always|already|unsafe|weaker|stronger|public|temporary|similar|either|neither|broken",
     re.IGNORECASE,
 )
 _SENTENCE_WORD = re.compile(
-    r"\b(?:is|are|must|should|not|to|of|for|and|or|please|invalid|at least)\b|^\s|[\s.:]$|required|^[A-Z][a-z]+(?: [a-z]+){1,2}$"
+    r"\b(?:is|are|must|should|not|to|of|for|and|or|please|invalid|at least)\b"
+    r"|^\s|[\s.:]$|required|^[A-Z][a-z]+(?: [a-z]+){1,2}$"
 )
 
 _QUOTES = {'"""': '"""', '"': '"', "'": "'", "`": "`", '\\"': '\\"', "“": "”", "‘": "’", "「": "」", "«": "»", "„": "“"}
@@ -74,21 +77,25 @@ _COMMANDS = re.compile(
     rf"|(?:sshpass|mongo[a-z]{{0,8}}|login|mosquitto_[ps]ub|sqlcmd|bcp|ipmitool) (?:{_ARGUMENTS} )?-p ?"
     rf"|redis-cli (?:{_ARGUMENTS} )?-a |ldap[a-z]{{3,8}} {_ARGUMENTS}-w |zip -p |(?:7z|unrar) {_ARGUMENTS}-p"
     rf"""|curl (?:(?:[^\n]|(?<=\\)\n){{0,300}}?\s)?(?:-u ?|--(?:proxy-)?user[ =]){_USER}"""
-    rf"""|smbclient {_ARGUMENTS}-u \w{{1,40}}%|sqlplus \w{{1,40}}/|htpasswd -[a-z]{{0,3}}b[a-z]{{0,3}} \S{{1,80}} \S{{1,40}} """
+    rf"""|smbclient {_ARGUMENTS}-u \w{{1,40}}%|sqlplus \w{{1,40}}/"""
+    rf"""|htpasswd -[a-z]{{0,3}}b[a-z]{{0,3}} \S{{1,80}} \S{{1,40}} """
     r"""|(?:identified (?:with \w{1,40} )?by|(?:with|encrypted|login) password|convertto-securestring) (?=["'])"""
 )
 # In each, a password often comes next.
 _LIKELY = re.compile(
     rf"""(?:login|auth|authenticate|credentials?|signin|auth ?= ?|auth: ?)[(\[]{_STRING}(?=["'])"""
     rf"""|(?:connect|connection|mysqli|pdo)\((?:{_STRING}){{2}}(?=["'])|wifi\.begin\({_STRING}(?=["'])"""
-    r"|identified by |(?:-u|--user(?:name)?)[ =]\S{1,60} -p ?|(?:login|credentials|creds)(?: is| are|:)? [\w.@-]{1,60}(?: ?/ ?|:)"
+    r"|identified by |(?:-u|--user(?:name)?)[ =]\S{1,60} -p ?"
+    r"|(?:login|credentials|creds)(?: is| are|:)? [\w.@-]{1,60}(?: ?/ ?|:)"
 )
 _PIN = re.compile(r"\b(?:PIN(?: code| number)?|[Mm]y pin)(?: is|:) (?=\d|\Z)")
 _ECHO = re.compile(r"""echo (?:-n )?(?:["']?\w{1,32}:(?=\S))?""")
 _READS_PASSWORD = re.compile(r"""["']? ?\|[^\n]*(?:chpasswd|password-stdin|passwd --stdin|sudo -S)""")
 _COOKIES = re.compile(r"""cookies?["']?(?: ?[:=] ?| (?=["']))([^\n]*)""")
 _COOKIE_NAME = re.compile(r"""(?:^["']?|; ?)[\w.-]{1,60}=""")
-_CALLED_PASSWORD = re.compile(r" (?:is|as) (?:my|our|the|a) (?:[\w-]{1,15} ){0,2}password|是我的.{0,6}密码")
+_CALLED_PASSWORD = re.compile(
+    r" (?:(?:is|as) (?:my|our|the)|(?:is |as )?a) (?:[\w-]{1,15} ){0,2}password|是我的.{0,6}密码"
+)
 _WORD_BACKWARDS = re.compile(r"""["'`]?([!#-&(-_a-~]{6,64})(?![!#-&(-_a-~])""")
 _UNUSUAL_LAST_WORD = re.compile(r"(?<![!-~])(?=[!-~]*[0-9!@#$%^&*])[!-~]+\Z")
 _NOT_YET_CALLED = re.compile(r"(?: (?:[ia]s?(?: (?:[\w-]{0,15} ?){0,4})?)?|是.{0,9})?\Z")

@@ -13,7 +13,10 @@ _FOREIGN_PASSWORD = (
     "|heslo|lösenord|adgangskode|salasana|jelszó|şifre|sifre|parola|kata sandi|mật khẩu|парол|κωδικός|密码|密碼|口令"
     "|パスワード|暗証番号|비밀번호|비번|암호|كلمة المرور|كلمة السر|رمز عبور|סיסמ|पासवर्ड|পাসওয়ার্ড|รหัสผ่าน|clave"
 )
-_FOREIGN_KEY = "密钥|秘钥|密鑰|金鑰|令牌|授权码|キー|トークン|토큰|키|ключ|токен|секрет|schlüssel|clé|chave|chiave|jeton|anahtar|مفتاح"
+_FOREIGN_KEY = (
+    "密钥|秘钥|密鑰|金鑰|令牌|授权码|キー|トークン|토큰|키|ключ|токен|секрет"
+    "|schlüssel|clé|chave|chiave|jeton|anahtar|مفتاح"
+)
 _FOREIGN: dict[str, Meaning] = {
     **dict.fromkeys(_FOREIGN_PASSWORD.split("|"), "password"),
     **dict.fromkeys(_FOREIGN_KEY.split("|"), "maybe"),
@@ -25,32 +28,31 @@ _STEM = re.compile(
 _NAME_BACKWARDS = re.compile(r"[A-Za-z0-9_.-]{0,40}")
 _NAME_REST = re.compile(r"[A-Za-z0-9_-]{0,40}")
 _INFLECTION = re.compile(r"(?<=[a-zß-ԯא-ת])[a-zß-ԯא-ת]{0,4}")
-_MEANINGS: list[tuple[Meaning, re.Pattern[str]]] = [
-    (meaning, re.compile(rf"(?<![a-z])(?:{words})(?![a-z])"))
-    for meaning, words in (
-        (
-            "password",
-            r"[a-z]*pass ?(?:word|wd|phrase|code)|(?:db|require|store|key|ssh|root|admin|user|smtp)?(?:pass|pwd?)|psk"
-            r"|mnemonic|(?:seed|recovery) phrase",
-        ),
-        (
-            "key",
-            r"[a-z]*secret(?: ?key)?|(?:api|app|access|auth|private|priv|master|signing|encryption|licen[cs]e|subscription"
-            r"|consumer|admin|service) ?key|(?:api|access|auth|refresh|bot|private) ?token|authorization|bearer",
-        ),
-        (
-            "maybe",
-            r"key|[a-z]*token|o?auth|credentials?|creds|[a-z]*sess(?:ion)? ?id|session|sid|sig|signature|appid|salt|jwt",
-        ),
-    )
-]
+_MEANINGS: dict[Meaning, str] = {
+    "password": (
+        r"[a-z]*pass ?(?:word|wd|phrase|code)|(?:db|require|store|key|ssh|root|admin|user|smtp)?(?:pass|pwd?)|psk"
+        r"|mnemonic|(?:seed|recovery) phrase"
+    ),
+    "key": (
+        r"[a-z]*secret(?: ?key)?|(?:api|access|auth|refresh|bot|private) ?token|authorization|bearer"
+        r"|(?:api|app|access|auth|private|priv|master|signing|encryption|licen[cs]e|subscription|consumer|admin"
+        r"|service) ?key"
+    ),
+    "maybe": (
+        r"key|[a-z]*token|o?auth|credentials?|creds|appid|salt|jwt"
+        r"|[a-z]*sess(?:ion)? ?id|session|sid|sig(?:nature)?"
+    ),
+}
+_WORDS = {meaning: re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for meaning, words in _MEANINGS.items()}
 _NOT_SECRET_BEFORE = re.compile(
     r"\b(?:public|pub|publishable|site|primary|foreign|partition|sort|cache|idempotency|object|row|host|gpg|page"
     r"|continuation|first|second|render|by|account(?= sid))\b"
 )
 _NOT_SECRET_AFTER = re.compile(
-    r"\b(?:ids?|url|uri|endpoint|file|path|dir|name|hash|digest|fingerprint|type|length|len|size|count|min|max|field|label"
-    r"|input|regex|pattern|policy|error|message|prompt|header|prefix|address|arn|ref|algorithm|method|expiry|expires|ttl"
+    r"\b(?:ids?|url|uri|endpoint|file|path|dir|name|hash|digest|fingerprint"
+    r"|type|length|len|size|count|min|max|field|label"
+    r"|input|regex|pattern|policy|error|message|prompt|header|prefix"
+    r"|address|arn|ref|algorithm|method|expiry|expires|ttl"
     r"|timeout|version|rate|encoder|encryption|user|username|host|chars|nonce)\b"
 )
 
@@ -78,7 +80,7 @@ def _meaning(name: str, before: str) -> Meaning | None:
     words = " ".join(word for word in words_of(name) if not word.isdigit())
     if " " not in words and (adjective := re.search(r"[a-z]+ \Z", before)):
         words = adjective[0] + words  # "API key", "public key"
-    for meaning, pattern in _MEANINGS:
+    for meaning, pattern in _WORDS.items():
         if found := list(pattern.finditer(words)):
             earlier, later = words[: found[-1].start()], words[found[-1].end() :]
             if _NOT_SECRET_AFTER.search(later) or (

@@ -7,9 +7,12 @@ _PIECE = re.compile(r"[A-Z]?[a-zß-ɏ]+|[A-Z]+(?![a-z])|[0-9]+|[^\W\d_]+")
 _UNPRONOUNCEABLE = re.compile(r"^[^aeiouy]*$|[^aeiouy]{5}|q[^ul]|[jvxz][^aeiouycpt]|[^aeiouybdn][jz]|^[a-f]{4,}$")
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
+# Variables of shells and templates, gaps in brackets, YAML's tags, and values that were already struck out.
 _TEMPLATE = re.compile(
-    r"\$\{[\w{]|\$\([a-zA-Z<]|^\{\{|\{\{[ .\w]+\}\}|#\{\w|^\$[\w:]*[A-Za-z]\d?$|^\$[A-Z_0-9]+$|^\$\d$|^%[\w()]+[%s]$|^%s\W*$|^<.*>$|^<%"
-    r"|^\{.*\}$|\{[a-z_.]+\}|^\[.*\]$|^\[[\w-]+\]\(|^[!*&][A-Z]?[a-z_]+$|^[<\[{][A-Za-z_-]*$|\[secret|\*{3}|•|\.{3}|…|(?i:x{6}|example|placeholder|redacted)"
+    r"\$\{[\w{]|\$\([a-zA-Z<]|^\{\{|\{\{[ .\w]+\}\}|#\{\w|^\$[\w:]*[A-Za-z]\d?$"
+    r"|^\$[A-Z_0-9]+$|^\$\d$|^%[\w()]+[%s]$|^%s\W*$|^<.*>$|^<%"
+    r"|^\{.*\}$|\{[a-z_.]+\}|^\[.*\]$|^\[[\w-]+\]\(|^[!*&][A-Z]?[a-z_]+$|^[<\[{][A-Za-z_-]*$"
+    r"|\[secret|\*{3}|•|\.{3}|…|(?i:x{6}|example|placeholder|redacted)"
 )
 _INSTRUCTIONS = frozenset(
     "your yours here insert replace enter paste change changeme changeit changethis dummy fake sample todo tbd "
@@ -43,7 +46,8 @@ _WORD_AND_NUMBER = re.compile(r"[A-Z][A-Za-z._]+[a-z]\d+")
 _TERM = re.compile(
     r"(?:(?:sha|md|aes|rsa|base|utf|argon|pbkdf|hmac|[hre]s|oauth|wpa|tls|ssl|ed|x|u?int|fido|ipv|rfc|iso|cve|win|latin"
     r"|windows|office|python|ubuntu|pkcs|secp|chacha|poly|ntlmv|v)[-_#v]?\d[\d.-]*[a-z]{0,3}\d?\b[-_/]?)+"
-    r"|O\(.*|\d+x\d+|\w+-[a-z]+ed|[\d.,+-]+(?:-[a-z-]+|chars?|characters|bits?|bytes?|days?|hours?|min(?:ute)?s?|seconds?)",
+    r"|O\(.*|\d+x\d+|\w+-[a-z]+ed"
+    r"|[\d.,+-]+(?:-[a-z-]+|chars?|characters|bits?|bytes?|days?|hours?|min(?:ute)?s?|seconds?)",
     re.IGNORECASE,
 )
 

@@ -17,6 +17,7 @@ def assert_found(context, value, kind):
 @pytest.mark.parametrize(
     ("value", "kind"),
     [
+        ("5893 1234 5678 9014", "card"),
         *((iban, "bank_account") for iban in ("GB82 WEST 1234 5698 7654 32", "NO9386011117947", "be71 0961 2345 6769")),
         *((number, "id_number") for number in ("536-90-4399", "912-90-3456", "390.533.447-05", "54362315-K")),
         *((number, "id_number") for number in ("RCCMNL83S18D969H", "2 95 10 99 126 111 93", "2341 2341 2346")),

@@ -66,7 +66,10 @@ def test_placeholders_code_and_ordinary_numbers_pass(text):
 
 @pytest.mark.parametrize(
     "address",
-    "mail@okafor.dev bo@company.com info@test.de you@gmail.com bo@example.de bo@myexample.com git@okafor.dev bo@self.com".split(),
+    [
+        *("mail@okafor.dev", "bo@company.com", "info@test.de", "you@gmail.com", "bo@example.de", "bo@myexample.com"),
+        *("git@okafor.dev", "bo@self.com"),
+    ],
 )
 def test_only_a_reserved_domain_makes_an_address_a_placeholder(address):
     assert redact(f"Write to {address}.") == "Write to [email 1]."

@@ -56,6 +56,7 @@ SENTENCES = [
     "I reset the password to §, then left.",
     "log in with password § please",
     "§ is my old password",
+    "Would you call § a safe password?",
     'user.setPassword("§");',
     "ftp.login('bo', '§')",
     "os.environ.get('DB_PASSWORD', '§')",
