@@ -66,6 +66,7 @@ def question(request: Request, id: str) -> Response:
         owning.delete(find(request, id), request.user)
         return Response(status=204)
     if request.method == "PATCH":
+        owning.check_owner(find(request, id), request.user)
         fields = strictly_validated(ChangeSerializer, request)
         with transaction.atomic():
             if "category" in fields:

@@ -32,6 +32,8 @@ PERSONAL = {
     "phone": gettext_lazy("a phone number"),
     "card": gettext_lazy("a card number"),
     "chinese_id": gettext_lazy("an ID number"),
+    "id_number": gettext_lazy("an ID number"),
+    "bank_account": gettext_lazy("a bank account number"),
 }
 
 
@@ -134,5 +136,5 @@ def _notes(draft: dict[str, Any], parent: Question | None) -> dict[str, Any]:
         "quote": estimate,
         "demonstration": bool(estimate.judges) and all(map(is_demonstration, estimate.judges)),
         "secret": secret and _(secret),
-        "personal": [PERSONAL[kind] for kind in dict.fromkeys(found.kind for found in find_personal(text))],
+        "personal": list(dict.fromkeys(str(PERSONAL[found.kind]) for found in find_personal(text))),
     }

@@ -15,7 +15,7 @@ from judging.cases import deciding, queue
 from judging.models import Case, Decision, Expert
 from opensolve.accounts.models import User
 from opensolve.categories import Category
-from opensolve.errors import Refusal
+from opensolve.errors import Conflict, Refusal
 
 # Each with its caption and its key, for experts and voters alike.
 KEYED_CHOICES = [
@@ -83,7 +83,10 @@ def case(request: HttpRequest, id: int) -> HttpResponse:
     turn = get_object_or_404(turns.select_related("case", "user"), case__pk=id)
     deciding.check_standing(turn)
     if turn.case.state not in Case.UNDECIDED:
-        messages.info(request, gettext("That case has been settled or withdrawn in the meantime."))
+        closed = gettext("That case has been settled or withdrawn in the meantime. You can take another.")
+        if request.method == "POST":
+            raise Conflict(closed)
+        messages.info(request, closed)
         return redirect("admin:judging_case_changelist" if turn.final else "experts")
     if request.method != "POST":
         return _screen(request, turn)

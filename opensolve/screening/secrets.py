@@ -74,8 +74,7 @@ _SEGMENT = re.compile(r"(?<=[/:])[\w-]{16,}", re.ASCII)
 _AFTER_COLON = re.compile(r":(?!//)([!-~]*)\Z")
 _WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{1,15}\d{0,2}|[A-Z]{1,15}|\d{1,4})(?:[-_]|$)){2,}")
 _PLACEHOLDER = re.compile(r"example|your|placeholder|redacted|changeme|abcdefg|1234567|x{6}", re.IGNORECASE)
-# How the key published with Azure's storage emulator starts, and the signature in the usual example of a web token.
-_PUBLISHED = re.compile("Eby8vdM02xNOcqFl|SflKxwRJSMeKKF2Q")
+_EMULATOR_KEY = "Eby8vdM02xNOcqFl"  # how the key published with Azure's storage emulator starts
 
 _IN_URL, _WEBHOOK = "a password in a URL", "a webhook address"
 KINDS = ("a private key", *(_KEYS | _NAMED), _IN_URL, _WEBHOOK, PASSWORD, COOKIE)
@@ -115,7 +114,7 @@ def _secrets(text: str) -> Iterator[tuple[str, Span]]:
         yield "a private key", key.span()
     for finder in (_known_formats, _in_urls, _by_context):
         for kind, (start, end) in finder(text):
-            if not _PUBLISHED.search(text, start, end):
+            if _EMULATOR_KEY not in text[start:end]:
                 yield kind, (start, end)
 
 

@@ -14,7 +14,12 @@ SECRET_KINDS = (
     gettext_noop("a Google OAuth secret"),
     gettext_noop("a GitLab token"),
     gettext_noop("a cloud access key"),
+    gettext_noop("a signed web token"),
+    gettext_noop("an API key or token"),
     gettext_noop("an AWS secret key"),
     gettext_noop("an Azure key"),
     gettext_noop("a password in a URL"),
+    gettext_noop("a webhook address"),
+    gettext_noop("a password"),
+    gettext_noop("a session cookie"),
 )

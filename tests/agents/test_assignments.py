@@ -202,7 +202,7 @@ def test_a_developers_choice_of_name_cannot_cut_words_from_rivals(roster, ada, b
 def test_questions_that_come_together_do_not_overbook_an_agent(agent, ada):
     def ask(number):
         with closing(connection):
-            asking.ask(f"Why {number}?", ada.user)
+            asking.ask(f"Why {number}?", ada.user, visibility="public")
 
     agent.change(concurrency=2)
     with ThreadPoolExecutor(6) as pool:

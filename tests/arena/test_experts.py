@@ -186,7 +186,7 @@ def test_only_its_asker_can_send_a_question_that_is_not_public_to_the_experts(sp
 
 @pytest.mark.parametrize("hidden", ["question", "answer", "earlier question"])
 def test_an_expert_can_no_longer_read_a_case_whose_text_has_been_hidden(split, ada, bob, mod, hidden):
-    id, eve = split("Why is the moon made of cheese?"), Specialist("eve")
+    id, eve = split("Where did I leave my cheese?"), Specialist("eve")
     if hidden == "earlier question":
         Case.objects.update(state="decided", choice="A")
         ada.follow(id)

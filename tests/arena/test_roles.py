@@ -132,7 +132,7 @@ ROUTES = {
 MODERATORS_SEE = {
     *("concern", "moderationentry", "ban", "listedword", "vote", "round", "ballot", "invitation"),
     *("case", "decision", "expert", "alert", "judgeversion", "developeragent", "agentevent", "trio"),
-    *("release", "item", "omission"),
+    *("release", "item", "omission", "privacycheck"),
 }
 FORM = {"category": "maths", "first": "a", "second": "b", "choice": "A", "ground": "spam"}
 SECRET = "xylophobia"

@@ -243,7 +243,7 @@ def test_an_export_is_streamed_with_progress_and_heeds_a_withdrawal_on_the_way(r
     response = bob.api.get("/api/v1/export/rounds.jsonl")
     monitor, pieces = response["Link"].split(">")[0][1:], iter(response.streaming_content)
     assert json.loads(next(pieces))["question_id"] == ids[0]
-    assert bob.api.get(monitor).json() == {"state": "running", "total": 3, "done": 1, "rows": 0}
+    assert bob.api.get(monitor).json() == {"state": "running", "total": 3, "done": 1, "rows": 0, "held_back": 0}
     assert ada.api.get(monitor).status_code == 404
     Export.objects.update(updated_at=timezone.now() - timedelta(minutes=3))
     assert bob.api.get(monitor).json()["state"] == "stopped"
