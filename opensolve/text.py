@@ -2,11 +2,25 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 _FENCE = re.compile(r"([ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?)(`{3,}(?=[^`]*$)|~{3,})(.*)")
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")  # str.splitlines also breaks where Markdown does not
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")  # str.splitlines also breaks where Markdown does not
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 INLINE_CODE = re.compile(r"(?<!`)(`{1,3})(?!`)[^\n]{1,300}?(?<!`)\1(?!`)")
+
+# An inner block that never closes costs a search to the end of the text, so only so many are put up with.
+MAX_FAILED_SEARCHES = 8
+
+
+class FencedBlock(NamedTuple):
+    """Lines `start` to `end` of a text, with their fences."""
+
+    start: int
+    end: int
+    prefix: str  # the indentation, quote marks and list marker before the opening fence
+    label: str
+    is_closed: bool
 
 
 def storable(text: str) -> str:
@@ -19,34 +33,88 @@ def printable(text: str) -> str:
     return _CONTROL.sub("", text)
 
 
+def split_lines(text: str) -> list[str]:
+    """Markdown's lines, each with its ending."""
+    return _LINE.findall(text)
+
+
 def split_code(text: str) -> Iterator[tuple[bool, str]]:
     """Yield (is_code, piece) for Markdown's fenced blocks and the prose between. The pieces add up to the text."""
-    lines: list[str] = []
-    opened = None
-    for line in _LINE.findall(text):
-        if opened and line.count(">") < opened[1].count(">"):  # the quotation that held the block has ended
-            yield True, "".join(lines)
-            lines, opened = [], None
-        fence = _FENCE.match(line)
-        if fence and not opened:
-            yield False, "".join(lines)
-            lines, opened = [line], fence
+    lines = split_lines(text)
+    done = 0
+    for block in fenced_blocks(lines):
+        yield False, "".join(lines[done : block.start])
+        yield True, "".join(lines[block.start : block.end])
+        if block.end == len(lines) and not block.is_closed:
+            return
+        done = block.end
+    yield False, "".join(lines[done:])
+
+
+def fenced_blocks(lines: list[str]) -> Iterator[FencedBlock]:
+    """Models nest fences of one length, which CommonMark does not allow. They are read as nested if they pair up."""
+    fences = [_FENCE.match(line) for line in lines]
+    start = failed_searches = 0
+    while start < len(lines):
+        if not (opening := fences[start]):
+            start += 1
             continue
-        lines.append(line)
-        if fence and opened and _closes(fence, opened):
-            yield True, "".join(lines)
-            lines, opened = [], None
-    yield bool(opened), "".join(lines)
+        label = opening[3].strip()
+        readings = [_introduces_code, _is_labelled] if label.lower() in ("markdown", "md") else [_is_labelled]
+        for opens_inner in readings if failed_searches < MAX_FAILED_SEARCHES else []:
+            end, is_closed = _block_end(lines, fences, start, opening, opens_inner)
+            if is_closed:
+                break
+            failed_searches += 1
+        else:
+            end, is_closed = _block_end(lines, fences, start, opening, None)
+        yield FencedBlock(start, end, opening[1], label, is_closed)
+        start = end
 
 
-def _closes(fence: re.Match[str], opened: re.Match[str]) -> bool:
-    """A fence that is shorter, labelled, or nested deeper than the opening one is part of the code."""
-    is_nested = len(fence[1]) > len(opened[1]) + 3 or "".join(fence[1].split()) != ">" * opened[1].count(">")
-    return fence[2].startswith(opened[2]) and not fence[3].strip() and not is_nested
+def _block_end(
+    lines: list[str],
+    fences: list[re.Match[str] | None],
+    start: int,
+    opening: re.Match[str],
+    opens_inner: Callable[[re.Match[str], str, str], bool] | None,
+) -> tuple[int, bool]:
+    """The line after the block, and whether a fence closed it."""
+    quotes, depth = opening[1].count(">"), 1
+    for number in range(start + 1, len(lines)):
+        if quotes and _quote_depth(lines[number]) < quotes:  # the quotation that held the block has ended
+            return number, False
+        fence = fences[number]
+        if not fence or not _is_level_with(fence, opening):
+            continue
+        following = lines[number + 1] if number + 1 < len(lines) else ""
+        if opens_inner and opens_inner(fence, lines[number - 1].strip(), following.strip()):
+            depth += 1
+        elif not fence[3].strip():
+            depth -= 1
+        if not depth:
+            return number + 1, True
+    return len(lines), False
 
 
-def edit_prose(text: str, edit: Callable[[str], str]) -> str:
-    return "".join(piece if is_code else edit(piece) for is_code, piece in split_code(text))
+def _quote_depth(line: str) -> int:
+    return line[: len(line) - len(line.lstrip(" \t>"))].count(">")
+
+
+def _is_level_with(fence: re.Match[str], opening: re.Match[str]) -> bool:
+    """A fence that is shorter, or set deeper than the opening one, is part of the code."""
+    is_deeper = len(fence[1]) > len(opening[1]) + 3 or "".join(fence[1].split()) != ">" * opening[1].count(">")
+    return fence[2].startswith(opening[2]) and not is_deeper
+
+
+def _is_labelled(fence: re.Match[str], before: str, after: str) -> bool:
+    return bool(fence[3].strip())
+
+
+def _introduces_code(fence: re.Match[str], before: str, after: str) -> bool:
+    """In a quoted Markdown file, a bare fence opens a block if it follows a gap, a heading or a colon."""
+    is_announced = not before or before.startswith("#") or before.endswith(":")
+    return _is_labelled(fence, before, after) or (is_announced and bool(after))
 
 
 def mask_code(text: str) -> str:

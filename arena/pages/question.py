@@ -24,6 +24,7 @@ from arena.voting import casting, predicting
 from opensolve.accounts import rates
 from opensolve.categories import Category
 from opensolve.errors import Conflict, Refusal
+from opensolve.rendering.markdown import split_title
 
 
 @require_safe
@@ -121,11 +122,9 @@ def report(request: HttpRequest, slug: str) -> HttpResponse:
 
 def heading(request: HttpRequest, found: Question) -> dict[str, Any]:
     text = sight.question_text(found, request.user)
-    title, _newline, rest = text.partition("\n")
-    if len(title) > 200 or title.startswith(("```", "~~~")):
-        title, rest = "", text
+    title, body = split_title(text)
     thread = threads.as_seen(found, request.user)
-    return {"question": found, "text": text, "title": title, "body": rest.strip(), "thread": thread}
+    return {"question": found, "text": text, "title": title, "body": body, "thread": thread}
 
 
 def _next_steps(request: HttpRequest, found: Question) -> dict[str, Any]:

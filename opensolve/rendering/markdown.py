@@ -2,25 +2,21 @@
 
 import re
 from functools import lru_cache
-from html import escape
+from itertools import takewhile
 from typing import Any
 
 import nh3
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
 
-from opensolve.rendering.dialect import dialect_plugin
-from opensolve.rendering.maths import maths_plugin, protect_bars
-from opensolve.text import edit_prose, storable
+from opensolve.rendering.blocks import blocks_plugin
+from opensolve.rendering.code import code_plugin
+from opensolve.rendering.emphasis import emphasis_plugin
+from opensolve.rendering.inline import Parser, inline_plugin
+from opensolve.rendering.maths import maths_plugin
+from opensolve.rendering.tables import tables_plugin
+from opensolve.text import storable
 
-# In characters. Some lexers are slow on long, odd input.
-MAX_HIGHLIGHTED_BLOCK = 10_000
-MAX_HIGHLIGHTED_IN_ALL = 30_000
+MAX_TITLE = 200
 RECENT_TEXTS = 16  # an answer is screened, masked, and shown in each language, all within moments
 
 _HTML = "a blockquote br button code div em h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul"
@@ -29,69 +25,73 @@ _MATHML = (
     "mtext mtr munder munderover"
 )
 _MATHML_ATTRIBUTES = (
-    "accent columnalign display displaystyle fence form linethickness mathvariant notation stretchy width"
+    "accent class columnalign display displaystyle fence form linethickness mathvariant notation scriptlevel stretchy "
+    "width"
 )
 _sanitiser = nh3.Cleaner(
     tags={*_HTML.split(), *_MATHML.split()},
     attributes={tag: set(_MATHML_ATTRIBUTES.split()) for tag in _MATHML.split()}
-    | {"a": {"href"}, "ol": {"start"}, "span": {"class"}, "div": {"class"}, "button": {"class", "type"}},
+    | {"a": {"href"}, "ol": {"start", "class"}, "ul": {"class"}, "li": {"value"}}
+    | {"span": {"class"}, "div": {"class"}, "button": {"class", "type"}},
     set_tag_attribute_values={"pre": {"tabindex": "0"}},
     url_schemes={"http", "https", "mailto"},
     url_relative="deny",  # an answer has no business linking to this site's own routes
     link_rel="nofollow noopener noreferrer ugc",
 )
 
-_TABLE_ROW = re.compile(r"^ {0,3}\|[^`\n]*$", re.MULTILINE)
 _NO_MARKUP = re.compile(r"[^\W\d_][^\\*_~&`<\[$\n\r\x00\ud800-\udfff]*(?<!\s)")
 
 
 @lru_cache(maxsize=RECENT_TEXTS)
 def render_markdown(text: str) -> str:
-    text = edit_prose(storable(text), lambda prose: _TABLE_ROW.sub(lambda row: protect_bars(row[0]), prose))
-    return _sanitiser.clean(_parser.renderer.render(_parse(text), _parser.options, {"highlighted": 0}))
+    return _html(_parse(storable(text)))
+
+
+def render_title(title: str) -> str:
+    """A title from `split_title`, with no paragraph around it."""
+    return _html(_parse(storable(title))[1:2])
+
+
+def split_title(text: str) -> tuple[str, str]:
+    """A text's first line and the rest. There is no title if that line is long, or is the start of something else."""
+    title, _, rest = text.partition("\n")
+    if len(title) > MAX_TITLE:
+        return "", text
+    alone = _first_line(title)
+    if not alone or alone != _first_line(text) or any(kind == "maths" and info == "block" for kind, info, _ in alone):
+        return "", text
+    return title.strip(), rest.lstrip("\r\n").rstrip()
+
+
+def _first_line(text: str) -> list[tuple[str, str, str]]:
+    """The parts of the first line, if the text opens with a paragraph."""
+    tokens = _parse(storable(text))
+    if not tokens or tokens[0].type != "paragraph_open":
+        return []
+    parts = takewhile(lambda part: not part.type.endswith("break") or part.markup, tokens[1].children or [])
+    return [(part.type, part.info, part.content) for part in parts]
 
 
 def plain_text(text: str) -> str:
     """What a reader sees: without emphasis, escapes and entities, any of which can split a word in the source."""
     if _NO_MARKUP.fullmatch(text):  # as most reasons are, and parsing is slow
         return text
-    blocks = [token.children or [token] for token in _parse(storable(text)) if token.content]
-    return "\n".join(
-        "".join("\n" if part.type.endswith("break") else part.content for part in block) for block in blocks
-    )
+    return "\n".join(filter(None, map(_text_of, _parse(storable(text)))))
+
+
+def _text_of(block: Token) -> str:
+    if block.type == "fence" and block.info:
+        return f"{block.info}\n{block.content}"
+    return "".join("\n" if part.type.endswith("break") else part.content for part in block.children or [block])
+
+
+def _html(tokens: list[Token]) -> str:
+    return _sanitiser.clean(_parser.renderer.render(tokens, _parser.options, {"highlighted": 0}))
 
 
 @lru_cache(maxsize=RECENT_TEXTS)
 def _parse(text: str) -> list[Token]:
     return _parser.parse(text)
-
-
-def _code(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-    source = tokens[index].content
-    language = (tokens[index].info.split() or [""])[0][:30]
-    shown = escape(source)
-    if language and 0 < len(source) <= min(MAX_HIGHLIGHTED_BLOCK, MAX_HIGHLIGHTED_IN_ALL - env["highlighted"]):
-        env["highlighted"] += max(len(source), 100)  # looking a language up has a cost too
-        if lexer := _lexer(language):
-            shown = highlight(source, lexer, HtmlFormatter(nowrap=True))
-    return (
-        f'<div class="code"><div class="code-bar"><span>{escape(language)}</span>'
-        f'<button type="button" class="copy">Copy</button></div><pre><code>{shown}</code></pre></div>'
-    )
-
-
-@lru_cache(maxsize=128)
-def _lexer(language: str) -> Lexer | None:
-    try:
-        return get_lexer_by_name(language, stripnl=False)
-    except ClassNotFound:
-        return None
-
-
-def _image(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-    """An image would tell its host who is reading, so it becomes a link."""
-    image = tokens[index]
-    return f'<a href="{escape(image.attrGet("src") or "")}">[image: {escape(image.content or "untitled")}]</a>'
 
 
 def _heading(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
@@ -100,11 +100,8 @@ def _heading(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> 
     return f"<{'/' if token.nesting < 0 else ''}h{min(int(token.tag[1]) + 2, 6)}>"
 
 
-_parser = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20}).use(dialect_plugin).use(maths_plugin)
-# A link's definition is text that judges read and people do not see, and each use of it repeats its whole address.
-_parser.disable("reference")
-_parser.add_render_rule("fence", _code)
-_parser.add_render_rule("code_block", _code)
-_parser.add_render_rule("image", _image)
+_parser = Parser("js-default", {"breaks": True, "maxNesting": 20})
+for plugin in (code_plugin, blocks_plugin, tables_plugin, inline_plugin, emphasis_plugin, maths_plugin):
+    _parser.use(plugin)
 _parser.add_render_rule("heading_open", _heading)
 _parser.add_render_rule("heading_close", _heading)

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 from django.utils.translation import gettext, pgettext
 
-from opensolve.rendering.markdown import render_markdown
+from opensolve.rendering.markdown import render_markdown, render_title
 
 register = template.Library()
 
@@ -24,6 +24,11 @@ def markdown(text: str) -> SafeString:
     """The renderer knows nothing of Django, so its Copy button is translated here."""
     button = format_html(_COPY_BUTTON, gettext("Copy"))
     return mark_safe(_render(text).replace(_COPY_BUTTON.format("Copy"), button))
+
+
+@register.filter
+def markdown_title(title: str) -> SafeString:
+    return mark_safe(render_title(title))
 
 
 @register.filter

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opensolve.text import edit_prose, mask_code, printable, split_code, storable
+from opensolve.text import mask_code, printable, split_code, storable
 
 
 def test_storable_text_has_no_nul_and_no_half_pairs():
@@ -29,7 +29,7 @@ def test_printable_text_cannot_drive_a_terminal():
     ],
 )
 def test_fenced_code_is_told_from_prose(text, prose_in_capitals):
-    assert edit_prose(text, str.upper) == prose_in_capitals
+    assert "".join(piece if is_code else piece.upper() for is_code, piece in split_code(text)) == prose_in_capitals
 
 
 def test_masking_blanks_inline_code_too():

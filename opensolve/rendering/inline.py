@@ -1,0 +1,124 @@
+"""Backslashes, entities, line breaks and links: markup only where it is meant as such, and otherwise text."""
+
+import html
+import re
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline, entity, escape
+from markdown_it.token import Token
+
+MAX_WORD = 60  # how far to look on each side of a backslash
+
+_ESCAPE = re.compile(
+    r"\\[*_`#|$~<>\[\]]|(?<=\S)\\\n|(?:(?<=^\d)|(?<=^\d\d)|(?<=^\d{4}))\\[.)](?= )|^\\[-+](?= )", re.MULTILINE
+)
+# A drive, a backslash that escapes no markup, or a pattern's anchor, wildcard or repeated class.
+_PATH_OR_PATTERN = re.compile(
+    r"\b[A-Za-z]:\\|\\[^*_`#|$~<>\[\]]|^\W?\^|\.[*+]\??\\|\[[^\]]*\\.*(?<!\\)\]|(?<!\\)[\])][+{]"
+)
+_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)#?\w{1,32};")
+_LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+_OUTSIDE = re.compile(r"https?://[^/]|mailto:", re.IGNORECASE)
+
+
+def inline_plugin(md: MarkdownIt) -> None:
+    md.inline.ruler.at("escape", _backslash)
+    md.inline.ruler.at("entity", _entity)
+    md.inline.ruler.push("line_break", _line_break)
+    md.core.ruler.after("inline", "show_hidden_parts", _show_hidden_parts)
+    md.add_render_rule("image", _image)
+
+
+class Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Any other address would be removed by the sanitiser, and `handlers[0](event)` is no link at all."""
+        return bool(_OUTSIDE.match(url))
+
+    def normalizeLinkText(self, link: str) -> str:
+        return link
+
+
+def _backslash(state: StateInline, silent: bool) -> bool:
+    text, start = state.src, state.pos
+    if text[start] != "\\":
+        return False
+    if _ESCAPE.match(text, start, state.posMax) and not _in_path_or_pattern(text, start):
+        return escape(state, silent)
+    kept = "\\\\" if text.startswith("\\\\", start, state.posMax) else "\\"
+    if not silent:
+        state.pending += kept
+    state.pos += len(kept)
+    return True
+
+
+def _in_path_or_pattern(text: str, position: int) -> bool:
+    left = re.split(r"\s", text[max(position - MAX_WORD, 0) : position])[-1]
+    right = text[position : position + MAX_WORD].split(maxsplit=1)[0]
+    return not left.isdigit() and right not in (r"\-", r"\+") and bool(_PATH_OR_PATTERN.search(left + right))
+
+
+def _entity(state: StateInline, silent: bool) -> bool:
+    """An entity that spells part of a word, as in caf&eacute;, is decoded. Any other is likely being talked about."""
+    found = _ENTITY.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    touches = state.src[state.pos - 1 : state.pos].isalnum(), state.src[found.end() : found.end() + 1].isalnum()
+    return (all(touches) or (any(touches) and html.unescape(found[0]).isalnum())) and entity(state, silent)
+
+
+def _line_break(state: StateInline, silent: bool) -> bool:
+    """The one HTML tag that is obeyed, since a table's cell has no other way to break a line."""
+    found = _LINE_BREAK.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    if not silent:
+        token = state.push("hardbreak", "br", 0)
+        token.markup = found[0]
+        token.meta = {"stands_apart": state.src[state.pos - 1 : state.pos] in ("", " ", "(", '"', "'", "“")}
+    state.pos = found.end()
+    return True
+
+
+def _show_hidden_parts(state: StateCore) -> None:
+    """Put back as text a link's title, a link with no address, and a <br> that is only mentioned."""
+    for block in state.tokens:
+        if not block.children:
+            continue
+        shown: list[Token] = []
+        links: list[Token] = []
+        breaks_lines = block.meta.get("in_cell") and len(block.children) > 1
+        for token in block.children:
+            shown += _in_full(token, links, breaks_lines=bool(breaks_lines))
+        block.children = shown
+
+
+def _in_full(token: Token, open_links: list[Token], *, breaks_lines: bool) -> list[Token]:
+    if token.meta.get("stands_apart") and not breaks_lines:
+        return [_text(token.markup)]
+    if token.type == "image":
+        if not token.attrs["src"]:
+            return [_text(f"![{token.content}]()")]
+        return [token, *_title(token)]
+    if token.type == "link_open":
+        open_links.append(token)
+        return [token] if token.attrs["href"] else [_text("[")]
+    if token.type == "link_close":
+        link = open_links.pop()
+        return [token, *_title(link)] if link.attrs["href"] else [_text("]()")]
+    return [token]
+
+
+def _title(link: Token) -> list[Token]:
+    return [_text(f" ({link.attrs['title']})")] if "title" in link.attrs else []
+
+
+def _text(content: str) -> Token:
+    return Token("text", "", 0, content=content)
+
+
+def _image(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+    """An image would tell its host who is reading, so it becomes a link."""
+    image = tokens[index]
+    return f'<a href="{html.escape(image.attrs["src"])}">[image: {html.escape(image.content or "untitled")}]</a>'
