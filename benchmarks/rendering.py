@@ -31,7 +31,26 @@ FORMULA = re.compile(
 # Each is repeated to the length of the longest question.
 HOSTILE = [
     *("*a ", "**a *", "_a_", "$a ", "$", "\\(", "\\[a", "\\*", "[a](", "[", "![", "&a", "`a ``", "> ", "- ", "1. a\n"),
-    *("```a\n", "```a\n```b\n```\n", "x = f(1)\n", "# a\n", "a = 1\n\n", "$$\n", "|a|\n|-|\n", "a|", "$x+y$ ", "a = a"),
+    *(
+        "```a\n",
+        "```a\n```b\n```\n",
+        "x = f(1)\n",
+        "# a\n",
+        "a = 1\n\n",
+        "$$\n",
+        "|a|\n|-|\n",
+        "a|",
+        "$x+y$ ",
+        "a = a",
+        "\\a",
+        "\\.",
+        "x = ((",
+        "a" * 399 + "\n",
+        "a = " * 99 + "\n",
+        "let " * 99 + "\n",
+        "a: " * 130 + "\n",
+        '"a' * 199 + "\n",
+    ),
 ]
 
 
@@ -196,9 +215,8 @@ def main() -> None:
     # The rules were developed on the first half, so the second is never printed.
     report_unfencing("first half of the answers with code", fenced[::2], options.verbose)
     report_unfencing("second half", fenced[1::2], verbose=False)
-    print(
-        f"An answer takes {1000 * sum(map(seconds_to_render, sets['answers'])) / len(sets['answers']):.1f} ms on average"
-    )
+    seconds = sum(map(seconds_to_render, sets["answers"])) / len(sets["answers"])
+    print(f"An answer takes {1000 * seconds:.1f} ms on average")
     report_growth()
 
 

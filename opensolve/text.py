@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-_FENCE = re.compile(r"([ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?)(`{3,}(?=[^`]*$)|~{3,})(.*)")
+_FENCE = re.compile(r"([ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?)(`{3,}(?=[^`]*$)|~{3,}+(?![^~^]*[~^]))(.*)")
+_UNDERLINE = re.compile(r" {4,}~+\s*")  # as under the culprit in a compiler's message
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")  # str.splitlines also breaks where Markdown does not
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 INLINE_CODE = re.compile(r"(?<!`)(`{1,3})(?!`)[^\n]{1,300}?(?<!`)\1(?!`)")
@@ -19,6 +20,7 @@ class FencedBlock(NamedTuple):
     start: int
     end: int
     prefix: str  # the indentation, quote marks and list marker before the opening fence
+    fence: str
     label: str
     is_closed: bool
 
@@ -56,7 +58,8 @@ def fenced_blocks(lines: list[str]) -> Iterator[FencedBlock]:
     fences = [_FENCE.match(line) for line in lines]
     start = failed_searches = 0
     while start < len(lines):
-        if not (opening := fences[start]):
+        opening = fences[start]
+        if not opening or _UNDERLINE.fullmatch(lines[start]):
             start += 1
             continue
         label = opening[3].strip()
@@ -68,7 +71,7 @@ def fenced_blocks(lines: list[str]) -> Iterator[FencedBlock]:
             failed_searches += 1
         else:
             end, is_closed = _block_end(lines, fences, start, opening, None)
-        yield FencedBlock(start, end, opening[1], label, is_closed)
+        yield FencedBlock(start, end, opening[1], opening[2], label, is_closed)
         start = end
 
 
@@ -81,12 +84,18 @@ def _block_end(
 ) -> tuple[int, bool]:
     """The line after the block, and whether a fence closed it."""
     quotes, depth = opening[1].count(">"), 1
+    glued = 0  # the line after one that ends in a fence, which closes the block if nothing better does
     for number in range(start + 1, len(lines)):
         if quotes and _quote_depth(lines[number]) < quotes:  # the quotation that held the block has ended
             return number, False
         fence = fences[number]
+        if not fence and lines[number].rstrip().endswith(opening[2]) and lines[number].count(opening[2]) == 1:
+            glued = number + 1
         if not fence or not _is_level_with(fence, opening):
             continue
+        if glued and depth == 1 and fence[3].strip():
+            return glued, True
+        glued = 0
         following = lines[number + 1] if number + 1 < len(lines) else ""
         if opens_inner and opens_inner(fence, lines[number - 1].strip(), following.strip()):
             depth += 1
@@ -94,7 +103,7 @@ def _block_end(
             depth -= 1
         if not depth:
             return number + 1, True
-    return len(lines), False
+    return (glued, True) if glued else (len(lines), False)
 
 
 def _quote_depth(line: str) -> int:

@@ -11,11 +11,12 @@ from opensolve.rendering.code import up_to_code
 
 # Starts of lines that look like markup and are not: a comparison, a Python prompt, a cron schedule, a padded number.
 _NOT_MARKUP = re.compile(r">[=\d]|>>> |\* (?:[*\d][*\d/,-]* +){3}[*\d]|0\d+[.)]")
+_SENTENCE = re.compile(r"[A-Z][a-z]* (?:[^\s=;{}]++ ++){3,}[^\s=;{}]*[.?!] *")
 
 
 def blocks_plugin(md: MarkdownIt) -> None:
     rules = md.block.ruler
-    rules.at("code", up_to_code(rules_block.code))
+    rules.at("code", up_to_code(_indented_code))
     rules.at("blockquote", _if_markup(rules_block.blockquote), {"alt": ["paragraph", "blockquote", "list"]})
     rules.at("hr", _if_markup(rules_block.hr), {"alt": ["paragraph", "blockquote", "list"]})
     rules.at("list", _if_markup(rules_block.list_block), {"alt": ["paragraph", "blockquote"]})
@@ -41,6 +42,13 @@ def _if_markup(rule: RuleFuncBlockType) -> RuleFuncBlockType:
         return rule(state, first_line, end_line, silent)
 
     return checked
+
+
+def _indented_code(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
+    """A paragraph is sometimes indented, as in a book."""
+    return not _SENTENCE.fullmatch(line_text(state, first_line)) and rules_block.code(
+        state, first_line, end_line, silent
+    )
 
 
 def _underlined_heading(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:

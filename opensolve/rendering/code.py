@@ -25,6 +25,7 @@ MAX_HIGHLIGHTED_BLOCK = 10_000
 MAX_HIGHLIGHTED_IN_ALL = 30_000
 
 _PLACEHOLDER = "```"
+_ESCAPED_NAME = re.compile(r"""^[^"'\n]*[a-z]\\_[a-z]""", re.MULTILINE)  # outside strings, where no language has it
 
 
 class Block(NamedTuple):
@@ -86,11 +87,14 @@ def _blocks(lines: list[str]) -> Iterator[Block]:
 
 def _between_fences(lines: list[str], block: FencedBlock) -> str:
     code = lines[block.start + 1 : block.end - block.is_closed]
+    last = lines[block.end - 1].rstrip().rstrip(block.fence[0])
+    if block.is_closed and last.strip(" \t>"):  # the closing fence shares its line with code
+        code.append(last + "\n")
     if quotes := block.prefix.count(">"):
         marks = re.compile(rf"(?:[ \t]*>){{{quotes}}} ?")
         code = [line[found.end() :] if (found := marks.match(line)) else line for line in code]
-    width = len(block.prefix.rpartition(">")[2].removeprefix(" " if quotes else ""))
-    return _without_margin(code, _margin(code)[:width])
+    indent = re.sub(r"\S", " ", block.prefix.rpartition(">")[2].removeprefix(" " if quotes else ""))
+    return _without_margin(code, _margin([*code, indent + block.fence]))
 
 
 def _unfenced(lines: list[str], start: int, end: int) -> Iterator[Block]:
@@ -98,7 +102,7 @@ def _unfenced(lines: list[str], start: int, end: int) -> Iterator[Block]:
         block = lines[start + first : start + last]
         margin = _margin(block)
         code = _without_margin(block, margin).removesuffix("\n") + "\n"
-        if code.count("_") == code.count(r"\_"):  # its author escaped every one, expecting Markdown
+        if _ESCAPED_NAME.search(code) and code.count("_") == code.count(r"\_"):  # its author expected Markdown
             code = code.replace(r"\_", "_")
         yield Block(start + first, start + last, margin, "", code)
 

@@ -11,6 +11,7 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3001-\u30ff\u3400-\u9fff\uac00-\ud7af\uf
 _OPERAND_END = re.compile(r"[A-Za-z0-9\u0370-\u03ff²³)\]}%]")
 _NAME = re.compile(r"__(?![A-Z][a-z]+__)[A-Za-z0-9]\w{0,80}__(?![^\W_])|_{1,2}[A-Za-z0-9]{1,80}_[A-Za-z0-9]\w{0,80}")
 _PART_OF_A_WORD = re.compile(r"\*\*[^\W\d_]{1,30}\*\*")
+_TYPE = re.compile(r"[\s(](?:char|int|void|float|double|bool|FILE|\w+_t)\Z")
 _ARGUMENTS = re.compile(r"\*args\b(?!\*(?!\*))|\*\*kwargs\b(?!\*\*)")
 
 
@@ -24,7 +25,7 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
     if silent or text[start] not in "*_":
         return False
     if literal := _NAME.match(text, start, state.posMax) or _ARGUMENTS.match(text, start, state.posMax):
-        state.pending += literal[0]
+        state.push("text", "", 0).content = literal[0]
         state.pos = literal.end()
         return True
     if word := _bold_part_of_a_word(text, start, state.posMax):
@@ -34,15 +35,18 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
         state.pos = word.end()
         return True
     emphasis.tokenize(state, silent)
+    is_pointer = _TYPE.search(text[max(start - 12, 0) : start])
     run = text[start : state.pos]
     before, after = text[max(start - 2, 0) : start].rjust(2), text[state.pos : state.pos + 1] or " "
     for delimiter in state.delimiters[-len(run) :]:
         if run == "**" and _UNSPACED.search(before[-1] + after):
             # CommonMark wants a space beside bold that starts or ends with punctuation, and Chinese has no spaces.
             delimiter.open, delimiter.close = not after.isspace(), not before[-1].isspace()
+        elif run == "**" and before[-1] == ":" and after.isalnum():  # a label, as in **Note:**Text
+            delimiter.close = True
         else:
             delimiter.open = delimiter.open and _may_open(run, before, after)
-            delimiter.close = delimiter.close and _may_close(run, before[-1], after)
+            delimiter.close = delimiter.close and _may_close(run, before[-1], after) and not (is_pointer and run == "*")
     return True
 
 
@@ -68,7 +72,9 @@ def _may_open(run: str, before: str, after: str) -> bool:
         or (last == after and last in "'\"")
     ):
         return False
-    if before[0] == run[0]:  # straight after other emphasis, as in *and*/*or*
+    if (
+        before[0] == run[0] and not last.isalnum() and after.isalnum()
+    ):  # straight after other emphasis, as in *and*/*or*
         return True
     if len(run) > 1:
         return last != "/"

@@ -11,12 +11,16 @@ from markdown_it.token import Token
 
 MAX_WORD = 60  # how far to look on each side of a backslash
 
-_ESCAPE = re.compile(
-    r"\\[*_`#|$~<>\[\]]|(?<=\S)\\\n|(?:(?<=^\d)|(?<=^\d\d)|(?<=^\d{4}))\\[.)](?= )|^\\[-+](?= )", re.MULTILINE
-)
-# A drive, a backslash that escapes no markup, or a pattern's anchor, wildcard or repeated class.
+_ESCAPE = re.compile(r"\\[-+@*_`#|$~<>\[\]]|(?<=\S)\\\n")
+_ESCAPED_WORD = re.compile(r"\d+\\[.)]|\W?(?:\\?[\w.+-])+\\?@(?:\\?[\w.-])+\W?")  # a list's number, or an address
 _PATH_OR_PATTERN = re.compile(
-    r"\b[A-Za-z]:\\|\\[^*_`#|$~<>\[\]]|^\W?\^|\.[*+]\??\\|\[[^\]]*\\.*(?<!\\)\]|(?<!\\)[\])][+{]"
+    r"""
+    \b[A-Za-z]:\\ | ^\W?\.\.?\\                       # a drive, or a relative path
+    | \\[^-+@*_`\#|$~<>\[\]]                          # a backslash that escapes no markup
+    | ^\W?\^ | \.[*+]\??\\ | [\])][+{] | \S\\\+     # an anchor, a wildcard, a repeat or a literal plus
+    | (?<!\\)\[(?:[^\[\]\\]*+\\.)++[^\[\]\\]*+\]      # a class of characters
+    """,
+    re.VERBOSE,
 )
 _ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)#?\w{1,32};")
 _LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
@@ -44,19 +48,22 @@ def _backslash(state: StateInline, silent: bool) -> bool:
     text, start = state.src, state.pos
     if text[start] != "\\":
         return False
-    if _ESCAPE.match(text, start, state.posMax) and not _in_path_or_pattern(text, start):
-        return escape(state, silent)
+    if _is_escape(text, start) and escape(state, silent):
+        return True
     kept = "\\\\" if text.startswith("\\\\", start, state.posMax) else "\\"
     if not silent:
-        state.pending += kept
+        state.push("text", "", 0).content = kept
     state.pos += len(kept)
     return True
 
 
-def _in_path_or_pattern(text: str, position: int) -> bool:
+def _is_escape(text: str, position: int) -> bool:
+    """The whole word decides, since in a path or a regular expression every backslash is meant to be seen."""
     left = re.split(r"\s", text[max(position - MAX_WORD, 0) : position])[-1]
-    right = text[position : position + MAX_WORD].split(maxsplit=1)[0]
-    return not left.isdigit() and right not in (r"\-", r"\+") and bool(_PATH_OR_PATTERN.search(left + right))
+    word = left + text[position : position + MAX_WORD].split(maxsplit=1)[0]
+    if _ESCAPED_WORD.fullmatch(word):
+        return True
+    return bool(_ESCAPE.match(text, position)) and not _PATH_OR_PATTERN.search(word)
 
 
 def _entity(state: StateInline, silent: bool) -> bool:

@@ -53,7 +53,7 @@ def to_mathml(latex: str, display: str) -> str | None:
         formula = convert_to_element(latex, display=display)
         _repair(formula)
         _check_complete(latex, formula)
-        if display == "inline" and len("".join(formula.itertext())) > MAX_UNBROKEN:
+        if display == "inline" and _rough_width(formula) > MAX_UNBROKEN:
             _allow_line_breaks(formula)
         return tostring(formula, encoding="unicode")
     except Exception:  # the converter has a dozen unrelated errors for broken input
@@ -62,6 +62,7 @@ def to_mathml(latex: str, display: str) -> str | None:
 
 def _prepared(latex: str) -> str:
     latex = _ROW_GAP.sub("", _NUMBERING.sub("", latex)).replace("{dcases}", "{cases}")
+    latex = re.sub(r"\\tag\b", r"\\qquad\\tag", latex)  # or its number would read as a factor
     latex = _CENTRED.sub(r"\\\1{matrix}", _ALIGNED.sub(r"\\\1{align*}", latex))
     latex = re.sub(r"(?<!\\)%", r"\\%", latex).strip()  # a model means per cent, where TeX would drop the line's rest
     bare = re.sub(r"\\[{}\\]", "", latex)
@@ -179,6 +180,11 @@ def _check_complete(latex: str, formula: Element) -> None:
     shown = Counter(unicodedata.normalize("NFKD", "".join(formula.itertext())))
     if written - shown or (shown["&"] > latex.count(r"\&") and "\\begin" in latex):
         raise Unfaithful
+
+
+def _rough_width(formula: Element) -> int:
+    """In characters."""
+    return sum(3 if element.tag == "mspace" else len(element.text or "") for element in formula.iter())
 
 
 def _allow_line_breaks(formula: Element) -> None:

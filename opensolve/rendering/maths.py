@@ -17,9 +17,10 @@ _DOUBLE_DOLLARS = re.compile(rf"(?<!\$)\$\$({_BODY})\$\$(?!\$)", re.DOTALL)
 _PARENTHESES = re.compile(rf"\\\(((?:[^\\]|\\[^()]){{1,{MAX_FORMULA}}})\\\)")
 _BRACKETS = re.compile(rf"\\\[((?:[^\\]|\\[^\[\]]){{1,{MAX_FORMULA}}})\\\]")
 _INLINE = {"$$": _DOUBLE_DOLLARS, r"\(": _PARENTHESES, r"\[": _BRACKETS}
-_NO_FORMULA_STARTS = re.compile(r"""[)}'"?@#;,/]|\.\D|\|\^|\(['"]|\w+->|_[A-Z]{3}""")
+_NO_FORMULA_STARTS = re.compile(r"""[)}'"?!%@#;,/]|\.\D|\|\^|\(['"]|\w+->|_[A-Z]{3}""")
 _UNFINISHED = re.compile(r"""(?<![\\^_])[-+*/:;=,.(\[{"&|<>_]\Z""")
 _REGULAR_EXPRESSION = re.compile(r"\\[dwsDW](?![A-Za-z])|(?<!right)\.[*+]|\[\^|\w-\w\][*+{]")
+_REST_OF_A_PATTERN = re.compile(r"\+(?![\w\\])|\{\d|\\\{\d|\S{0,40}?(?<!\\)\\\d")  # a repeat, or a reference to a group
 _CITATION = re.compile(r"[\d,]+|[A-Za-z]{3}[A-Za-z ]*")  # "\[1\]" is also how Markdown escapes brackets
 _BLOCK_OPENER = re.compile(r"\$\$|\\\[|\\begin\{((?:align|equation|eqnarray|gather|multline)\*?|aligned|cases)\}")
 
@@ -41,7 +42,11 @@ def formula_at(text: str, start: int, end: int) -> re.Match[str] | None:
     elif pattern is _DOUBLE_DOLLARS:
         is_formula = not _is_prose(found[1])
     else:
-        is_pattern = _REGULAR_EXPRESSION.search(found[1]) or text[start - 1 : start] in ("^", "\\")
+        is_pattern = (
+            _REGULAR_EXPRESSION.search(found[1])
+            or text[start - 1 : start] in ("^", "\\")
+            or _REST_OF_A_PATTERN.match(text, found.end())
+        )
         is_formula = not is_pattern and not (pattern is _BRACKETS and _CITATION.fullmatch(found[1]))
     return found if is_formula else None
 
@@ -65,7 +70,7 @@ def _is_formula(body: str, following: str) -> bool:
 def _is_prose(body: str) -> bool:
     """Words with spaces between them, which a formula would run together, and no sign of TeX."""
     has_words = re.search(r"\s[A-Za-z]{3}|[A-Za-z]{3}\s|\s(?:or|to|is|vs)\s|[，。、]", body)
-    return bool(has_words) and not re.search(r"[\\=^_+<>]", body)
+    return bool(has_words) and not re.search(r"[\\=^_+<>]|\w\(", body)
 
 
 def _inline(state: StateInline, silent: bool) -> bool:

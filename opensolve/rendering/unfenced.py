@@ -40,44 +40,59 @@ _COMMANDS = (
     "apt|apt-get|awk|brew|cargo|cat|cd|chmod|chown|conda|cp|curl|docker|echo|find|gcc|git|grep|kubectl|ls|make|mkdir|mv|"
     "node|npm|npx|pip3?|python3?|rm|sed|set|source|ssh|sudo|systemctl|tar|touch|wget|yarn"
 )
+_MATHS_FUNCTIONS = "(?:arc)?(?:sin|cos|tan|sec|csc|cot)|abs|det|exp|gcd|lcm|lim|log|max|min|mod|sqrt"
 _KEYWORDS = frozenset(
     f"{_DECLARING}|{_CONTROL}|{_LEAVING}|and|as|extends|from|implements|import|in|is|new|not|or|then|throws".split("|")
 )
 
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*+"|(?<!\w\w)'(?:[^'\\]|\\.)*+'|(?<=[(=] )`[^`]*+`|(?<=[(=])`[^`]*+`""")
 _TRAILING_COMMENT = re.compile(r"\s(?:#|//|/\*|-- ).*")
-_COMMENT = re.compile(r"#(?!#+ )|//|/\*|-- |<!--")
+_COMMENT = re.compile(r"#(?!#+ )|//|/\*|-- |% |<!--")
 _DIRECTIVE = _any_of(
-    r"#!/|#\s?(?:include ?[<\"]|(?:define|ifn?def|pragma) \w|endif\b|\[\w)|<\?(?:php|xml)|<!(?i:doctype)|>>> \S",
+    r"#!/|#\s?(?:include ?[<\"]|(?:define|ifn?def|pragma) \w|endif\b|\[\w)|<\?(?:php|xml)|<!(?i:doctype)|>>> \S|\* \{$",
     r"diff --git |@@ -\d|Traceback \(most|\\(?:documentclass|usepackage)\b",
 )
 _MARKDOWN = re.compile(r"(?:[-*+•]|\d+[.)]|#{2,6}) |[>|`]|\*\*|!?\[[^\]]*+\]\(|\\[(\[]|\$[^$]*+\$(?![\w{(])")
 _TAG = re.compile(r"</?[a-zA-Z][\w.:-]*+(?:\s[^<>]*+)?/?>")
+# These are matched against a line whose strings have been emptied and whose comment has been cut off.
 _CODE = _any_of(
+    # Braces and semicolons.
     r".*[\w)\]>=:,\"] ?\{$",
-    r".*(?:[)\]]|\+\+|--);$",
-    rf"(?:{_DECLARING}|{_LEAVING}|using|use|package|import)\b.*;$",
+    r".*(?:\w[(\[].*[)\]]|\+\+|--);$",
     r".*=.*[\w\"];$|[a-z-]+: ?[^;]*[\d#(][^;]*;$",
+    rf"(?:(?:{_DECLARING}|{_LEAVING}|using|use|package|import) )++(?:\S+|.*[\d_<*\"].*);$",
+    # Declarations and imports.
     rf"(?:(?:{_DECLARING}) )++[\w.*<>\[\] ]+? ?(?:\(|=|:$)",
+    r"\((?:def\w+|let\*?|setq|lambda|ns) \S|[a-z]\w* :: \w",
     r"(?:Public |Private )?(?:Sub|Function) \w+\(|Dim \w+ As |End (?:Sub|If|Function)$",
     r"import (?:[\w.]++(?: as \w+|(?:, [\w.]++)*+)$|.*\"\"$|\($)|from [\w.]+ import |package [\w.]+$|require \"\"$",
-    rf"(?:{_CONTROL})\b(?:.*[(\[=<>%_.].*:|.*; ?(?:then|do)| \w+(?:, \w+)* in \w+:)$|(?:else|try|finally|except):$",
+    # Conditions and loops.
+    rf"(?:{_CONTROL})\b(?:.*[(\[=<>%_.].*:|.*; ?(?:then|do)| \w+(?:, \w+)* in \w+:| ?\(.*[;<>=].*\))$",
+    r"(?:else|try|finally|except):$",
+    # A call, but not f(x) or word(s).
     rf"(?:await |new )?(?=[\w$]{{2}}|\w\.){_TARGET}!?\((?!e?s\))(?:[^=]*\)|.*\w=\S.*\)|.*[(\[{{,]|)$",
-    rf"(?={_ASSIGNMENT}).*(?:\"\"|[a-z]{{2}}_[a-z]{{2}}|[a-z]\.[a-z_]{{2}}|\w\(\)|\[\]|\{{\}}|[-+*/]=|<-|\$[\w({{]|[(\[]$)",
-    rf"(?={_ASSIGNMENT}).*\b(?:True|False|None|null|nil|lambda|new|input|len|range|int|str|list)\b",
+    # An assignment with something that algebra lacks: a string, a long name, an operator, a constant or a call.
+    rf"(?={_ASSIGNMENT}).*(?:[=(\[+] ?[a-z]?\"\"|[a-z]{{2}}_[a-z]{{2}}|[a-z]\.[a-z_]{{2}})",
+    rf"(?={_ASSIGNMENT}).*(?:\w\(\)|\[\]|\{{\}}|[-+*/]=|<-|\$[A-Za-z({{]|[(\[]$)",
+    rf"(?={_ASSIGNMENT}).*\b(?:(?:True|False|None|null|nil|lambda)\b|new [A-Z])",
+    rf"(?={_ASSIGNMENT}).*\b(?!{_MATHS_FUNCTIONS})[a-z]{{3,}}\((?!e?s\))",
+    # JSON, SQL and the shell.
     r"\"\": ?(?:[\[{\d\"-]|true|false|null)",
     rf"(?:{_SQL}) .*(?:[a-z]\.[a-z]|[*=(_;]| FROM )",
     rf"(?:\$ )?(?:{_COMMANDS}) (?:.*(?:(?<!\S)--?[a-zA-Z]|[/$|*\"]|\w\.\w)|(?:install|update|run|init|clone)\b)",
+    r"(?:\./)?[a-z][\w./-]*+(?: [a-z]++)? --?[a-z][\w-]*+[ =]\S.*(?:[/\"$]|\w\.[a-z]| --?[a-z])",
+    r"(?:\$ |sudo )[a-z]{2}",
 )
 _LIKELY = _any_of(
     _ASSIGNMENT,
-    r"[\[\](){},; ]+$|\} ?\w|\.\w+\(|@[\w.]+(?:\(|$)|\"\",$",
+    r"[\[\](){},; ]+$|\} ?\w|\.\w+\(|@[\w.]+(?:\(|$)|\"\",$|[a-z_]\S*(?: \S+){0,2} \w*[\d_A-Z]\w*;$",
     r"(?:end|fi|done|esac|then|do|begin)[;.]?$",
     rf"(?:{_LEAVING}|{_SQL}|{_COMMANDS})(?: |$)|(?:{_CONTROL})\b.*:$|(?:def|class|module|fn) \w+$",
     r"[a-z_][\w.-]*+:(?: |$)|\[[a-z][\w.-]*\]$",
 )
 _LIST_ITEM = re.compile(r"(?:[-*+•]|\d+[.)]) ")
-_KEY = re.compile(r"[a-z_][\w.-]*+:$")
+_RULE = re.compile(r"[-=_* ]{3,}")
+_OPENS_LEVEL = re.compile(rf"[a-z_][\w.-]*+:|[{{\[]|{_SQL}|(?:def|class|module|{_CONTROL}) .+|{_TAG.pattern}")
 _MATHS_OPENERS = {"$$": "$$", r"\[": r"\]", r"\begin{": r"\end{"}
 
 
@@ -89,6 +104,8 @@ def unfenced_blocks(lines: list[str]) -> Iterator[tuple[int, int]]:
         if kinds[number] not in (Kind.CODE, Kind.LIKELY):
             number += 1
             continue
+        if number > done and kinds[number - 1] is Kind.OTHER and _is_body_of(lines[number], lines[number - 1]):
+            number -= 1
         start, end = _start(lines, kinds, number, done), _end(lines, kinds, number)
         if _is_program(lines[start:end], kinds[start:end]):
             yield start, end
@@ -153,6 +170,11 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
+def _is_body_of(line: str, previous: str) -> bool:
+    """A line that ends in a colon, and is not known as code, more likely introduces it."""
+    return _indent(line) > _indent(previous) and not previous.rstrip().endswith(":")
+
+
 def _start(lines: list[str], kinds: list[Kind], first: int, limit: int) -> int:
     """Take in the comments above the first statement. One with a gap below it may be a heading."""
     start = first
@@ -182,19 +204,22 @@ def _end(lines: list[str], kinds: list[Kind], first: int) -> int:
             continue
         is_next = number == end
         is_inside = _indent(line) > margin and (is_next or kind is not Kind.PROSE or _indent(line) >= margin + 4)
-        if margin and _indent(line) < margin and _LIST_ITEM.match(line.lstrip()):
+        is_next_item = _indent(line) < margin and _LIST_ITEM.match(line.lstrip())
+        if is_next_item or (not (in_string or is_inside) and _RULE.fullmatch(line.strip())):
             break
         if (
             in_string
             or is_inside
             or kind in (Kind.CODE, Kind.LIKELY)
-            or (is_next and (is_session or kind is Kind.COMMENT or _is_unfinished(lines[number - 1], kind)))
+            or (is_next and (kind is Kind.COMMENT or _is_unfinished(lines[number - 1], kind)))
+            or (is_next and is_session and not line.rstrip().endswith("."))
+            or (kind is Kind.OTHER and kinds[number - 1] is Kind.COMMENT)
             or (is_next and is_diff and line.startswith(("+", "-", "index ")))
             or (kind is Kind.COMMENT and (number == len(lines) - 1 or not _may_be_heading(lines, kinds, number)))
         ):
             end = number + 1
             in_string ^= _toggles_string(line)
-        elif kind is Kind.PROSE or re.fullmatch(r"[-=_* ]{3,}", line.strip()):
+        elif kind is Kind.PROSE:
             break
     return end
 
@@ -215,12 +240,11 @@ def _is_program(lines: list[str], kinds: list[Kind]) -> bool:
         return True
     # With no certain statement, the layout has to show it: nested keys or tags, or a comment that is no heading.
     for number, line in enumerate(lines[:-1]):
-        opens = _KEY.match(line.strip()) or _TAG.fullmatch(line.strip()) or line.strip() in ("{", "[")
         is_nested = _indent(lines[number + 1]) > _indent(line) and kinds[number + 1] in (Kind.LIKELY, Kind.OTHER)
-        if opens and is_nested:
+        if is_nested and _OPENS_LEVEL.fullmatch(line.strip()):
             return True
-    comments = [number for number, kind in enumerate(kinds) if kind is Kind.COMMENT]
-    return any(
-        not _may_be_heading(lines, kinds, number) or (number and kinds[number - 1] is Kind.LIKELY)
-        for number in comments
+    return any(re.match(_ASSIGNMENT, line.strip()[:MAX_LINE]) for line in lines) and any(
+        kind is Kind.COMMENT
+        and (not _may_be_heading(lines, kinds, number) or kinds[number - 1 : number] == [Kind.LIKELY])
+        for number, kind in enumerate(kinds)
     )

@@ -9,6 +9,7 @@ from agents.models import Agent, Model
 from arena.models import Question, Reveal
 from opensolve.accounts.first_admin import setup_path
 from opensolve.accounts.models import User
+from opensolve.screening.masking import mask
 from tests.support.behaviours import fails, verdict
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -96,3 +97,36 @@ def test_the_admin_adds_a_model_by_the_rosters_rules(root, base_url, added):
     form = {"name": "alpha", "runtime": "openai-compatible", "model": "a", "lab": "Acme", "roles": ["answer"]}
     root.browser.post(reverse("admin:agents_model_add"), form | {"base_url": base_url, "enabled": "on"})
     assert Model.objects.filter(lab="acme").count() == Agent.objects.filter(name="alpha").count() == added
+
+
+def sources(page):
+    return [html.unescape(text) for text in re.findall(r'class="source">.*?<code>(.*?)</code>', page.text, re.DOTALL)]
+
+
+def test_an_answers_source_is_as_blind_and_as_masked_as_its_card(roster, ada, bob):
+    answer = f"I'm Claude. **Write** to ada.king@gmail.com\n\n{MARKUP} Merit 2."
+    roster.agent("alpha", answer)
+    roster.agent("bravo", "Merit 1.")
+    roster.judge("juliet")
+    id = ada.wait(ada.ask(visibility="public"))
+    blind = answer.replace("Claude", "[hidden]")
+    assert blind in sources(ada.browser.get(f"/q/{id}"))
+    for address in (f"/q/{id}", reverse("vote", args=[id])):
+        page = bob.browser.get(address)
+        assert mask(blind) in sources(page)
+        assert not re.search("Claude|ada.king|<img src=x", page.text)
+    assert mask(answer) in sources(bob.browser.post(f"/q/{id}/reveal", follow=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "heading", "part"),
+    [
+        ("Is `a` odd?\nSay why.", "Is <code>a</code> odd?", "<p>Say why.</p>"),
+        ("| a | b |\n|-|-|\n| 1 | 2 |\n\nAdd them.", "Question", "<th>a</th>"),
+    ],
+)
+def test_a_question_has_one_heading_which_breaks_nothing(roster, ada, text, heading, part):
+    roster.usual()
+    page = ada.browser.get(f"/q/{ada.wait(ada.ask(text))}").text
+    assert re.findall("<h1[^>]*>(.*?)</h1>", page) == [heading]
+    assert part in page

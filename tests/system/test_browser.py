@@ -59,6 +59,29 @@ def test_from_the_setup_link_to_a_revealed_ranking(install, provider, page):
         assert all(url.startswith(site.address) and "trap" not in url for url in page.fetched)
 
 
+def test_on_a_phone_a_long_formula_wraps_and_the_keyboard_opens_an_answers_source(install, provider, page):
+    answer = "Merit 2. So $" + " + ".join(f"a_{n} x^{n}" for n in range(9)) + r" = \cancel{2}y$ and **done**."
+    install.load(
+        provider.entry("alpha", answer, ["answer"]),
+        provider.entry("bravo", "Merit 1.", ["answer"]),
+        provider.entry("juliet", fair, ["judge"]),
+    )
+    page.set_viewport_size({"width": 360, "height": 740})
+    with install.serving() as site:
+        set_up_and_ask(page, site)
+        expect(page.get_by_role("button", name="Reveal")).to_be_visible()
+        page.reload()
+        card = page.locator(".card", has_text="Merit 2")
+        prose, struck = card.locator(".prose").bounding_box(), card.locator("menclose").bounding_box()
+        assert prose["x"] <= struck["x"] < struck["x"] + struck["width"] <= prose["x"] + prose["width"]
+        expect(card.locator("menclose")).not_to_have_css("background-image", "none")
+
+        expect(card.locator(".source pre")).to_be_hidden()
+        card.get_by_text("Source").press("Enter")
+        assert card.locator(".source pre").inner_text() == answer
+        expect(card.locator(".prose")).to_be_hidden()
+
+
 def test_a_page_catches_up_after_its_socket_drops_and_can_cancel(install, provider, page):
     gate = threading.Event()
     install.load(provider.entry("alpha", held(gate, "Begun. ", "Ended."), ["answer"]))
@@ -132,6 +155,7 @@ def test_an_expert_decides_a_case_and_the_question_page_and_the_scorecard_change
         expert.reload()
         expert.get_by_role("button", name="Take the next case").click()
         expert.wait_for_url("**/cases/*")
+        assert sorted(expert.locator(".source pre").all_text_contents()) == ["Merit 1.", "Merit 2."]
         expert.keyboard.press("a" if "Merit 2" in expert.locator(".card").first.inner_text() else "b")
         expert.keyboard.type("Two is more, as it says.")
         expert.keyboard.press("Control+Enter")

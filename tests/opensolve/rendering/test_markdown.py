@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opensolve.rendering.markdown import plain_text, render_markdown
+from opensolve.rendering.markdown import plain_text, render_markdown, render_title, split_title
 
 ATTACKS = [
     "<script>alert(1)</script>",
@@ -116,3 +116,41 @@ def test_short_rows_under_wide_headers_do_not_multiply_without_end():
 @given(st.text(alphabet="ab1 \t.-+#>|!:=()]@\"'é中\u00a0\u2028*_`<[&\\$~\n", max_size=12))
 def test_the_short_way_to_plain_text_agrees_with_the_parser(rest):
     assert plain_text(f"a{rest}") == plain_text(f"\na{rest}")
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "rest"),
+    [
+        ("Why?", "Why?", ""),
+        ("Why?\r\n\r\nTell me.", "Why?", "Tell me."),
+        ("Is $x^2$ **even**?\nSay so.", "Is $x^2$ **even**?", "Say so."),
+        ("Fix this:\n    a\n    b", "Fix this:", "    a\n    b"),
+    ],
+)
+def test_a_first_line_that_stands_alone_is_a_title(text, title, rest):
+    assert split_title(text) == (title, rest)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$$\nx\n$$",
+        "Solve \\[x^2\\]",
+        "Solve $a +\nb$",
+        "a | b\n-|-\n1 | 2",
+        "def f():\n    pass",
+        "```\nx\n```",
+        "1. a\n2. b",
+        "Name\n====",
+        "**a\nb**",
+        "word " * 50,
+        "",
+    ],
+)
+def test_a_first_line_that_starts_something_else_is_not_split_off(text):
+    assert split_title(text) == ("", text)
+
+
+def test_a_title_has_inline_markup_and_is_inert():
+    assert render_title("Is `a` <b>?") == "Is <code>a</code> &lt;b&gt;?"
+    assert [part for attack in ATTACKS for part in active_parts(render_title(split_title(attack)[0]))] == []

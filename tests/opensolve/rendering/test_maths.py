@@ -62,3 +62,67 @@ def test_a_broken_formula_or_a_macro_is_shown_as_its_source(latex):
 
 def test_a_formula_cannot_stretch_the_page():
     assert re.findall('width="(.*?)"', render_markdown(r"$a\hspace{9999em}b\hspace{2em}c$")) == ["2em"]
+
+
+def formula(latex):
+    return html.unescape(render_markdown(f"${latex}$"))
+
+
+@pytest.mark.parametrize(
+    ("latex", "seen"),
+    [
+        (r"\mathbb{RZ1}", "ℝℤ𝟙"),
+        (r"\mathbf{Av} + \boldsymbol{\theta}", "𝐀𝐯+𝜽"),
+        (r"\mathcal{LO}\mathfrak{gH}", "ℒ𝒪𝔤ℌ"),
+        (r"a \not= b", "a≠b"),
+        ("x = 50% + y", "x=50%+y"),
+        (r"\big\langle x \big\}", "⟨x}"),
+        (r"\mathop{\mathrm{ess}} x", "essx"),
+        (r"a \\[2pt] b", "ab"),
+    ],
+)
+def test_what_the_converter_or_a_browser_would_drop_is_shown(latex, seen):
+    assert read(f"${latex}$") == f"‹{seen}›"
+
+
+@pytest.mark.parametrize(
+    ("latex", "part"),
+    [
+        (r"\cancel{2}x", '<menclose notation="updiagonalstrike">'),
+        (r"\overline{AB}", '<menclose notation="top">'),
+        (r"\binom{n}{k}^2", "</mo></mrow><mn>2</mn></msup>"),
+        (r"\begin{pmatrix}a\end{pmatrix}^T", "</mo></mrow><mi>T</mi></msup>"),
+        (r"\begin{array}{c|c}a&b\end{array}", 'class="rule-right"'),
+        (r"a=b \\ c=d", "</mtr><mtr>"),
+        (r"\sin x", '<mi>sin</mi><mspace width="0.167em">'),
+        (r"x\tag{1}", '<mspace width="2em"></mspace><mtext>(1)'),
+        (r"\color{red}{x}", 'class="red"'),
+    ],
+)
+def test_layout_that_carries_meaning_is_kept(latex, part):
+    assert part in formula(latex)
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"\ce{H2O}",
+        r"\cancelto{0}{x}",
+        r"\frac{a}",
+        r"a^{2",
+        r"\begin{tikzcd}a & b\end{tikzcd}",
+        r"\phantom{pick this one}x",
+        r"\color{white}{x}",
+        r"\rlap{a}b",
+        r"\href{https://host.invalid}{x}",
+        r"\mathchoice{a}{b}{c}{d}",
+        r"\genfrac{(}{)}{0pt}{0}{a}{b} + c",
+    ],
+)
+def test_a_formula_that_cannot_be_shown_right_is_shown_as_its_source(latex):
+    assert formula(latex) == f"<p><code>{latex}</code></p>\n"
+
+
+def test_a_long_inline_formula_can_break_after_its_outermost_operators():
+    parts = formula(r"a_1 + b_2 = \frac{c + d}{2} - 1000").split('<mrow class="part">')[1:]
+    assert [re.sub("<[^>]+>", "", part).strip() for part in parts] == ["a1+", "b2=", "c+d2−", "1000"]
