@@ -10,7 +10,7 @@ from markdown_it.rules_inline.state_inline import Delimiter
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3001-\u30ff\u3400-\u9fff\uac00-\ud7af\uff00-\uffef]")
 _OPERAND_END = re.compile(r"[A-Za-z0-9\u0370-\u03ff²³)\]}%]")
 _NAME = re.compile(r"__(?![A-Z][a-z]+__)[A-Za-z0-9]\w{0,80}__(?![^\W_])|_{1,2}[A-Za-z0-9]{1,80}_[A-Za-z0-9]\w{0,80}")
-_PART_OF_A_WORD = re.compile(r"\*\*[^\W\d_]{1,30}\*\*")
+_PART_OF_A_WORD = re.compile(r"\*\*([A-Za-z0-9]{1,60})\*\*")
 _TYPE = re.compile(r"[\s(](?:char|int|void|float|double|bool|FILE|\w+_t)\Z")
 _ARGUMENTS = re.compile(r"\*args\b(?!\*(?!\*))|\*\*kwargs\b(?!\*\*)")
 
@@ -30,7 +30,7 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
         return True
     if word := _bold_part_of_a_word(text, start, state.posMax):
         state.push("strong_open", "strong", 1)
-        state.push("text", "", 0).content = word[0].strip("*")
+        state.push("text", "", 0).content = word[1]
         state.push("strong_close", "strong", -1)
         state.pos = word.end()
         return True
@@ -51,15 +51,15 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
 
 
 def _bold_part_of_a_word(text: str, start: int, end: int) -> re.Match[str] | None:
-    """As in **N**orth or un**believ**able, but not x**y**z."""
+    """As in **N**orth, un**believ**able or 555**0100**123, but not the powers x**y**z and 2**3**4."""
     found = _PART_OF_A_WORD.match(text, start, end)
-    if not found or not found[0].isascii():
+    if not found:
         return None
     before, after = text[max(start - 2, 0) : start].rjust(2), text[found.end() : found.end() + 2].ljust(2)
     if not before[-1].isalnum():
-        return found if after[0].isalpha() and before[-1] != "*" else None
-    is_power = len(found[0]) == 5 and not (before.isalpha() or after.isalpha())
-    return found if before[-1].isalpha() and not after[0].isdigit() and not is_power else None
+        return found if after[0].isalnum() and before[-1] not in "*)]" else None
+    is_word = found[1].isalpha() and before[-1].isalpha() and (before.isalpha() or after.isalpha() or len(found[1]) > 1)
+    return found if is_word or len(found[1]) > 2 else None
 
 
 def _may_open(run: str, before: str, after: str) -> bool:

@@ -16,7 +16,7 @@ class Specialist(Person):
 
     def decide(self, choice, reason="I checked it."):
         """`choice` may be an answer's text, whichever side that is on."""
-        shown = re.findall(r"Merit \d", self.page.text)
+        shown = re.findall(r"Merit \d", re.sub(r'(?s)class="source".*?</details>', "", self.page.text))
         return self.browser.post(
             self.path, {"choice": "AB"[shown.index(choice)] if choice in shown else choice, "reason": reason}
         )

@@ -126,7 +126,7 @@ def test_a_developer_signs_up_registers_is_approved_competes_and_reads_a_loss(
             dev.get_by_role("link", name="Losses").click()
             expect(dev.get_by_role("link", name="Why is the sea salty?")).to_be_visible()
             dev.get_by_text("Your answer").click()
-            expect(dev.get_by_text("Merit 1. Mine.")).to_be_visible()
+            expect(dev.locator(".prose").get_by_text("Merit 1. Mine.")).to_be_visible()
             audit(dev)
 
             dev.get_by_role("link", name="Settings").click()

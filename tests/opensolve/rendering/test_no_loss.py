@@ -27,7 +27,7 @@ def cells(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "It is 5*6*7, a*b + c*d, (a+b)*(c+d)*(e), 2**3 + 4**5, x**y**z or 长*宽*高",
+        "It is 5*6*7, a*b + c*d, (a+b)*(c+d)*(e), 2**3 + 4**5, x**y**z, 2**3**4, (a)**2**b or 长*宽*高",
         "Call f(*args, **kwargs) or g(*a,**k) with char *p and int* q",
         "Match *.txt and *.md, src/**/*.js, '*' or '*', COUNT(*) or COUNT(*), .* or .*",
         "Edit __init__.py, __FILE__, self.__x and self.__y, _my_name and other_",
@@ -58,6 +58,7 @@ def test_symbols_that_are_not_markup_are_shown_as_written(text):
         ('(*a*), "*b*", *c*/*d*', '(<em>a</em>), "<em>b</em>", <em>c</em>/<em>d</em>'),
         ("**a *b*** ***c** d*", "<strong>a <em>b</em></strong> <em><strong>c</strong> d</em>"),
         ("**N**orth, un**believ**able", "<strong>N</strong>orth, un<strong>believ</strong>able"),
+        ("**555**0100", "<strong>555</strong>0100"),
         ("**Note:**Text", "<strong>Note:</strong>Text"),
         ("**2*3*4** and **a *pointer**", "<strong>2*3*4</strong> and <strong>a *pointer</strong>"),
         (r"\*a\* b\_c \$5 d\-e ada@host\.invalid caf&eacute;", "*a* b_c $5 d-e ada@host.invalid café"),
