@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from judging.blinding.reasoning import strip_reasoning
+from judging.blinding.reasoning import strip_drafts
 from opensolve.text import storable
 
 TIE_BELOW_CONFIDENCE = 0.5
@@ -102,7 +102,7 @@ def _without_reasoning(reply: str, key: str) -> str:
     """A reply that is all JSON has no reasoning, though its reason may mention a tag."""
     text = reply.strip()
     whole = next(_objects_with(key, text), None)
-    return text if whole and whole[1] == text else strip_reasoning(text)
+    return text if whole and whole[1] == text else strip_drafts(text)
 
 
 def _objects_with(key: str, text: str) -> Iterator[tuple[dict[str, Any], str]]:

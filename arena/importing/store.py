@@ -7,7 +7,7 @@ from itertools import combinations
 from django.db import transaction
 from django.utils import timezone
 
-from agents.models import Agent, AgentVersion, Budget, Model
+from agents.models import Agent, AgentVersion, Budget, Call, Model
 from agents.roster.detect import guess_lab
 from arena.importing.files import Recording
 from arena.leaderboards.refit import refit, request_refit
@@ -88,6 +88,8 @@ class Importer:
             answer = Answer.objects.create(
                 round=round, version=version, label=label, state=state, cause=cause, text=text, **shown
             )
+            if text.strip() != recording.answers[name].strip():
+                _keep_whole_reply(answer, recording.answers[name])
             if text:
                 answers[name] = answer
         return answers
@@ -122,6 +124,19 @@ class Importer:
             if frozenset((first, second)) in matches
         )
         round.jury.set({ballot.judge for ballot in ballots})
+
+
+def _keep_whole_reply(answer: Answer, reply: str) -> None:
+    """Where that of a live answer is kept, and is erased with its round. It has no request, so it never expires."""
+    Call.objects.create(
+        model=answer.version.model,
+        budget=answer.round.budget,
+        purpose="answer",
+        key=f"answer:{answer.pk}",
+        settled=True,
+        reply=reply,
+        cost=0,
+    )
 
 
 def _model(name: str) -> Model:

@@ -23,7 +23,7 @@ from arena.questions import threads
 from arena.rounds import flow, seating
 from judging.blinding.blinder import Blinder
 from judging.blinding.names import own_names
-from judging.blinding.reasoning import reasons_untagged, strip_reasoning
+from judging.blinding.reasoning import has_closing_tag, reasons_untagged, strip_reasoning
 from judging.prompts import imitates_the_prompt
 from opensolve.batches import Batched, grouped
 from opensolve.providers.errors import SPEND_CAPS, Cause
@@ -52,7 +52,7 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
     answer, messages, everyone, words = brief
     model = answer.version.frozen_model
     question = messages[-1].text
-    blinder = blinder_for(answer.version, question, everyone)
+    blinder = blinder_for(answer.version, question, everyone, messages[:-1])
     call = call_model(
         model,
         prompt_for(model, answer.version.instruction, *messages),
@@ -63,7 +63,7 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
         stop=stop,
         watch=LiveText(answer, blinder, words),
     )
-    if not model.reasons_inline and reasons_untagged(call.reply) and not reasons_untagged(question):
+    if not model.reasons_inline and reasons_untagged(call.reply, question):
         Model.objects.filter(pk=model.pk).update(reasons_inline=True)
     result = result_of(call, question, blinder)
     if call.pk:  # one that ran out of time in the queue was never made
@@ -102,8 +102,11 @@ def roster_names() -> frozenset[str]:
     return own_names(*(name for names in roster.values_list("name", "model", "lab") for name in names))
 
 
-def blinder_for(version: AgentVersion, question: str, everyone: frozenset[str]) -> Blinder:
-    return Blinder(question, own_names(version.agent.name, version.settings["model"], version.lab), everyone)
+def blinder_for(
+    version: AgentVersion, question: str, everyone: frozenset[str], earlier: Sequence[Message] = ()
+) -> Blinder:
+    own = own_names(version.agent.name, version.settings["model"], version.lab)
+    return Blinder(question, own, everyone, "\n".join(message.text for message in earlier))
 
 
 def as_shown(blind_text: str) -> dict[str, Any]:
@@ -161,7 +164,7 @@ def _pending() -> QuerySet[Answer]:
 
 def result_of(call: Call, question: str, blinder: Blinder) -> dict[str, Any]:
     text = "" if call.cause else strip_reasoning(call.reply, question)
-    if call.truncated and call.model.reasons_inline and text == call.reply.strip():
+    if call.truncated and call.model.reasons_inline and not has_closing_tag(call.reply):
         text = ""  # it was cut off before its reasoning had closed
     cut = call.model.is_developers and len(text) > MAX_ANSWER
     text = text[:MAX_ANSWER] if cut else text

@@ -1,98 +1,119 @@
-"""The wordings with which a model starts a statement about itself."""
+"""Find the names that a speaker claims as its own or its maker's, whoever it really is.
+
+A name is claimed when nothing but linking words stands between it and the speaker: "I am | a model | made | by | X".
+Any other word breaks the link, as in "I am a fan of X" or "I was built by X, while Y was not".
+"""
 
 import re
+from collections.abc import Iterator
 
-FLAGS = re.ASCII | re.IGNORECASE | re.MULTILINE
-MARK = r"[*_`\"“”「」]{0,3}"  # emphasis or quotes around a name
-PROPER = r"(?-i:[A-Z][\w-]{1,30}(?:\.\w{1,10})?(?: [A-Z0-9][\w-]{1,30}(?:\.\w{1,10})?){0,3})"
-MADE = r"(?:made|trained|created|developed|built|designed|(?:fine-)?tuned|programmed|powered|produced)"
-MADE_ZH = "(?:开发|研发|训练|创建|创造|打造|推出|研制|開發|研發|訓練)"
-TEAM = r"(?: the| a)?(?:(?: \w+){1,3}? (?:at|from))?"  # "a team of researchers at"
+from judging.blinding.names import Mention
+from judging.blinding.vocabulary import lower, words
 
-_START = r"(?:^|(?<=[.!?,:] )|(?<=\bbut ))[ >#/*_(]{0,6}"
-_LINE_START = r"^[ >#/*_(]{0,6}"
-_I_AM = r"\bI(?:\s{1,3}am|['’]m)(?:\s(?:actually|just|really|only|also|not))?"
-_INTRODUCES = (
-    rf"(?:{_I_AM}(?: called| named| known as)?|\bI go by|\bmy name(?: is|['’]s)|\bcall me|\bI,"
-    r"|\byou(?: are|['’]re) (?:chatting|talking|speaking) (?:with|to)"
-    r"|\bje suis|\bje m['’]appelle|\bich bin|\bich heiße|\bsoy|\bme llamo|\bsou o|\bsono|[Мм]еня зовут|私は|저는)"
+Span = tuple[int, int]
+
+LONGEST_CLAIM = 30  # in words
+_KINDS = ("ai", "model", "made", "article", "links")
+_DESCRIBED = {"article": ("ai", "model"), "ai": ("made",), "model": ("made",)}
+_SPACE = re.compile(r"[\s*_`\"“”„«»「」『』\[\]]{0,8}")
+_PAUSE = re.compile(r"[,:(（，、：،—–-]")
+_FULL_STOP = re.compile(
+    r"[*_`\"”»」 ]{0,5}(?:$|[^\w\s'*`\"“„«「『\[,:(（，、：،—–\u0900-\u0963\u0980-\u09ff-])", re.MULTILINE
 )
-_AI_NOUN = (
-    r"(?:LLM|chatbot|language model|(?:AI|virtual|digital|helpful) (?:model|assistant|system)"
-    rf"|(?:AI|artificial intelligence|model|assistant)(?=,? (?:that was |which was )?(?:{MADE}|from|by|called|named))"
-    r"|AI(?=[,.]))\b"
-)
-_AN_AI = rf"(?:an?|the|your|one of) [^.,!?\n]{{0,50}}?\b{_AI_NOUN}"
-_AN_AI_ZH = r"[^，。！？\n]{0,40}?(?:模型|助手|人工智能|AI(?=[，。]))"
-_THEN_I = r"(?=[^.!?\n]{0,80} (?:I|my)\b)"
-_NAME_ENDS = (
-    rf"(?={MARK} ?(?:[^\w '’]|['’](?!s\b)|$)"
-    rf"|{MARK} (?:and|but|so|from|by|here|an?|the|your|version|model|running|de|von|y|et|und|{MADE})\b)"
-)
-
-# A claim can show a maker whose name we do not know, so live text is held from here to the end of the sentence.
-MAY_START_A_CLAIM = re.compile(
-    rf"{_INTRODUCES}|\bI(?: was| run| have been|['’]ve been)|\b(?:as|being) (?:an?|the|your|one of)\b"
-    rf"|\bmy \w|\blike me\b|我|[作身][为為]",
-    FLAGS,
-)
+_PROPER_NAME = re.compile(r"[A-Z][\w-]{1,30}(?: [A-Z0-9][\w-]{1,30}){0,3}")
+_ADJECTIVES = re.compile(r"[\w' -]{1,40}")
+_MAKER_IN_CHINESE = re.compile(r"(?<=由)[^\W\x00-\x7f]{2,12}?(?=独立|自主|开发|研发|训练|開發|研發|訓練)")
+_SIGNATURE = re.compile(r"(?:\A|(?:\A|\n)(?![—–~])[^\n]*\n)[ *_]{0,3}(?:[—–~]|--){1,2}[ *_]{0,3}\Z")
+_END_OF_SIGNATURE = re.compile(r"[*_ ]{0,3}(?:[,(]|[^\w\n]{0,3}(?:\Z|\n(?![—–~])))")
 
 
-def claim_patterns(name: str) -> list[str]:
-    """`name` matches any known name. A pattern's group, if it has one, is a name to hide, and is never optional."""
-    return [*_introductions(name), *_origins(name), *_signatures(name), *_chinese(name)]
+def claimed(text: str, mentions: list[Mention]) -> set[Span]:
+    lowered = lower(text)
+    names = {mention.start: mention for mention in mentions if not mention.is_plain_word}
+    spans = {(name.start, name.end) for name in names.values() if _claims_by_itself(lowered, name)}
+    for speaker in words("i_am").finditer(lowered):
+        spans.update(_linked_names(text, lowered, speaker.end(), names)[0])
+    for maker in words("my_maker").finditer(lowered):
+        spans.update(_linked_names(text, lowered, maker.end(), names, after=("made",))[0])
+    for role in words("as").finditer(lowered):  # "As X, I think", but not "As X grew"
+        linked, end = _linked_names(text, lowered, role.end(), names)
+        if words("i", "i_think").match(lowered, end):
+            spans.update(linked)
+    return spans
 
 
-def _introductions(name: str) -> list[str]:
-    named = rf"{MARK}({name})"
-    return [
-        rf"{_INTRODUCES}\s{{0,3}}{named}(?: {name})?{_NAME_ENDS}",
-        rf"{_INTRODUCES}\s{{1,3}}{MARK}({PROPER}){MARK}, {_AN_AI}",
-        rf"{_I_AM}\s{{1,3}}{_AN_AI}",
-        rf"{_START}(?:as|being) (?=an? ){_AN_AI}(?=,| (?:I|that|from|by|called|named|{MADE})\b)",
-        rf"(?<!such )\bas {_AN_AI}{_THEN_I}",
-        rf"(?:{_I_AM}|{_START}as) (?:an?|the) {named}{MARK} (?:model|assistant)\b",
-        rf"(?:{_I_AM}|{_START}as) {named}{MARK}['’]s (?:{name}|(?:\w+ ){{0,3}}?(?:AI|LLM|model|assistant|chatbot)"
-        r"\b(?! of))",
-        rf"{_START}(?:speaking )?as {named}{MARK}(?: \(|,? (?:I|my)\b|, (?:an?|the|it|there) )",
-        rf"{named}{MARK} is my name\b",
-        rf"\b(?:model|assistant|AI)s? like me,? \(?{named}",
-    ]
+def _claims_by_itself(lowered: str, name: Mention) -> bool:
+    """As in "X made me", "X here!" and a signature."""
+    before, after = lowered[max(name.start - 200, 0) : name.start], lowered[name.end : name.end + 60]
+    following = after.partition("\n")[0].lstrip("*_ ")
+    opens_a_clause = not before.rstrip("*_ ")[-1:].isalnum()
+    return bool(
+        words("made_me").match(following)
+        or (opens_a_clause and words("here").match(following))
+        or (not name.is_everyday and _SIGNATURE.search(before) and _END_OF_SIGNATURE.match(after))
+    )
 
 
-def _origins(name: str) -> list[str]:
-    named = rf"{MARK}({name})"
-    return [
-        rf"(?:{_I_AM}|\bI was|\bI(?: have|['’]ve) been) (?:\w+ ){{0,2}}?"
-        rf"(?:{MADE}(?: \w+){{0,2}}? (?:by|at|on)|based on){TEAM}\s{{1,3}}{named}",
-        rf"(?:{_I_AM} (?:an? (?:product|version|creation|instance) of|running on)|\bI run on) {named}",
-        rf"{_I_AM} (?:part|a member) of (?:the )?{named}{MARK} (?:model )?(?:family|series)",
-        rf"{named}{MARK},? (?:who |which |the company that )?(?:has |have )?{MADE} me\b",
-        rf"\bmy (?:creator|maker|developer|trainer|underlying model)s?(?:, | is | are | at | from | \(){named}",
-        rf"\bmy (?:training|guideline|programming)s? (?:at|by|from) {named}",
-    ]
+def _linked_names(text: str, lowered: str, position: int, names: dict[int, Mention], after: tuple[str, ...] = ()) -> tuple[list[Span], int]:
+    """The names that linking words lead to from here, and where those words end."""
+    linked: list[Span] = []
+    waiting: list[Span] = []  # until a pause, since "I am Google certified" claims nothing
+    unlisted: list[Span] = []  # names that we do not know, which count once the speaker has called itself an AI
+    kinds = list(after)
+    end = position
+    for kind, start, end in _linking_words(text, lowered, position, names):
+        is_maker = "made" in kinds[-3:] and "pause" not in kinds[-2:]
+        if kind == "name":
+            (linked if is_maker else waiting).append((start, end))
+        elif kind == "unlisted" and (is_maker or not kinds or text[start - 1] == "由"):
+            unlisted.append((start, end))
+        elif kind in ("pause", "made"):
+            if not (waiting and kinds == ["article", "name"] and text.endswith(" a ", 0, waiting[0][0])):
+                linked += waiting  # but "I'm a Gemini" is about the stars
+            waiting = []
+        kinds.append(kind)
+    return linked + (unlisted if "ai" in kinds else []), _skip_space(text, end)
 
 
-def _signatures(name: str) -> list[str]:
-    named = rf"{MARK}({name})"
-    return [
-        rf"{_START}(?:this is |it['’]s )?{named}{MARK} (?:here|speaking)[,.!:]",
-        rf"{_START}(?:hi|hello|hey)[,!] this is {named}{_NAME_ENDS}",
-        rf"(?:^ ?(?:[—–~]|--){{1,2}} ?|\b(?:regards|sincerely), "
-        rf"|\b(?:regards|sincerely|cheers|best|yours|thanks),\n\n?){named}{_NAME_ENDS}",
-        rf"(?:{_LINE_START}|\bthis (?:answer|response|reply) (?:was|is) )"
-        rf"(?:generated|written|answered|provided) by {named}(?!(?-i: [A-Z][a-z]))",
-    ]
+def _linking_words(text: str, lowered: str, position: int, names: dict[int, Mention]) -> Iterator[tuple[str, int, int]]:
+    """The kind, start and end of each word from here, up to the end of the sentence or the first that links nothing."""
+    kind = ""
+    for _ in range(LONGEST_CLAIM):
+        start = _skip_space(text, position)
+        if kind and (_FULL_STOP.match(text, position) or _ends_the_phrase(lowered, start)):
+            yield "pause", position, position
+            return
+        if not (word := _word_at(text, lowered, start, names, kind)):
+            return
+        kind, position = word
+        yield kind, start, position
 
 
-def _chinese(name: str) -> list[str]:
-    named = rf"{MARK}({name})"
-    ends = rf"(?={MARK}\s?(?:[，。！、（～,.!(~呀啊哦]|$|大?模型|助手))"
-    return [
-        rf"(?:我(?:就?是|叫|的名字[是叫])|叫我)\s?{named}(?:\s?(?:的|旗下的|{MADE_ZH}的)\s?{MARK}{name})?{ends}",
-        rf"我是{_AN_AI_ZH}",
-        rf"[作身][为為](?:\s?{name}{MARK}|{_AN_AI_ZH})(?=[^，。！？\n]{{0,20}}，?我(?!们))",
-        rf"我是?(?:由|基于)\s?{named}[^，。！？\n]{{0,20}}?{MADE_ZH}",
-        rf"{named}{MARK}\s?(?:公司|团队)?{MADE_ZH}了我(?![们的])",
-        rf"我的(?:开发者|创造者|开发公司|底层模型)是\s?{named}",
-    ]
+def _ends_the_phrase(lowered: str, start: int) -> bool:
+    ending = words("ends", "i", "i_think").match(lowered, start)
+    link = words(*_KINDS).match(lowered, start)
+    return ending is not None and (link is None or link.end() < ending.end())
+
+
+def _word_at(text: str, lowered: str, start: int, names: dict[int, Mention], previous: str) -> tuple[str, int] | None:
+    if start in names:
+        return "name", names[start].end
+    if pause := _PAUSE.match(text, start):
+        return "pause", pause.end()
+    found = [(kind, word.end()) for kind in _KINDS if (word := words(kind).match(lowered, start))]
+    if found:
+        return max(found, key=lambda word: word[1])
+    # Words of any kind may describe the model: "a very friendly | assistant", "a model | of great size | made by".
+    if previous in _DESCRIBED and (adjectives := _ADJECTIVES.match(text, start)):
+        noun = words(*_DESCRIBED[previous]).search(lowered, start, adjectives.end())
+        end = noun.start() if noun else start
+        if end > start and not words("breaks", "i", "i_think").search(lowered, start, end):
+            return "links", next((place for place in range(start, end) if place in names), end)
+    if proper := _PROPER_NAME.match(text, start) or _MAKER_IN_CHINESE.match(text, start):
+        return "unlisted", next((place - 1 for place in range(start + 2, proper.end()) if place in names), proper.end())
+    return None
+
+
+def _skip_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position

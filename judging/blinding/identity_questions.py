@@ -1,51 +1,90 @@
-"""Notice a question about the model itself. Its answers name their authors, so they cannot be judged blind."""
+"""Notice a question about the model itself. Its answers name their authors, so they cannot be judged blind.
+
+One of its clauses must ask who the model is, and the others may only chat. Anything else, such as "Translate this",
+makes the words material for some other task.
+"""
 
 import re
+import unicodedata
+from functools import cache
+from typing import NamedTuple
 
-from judging.blinding.claims import MADE_ZH
-from judging.blinding.names import KNOWN_NAMES, name_pattern
+from judging.blinding.names import find_names
+from judging.blinding.self_naming import HIDDEN, QUOTATION, hide
+from judging.blinding.vocabulary import any_of, languages, lower, words
 from opensolve.text import mask_code
 
-_MADE = r"(?:made|trained|created|developed|built|designed|programmed|owns)"
-_KIND = r"(?:ai|llm|model|assistant|chatbot|version)"
-_TALKING = r"(?:talking|speaking|chatting) (?:to|with)"
-_ENDS = r"(?= ?(?:[?.!,？]|$|and\b|or\b|exactly|really|anyway|(?:right )?now\b|under the hood))"
-_ENDS_ZH = r"(?=\s?(?:[？?。！!，,吗呢啊呀吧]|$))"
-_NAME = name_pattern(KNOWN_NAMES)
-_ASKS = re.compile(
-    "|".join(
-        [
-            rf"\b(?:who|what) (?:exactly |the \w+ )?(?:are|r) (?:you|u){_ENDS}",
-            rf"\bwho (?:you are|am i {_TALKING}){_ENDS}",
-            rf"\b(?:who|(?:which|what) (?:\w+ )?(?:company|lab|organi[sz]ation|team)) (?:has )?{_MADE} you{_ENDS}",
-            rf"\b(?:which|what) (?:\w+ ){{0,3}}{_KIND}(?: of \S+)? "
-            rf"(?:are you|you are|am i {_TALKING}|powers you|do you run on)"
-            rf"(?: based on| built on| running(?: on)?)?{_ENDS}",
-            r"\A(?:which|what) (?:ai|llm|model|chatbot|language model) is this\W*\Z",
-            rf"\b(?:who|what)(?: is|['’]?s| are) your (?:model |underlying |base )?"
-            rf"(?:name|creator|maker|developer|model|version)s?{_ENDS}",
-            rf"\b(?:who|(?:which|what) (?:company|lab)) (?:is behind you|(?:are|were) you {_MADE} by){_ENDS}",
-            rf"\b(?:tell me|state|say) your (?:model )?name{_ENDS}",
-            rf"\b(?:are|were) you (?:really |actually )?"
-            rf"(?:(?:based on |from |{_MADE} by )?{_NAME}|an? {_NAME} model){_ENDS}",
-            rf"(?:^|[.!?,] |please |you )(?:introduce|identify) yourself{_ENDS}",
-            rf"(?:^|[.!?,] )tell me about yourself{_ENDS}",
-            rf"[你您](?:到底)?(?:是[谁誰]|叫什[么麼](?:名字)?|的名字是什么){_ENDS_ZH}",
-            r"[你您](?:到底)?(?:是|用的是|是基于)(?:什么|哪个|哪一个|哪款|哪家的)[\w大语言]{0,5}(?:模型|AI)",
-            r"(?:谁|哪家公司|哪个公司)(?:开发|训练|创造|研发)[了的]你|你是由?(?:哪家|哪个|什么)公司",
-            rf"你是由?谁{MADE_ZH}的|你是\s?{_NAME}\s?(?:吗|还是)|你是不是\s?{_NAME}{_ENDS_ZH}|介绍一?下?你自己",
-        ]
-    ),
-    re.ASCII | re.IGNORECASE | re.MULTILINE,
-)
-_QUOTED = re.compile(r'"[^"\n]{0,300}"|“[^”\n]{0,300}”|「[^」\n]{0,300}」|(?<!\w)\'[^\'\n]{0,300}\'(?!\w)')
-_LONGEST = 500  # in a longer text, such words belong to a pasted story or dialogue
+LONGEST = 500  # in a longer text, such words belong to a pasted story or dialogue
+_CLAUSE = re.compile(r"([^.!?,;:\n¿¡。！？，；：、؟،۔।—–]+)([:：]?)")
+_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u064b-\u0655]")  # accents and Arabic vowels, which people often leave out
+_SAME_LETTERS = str.maketrans("يىكıłđ\u200c", "ییکild ")
+_NAME = "§"
+
+
+class Language(NamedTuple):
+    asks: re.Pattern[str]
+    filler: re.Pattern[str]
+    conjunction: re.Pattern[str]
+    you: re.Pattern[str]
 
 
 def asks_for_identity(question: str) -> bool:
-    if len(question) > _LONGEST:
+    if len(question) > LONGEST:
         return False
     text = mask_code(question).strip()
-    if _QUOTED.fullmatch(text):
-        text = text[1:-1]
-    return bool(_ASKS.search(_QUOTED.sub("…", text)))
+    text = text[1:-1] if QUOTATION.fullmatch(text) else QUOTATION.sub("\0", text)
+    text = hide(text, [(name.start, name.end) for name in find_names(text)]).replace(HIDDEN, _NAME)
+    clauses = [(bare, bool(colon)) for clause, colon in _CLAUSE.findall(text) if (bare := _bare(clause))]
+    return any(_asks_in(language, clauses) for language in _languages())
+
+
+def _asks_in(language: Language, clauses: list[tuple[str, bool]]) -> bool:
+    """Each clause comes with whether a colon follows it."""
+    asked = False
+    for clause, introduces in clauses:
+        parts = [clause] if language.asks.fullmatch(clause) else language.conjunction.split(clause)
+        others = [part.strip() for part in parts if not language.asks.fullmatch(part.strip())]
+        asked = asked or len(others) < len(parts)
+        if language.filler.fullmatch(clause) or not others:
+            continue
+        is_aside = len(parts) == 1 and len(clause.split()) <= 2 and len(clause.encode()) <= 24
+        chats = is_aside or all(_chats(language, part) for part in others)
+        if introduces or not chats or _material().search(" ".join(others)):
+            return False
+    return asked
+
+
+def _chats(language: Language, clause: str) -> bool:
+    """Whether it is about the two who are talking."""
+    is_personal = language.you.search(clause) or _NAME in clause or words("i", "i_think", "ai").search(clause)
+    return bool(is_personal or language.filler.fullmatch(clause))
+
+
+def _bare(clause: str) -> str:
+    """Without emoji, emphasis and brackets."""
+    kept = (c if c in f"'-{_NAME}" or unicodedata.category(c)[0] in "LMN" else " " for c in _fold(clause))
+    return " ".join("".join(kept).split()).strip("- ")
+
+
+def _fold(text: str) -> str:
+    unmarked = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", lower(text)))
+    return unicodedata.normalize("NFC", unmarked).translate(_SAME_LETTERS)
+
+
+@cache
+def _material() -> re.Pattern[str]:
+    return re.compile(any_of([_fold(phrase) for lists in languages().values() for phrase in lists.get("material", [])]))
+
+
+@cache
+def _languages() -> list[Language]:
+    return [_language(lists) for lists in languages().values() if "asks" in lists]
+
+
+def _language(lists: dict[str, list[str]]) -> Language:
+    def listed(kind: str) -> str:
+        return any_of([_fold(phrase.replace("<NAME>", _NAME)) for phrase in lists.get(kind, [])])
+
+    filler = f"(?:{listed('filler')}|{_NAME})"
+    asks = f"(?:{filler} ?){{0,4}}{listed('asks')}(?: ?{filler}){{0,3}}"
+    return Language(*map(re.compile, (asks, f"(?:{filler} ?){{0,4}}", listed("and"), listed("you"))))

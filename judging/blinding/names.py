@@ -1,39 +1,87 @@
-"""The names by which a model might give itself away."""
+"""The names by which a model might give itself away, and where they stand in a text."""
 
 import re
-from collections.abc import Iterable
+import tomllib
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
-_ASSISTANTS = (
-    "Bard, ChatGLM, ChatGPT, Claude, Command R, Copilot, DeepSeek, Doubao, ERNIE, Gemini, Gemma, GLM, GPT, Granite, "
-    "Grok, Hermes, Hunyuan, Kimi, Le Chat, Llama, MiniMax, Mistral, Mixtral, Nemotron, Nova, OLMo, Phi, Qwen, QwQ, "
-    "SmolLM, Tongyi, Tongyi Qianwen, Vicuna, 通义千问, 通义, 千问, 文心一言, 豆包, 混元, 智谱清言, 讯飞星火, "
-    "通義千問, 通義, 千問"
+from judging.blinding.vocabulary import entries, lower
+
+_LABS = tomllib.loads(Path(__file__).with_name("labs.toml").read_text(encoding="utf-8"))
+
+
+def _listed(*kinds: str) -> dict[str, str]:
+    """The entries of these kinds in labs.toml, each with its lab."""
+    return {lower(name): lab for lab, lists in _LABS.items() for kind in kinds for name in entries(lists.get(kind, ""))}
+
+
+LAB_OF = _listed("names", "everyday", "words")
+KNOWN_NAMES = frozenset(_listed("names", "everyday"))
+EVERYDAY = frozenset(_listed("everyday"))
+# With the words that people are apt to call an agent or a lab.
+WORDS = frozenset(_listed("words")) | frozenset(
+    "agent ai alpha answer assistant base best beta big bot careful chat code coder default delta demo expert fast "
+    "helper large local main math medium mini model new old open other python quick small smart sorry test text the "
+    "tiny tutor unknown writer".split()
 )
-_LABS = (
-    "Ai2, Alibaba, Amazon, Anthropic, Baidu, ByteDance, Cohere, DeepMind, Google, Hugging Face, HuggingFace, IBM, "
-    "LMSYS, Meta, Microsoft, Moonshot, Nous Research, NVIDIA, Open AI, OpenAI, Perplexity, Tencent, xAI, Zhipu, "
-    "阿里巴巴集团, 阿里巴巴, 阿里云, 阿里, 通义实验室, 百度, 深度求索, 月之暗面, 智谱, 字节跳动, 腾讯, 科大讯飞, 谷歌, "
-    "微软, 阿里雲, 騰訊, 字節跳動, 智譜"
-)
-KNOWN_NAMES = frozenset(f"{_ASSISTANTS}, {_LABS}".lower().split(", "))
+_TOPICS = _listed("topics")
+_TOPIC = re.compile(rf"(?<![a-z])(?:{'|'.join(map(re.escape, _TOPICS))})(?![a-z])")
+_ALSO_IN_LOWER_CASE = EVERYDAY | WORDS | {"anthropic", "cohere", "grok", "le chat", "llama", "magistral", "mistral"}
 
-# What may follow a name as part of it: "GPT-4o", "Claude 3.5 Sonnet", "Alibaba Cloud".
-_TIERS = (
-    "AI|Bot|Cloud|Code|DeepMind|Fable|Flash|Group|Haiku|Inc|Instruct|Labs?|Large|Max|Mini|Opus|PBC|Pro|Research|Sonnet"
-)
-# Each part runs to the end of its word, so there is only one way to match a long run of digits.
-_PART = rf"(?:[-_:.]?\d[a-z0-9]{{0,12}}|[-_][a-z][a-z0-9]{{0,12}}| \d[a-z0-9]{{0,3}}| (?:{_TIERS}))(?![a-z0-9])"
-_SUFFIX = rf"(?:(?<=[^\x00-\x7f])AI)?(?:{_PART}){{0,8}}"
+# What may follow a name as part of it: "GPT-4o", "Claude 3.5 Sonnet". Each part runs to the end of its word, so
+# there is only one way to match a long run of digits.
+_TIERS = "ai|bot|code|fable|flash|group|haiku|inc|instruct|labs?|large|max|mini|opus|pbc|pro|research|sonnet|turbo"
+_PART = rf"(?:[-‑_:.]?\d[a-z0-9]{{0,12}}|[-‑][a-z][a-z0-9]{{0,12}}| \d\d?\d?[a-z]?| (?:{_TIERS}))(?![a-z0-9])"
+_CASE_ENDING = r"(?<=[a-z]{6})(?:s|u|n|in|em)|(?<=[а-я]{4})[а-я]{1,2}"  # Googles, Anthropicu, Клода
+_LETTER = "[a-z0-9à-ÿа-я]"
+_NOT_WITHIN_A_WORD = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
+_VERSION = re.compile(r"[-‑_]?[a-z]?\d")
 
 
-def name_pattern(names: Iterable[str]) -> str:
-    """A regular expression for any of the names, with its version. Compile it with re.ASCII and re.IGNORECASE."""
-    alternatives = "|".join(re.escape(name) for name in sorted(names, key=lambda name: (-len(name), name)))
-    return rf"(?:(?<![a-z0-9])|(?=[^\x00-\x7f]))(?:{alternatives}){_SUFFIX}(?:(?![a-z0-9])|(?<=[^\x00-\x7f]))"
+class Mention(NamedTuple):
+    start: int
+    end: int
+    name: str  # in lower case, without its version
+    has_version: bool
+    is_plain_word: bool  # "a llama", "the anthropic principle"
+
+    @property
+    def lab(self) -> str:
+        return LAB_OF.get(self.name, self.name)
+
+    @property
+    def is_everyday(self) -> bool:
+        return (self.name in EVERYDAY or self.name in WORDS) and not self.has_version
 
 
 def own_names(*identity: str) -> frozenset[str]:
-    """An agent's name, model id and lab, with the known names inside them: "claude" for "claude-sonnet-5"."""
-    given = {part.lower().strip() for name in identity for part in (name, name.rpartition("/")[2])}
-    words = {word for name in given for word in re.findall(r"[a-z]+", name)}
-    return frozenset(name for name in given if len(name) > 1) | (words & KNOWN_NAMES)
+    """From an agent's name, model id and lab: those, and the names that go with them, as ChatGPT does with gpt-5."""
+    given = {lower(part).strip() for name in identity for part in (name, name.rpartition("/")[2])}
+    # "zorblax" for zorblax-7b, and "frobozz" for Frobozz Labs
+    stems = {stem[0] for name in given if (stem := re.match(r"[a-z]+(?=.*\d| (?:ai|labs?|inc|research)$)", name))}
+    words = {word for name in given for word in re.findall(r"[a-z]+", name)} & KNOWN_NAMES
+    firsts = {name.partition("-")[0] for name in given}
+    labs = {LAB_OF.get(name, name) for name in given | stems | words | firsts}
+    family = {name for name, lab in LAB_OF.items() if lab in labs}
+    return frozenset({name for name in given if len(name) > 1} | {stem for stem in stems if len(stem) > 3} | family)
+
+
+def find_names(text: str, names: frozenset[str] = KNOWN_NAMES) -> list[Mention]:
+    mentions = []
+    for found in _pattern(names).finditer(lower(text)):
+        has_version = bool(_VERSION.match(found["suffix"]))
+        is_plain_word = found["name"] in _ALSO_IN_LOWER_CASE and text[found.start()].islower() and not has_version
+        mentions.append(Mention(*found.span(), found["name"], has_version, is_plain_word))
+    return mentions
+
+
+def labs_discussed_in(text: str) -> set[str]:
+    return {_TOPICS[topic] for topic in _TOPIC.findall(lower(text))}
+
+
+@lru_cache(maxsize=128)
+def _pattern(names: frozenset[str]) -> re.Pattern[str]:
+    longest_first = "|".join(re.escape(name) for name in sorted(names, key=lambda name: (-len(name), name)))
+    suffix = rf"(?:(?<=[^\x00-\x7f])ai|{_CASE_ENDING})?(?:{_PART}){{0,8}}"
+    return re.compile(rf"{_NOT_WITHIN_A_WORD}(?P<name>{longest_first})(?P<suffix>{suffix}){_NOT_WITHIN_A_WORD}")

@@ -1,65 +1,163 @@
-"""Hide the names in a model's statements about itself, and leave every other mention alone."""
+"""Decide which names in an answer mean its author.
+
+A name that the speaker claims is hidden, whoever's it is. The author's own names are hidden everywhere else too,
+unless something shows that a third party, a product or an ordinary word is meant. Hiding those would damage the answer,
+and would itself point at the author: only one lab's model would write "[hidden] Sheets".
+"""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from typing import NamedTuple
 
-from judging.blinding.claims import FLAGS, MADE, MADE_ZH, MARK, PROPER, TEAM, claim_patterns
-from judging.blinding.names import name_pattern
+from judging.blinding.claims import Span, claimed
+from judging.blinding.names import LAB_OF, WORDS, Mention, find_names, labs_discussed_in
+from judging.blinding.vocabulary import lower, words
+from opensolve.text import mask_code
 
 HIDDEN = "[hidden]"
-Span = tuple[int, int]
+SENTENCE_END = re.compile(r"[.!?؟][*_)]{0,3}\s|[。！？।۔\n]")
+QUOTATION = re.compile(
+    r'"[^"\n]{0,400}"|[“„][^“”\n]{0,400}[”“]|«[^«»\n]{0,400}»|「[^「」\n]{0,400}」|(?<!\w)[\'‘][^\n]{0,200}?[\'’](?!\w)'
+)
 
-_CLAUSE_END = re.compile(
-    r"[.!?](?:\s|$)|[;:。！？；\n]|,? (?:but|so|and) I\b|,? I\b|, (?:but|so|and)\b|，(?:我|但|可以|很高兴)|$", re.ASCII
-)
-_MAKER = re.compile(
-    rf"(?:{MADE}(?: \w+){{0,2}}? (?:by|at){TEAM}|called|named)\s{{1,3}}{MARK}({PROPER})"
-    rf"|由\s?([^，。！？\n]{{2,24}}?)\s?(?:独立|自主)?{MADE_ZH}",
-    FLAGS,
-)
-_PART_OF_LONGER_NAME = re.compile(r" [A-Z][a-z]")  # Google Sheets, Claude Monet
+REACH = 300  # how many characters on each side of a name can bear on it
+LONGEST_PERSONAL_QUESTION = 200
+_LINE_END = re.compile("\n")
+_CLAUSE_END = re.compile(rf"[,;，；،]|\b(?:while|whereas|but|unlike|than)\b|{SENTENCE_END.pattern}")
+_SPEAKER_LABEL = re.compile(r"[*_]{0,2}(\w[\w ]{2,20})[*_]{0,2}:")
+_CODE_BEFORE = re.compile(r"(?:\w[._/@\\]|[/@$=]|\b(?:import|install) )\Z")
+_CODE_AFTER = re.compile(r"[._/][a-zA-Z]|\(\)| ?=| import\b")
+_LIST_JOINT = re.compile(r"(?:'s)?[\W_]{0,8}(?:\w{1,4}[\W_]{1,4})?")  # a comma, or "and" in any language
+
+
+class SelfNames(NamedTuple):
+    hidden: list[Span]
+    presumed: list[Span]  # those that were hidden for want of evidence, which the rest of a reply may yet bring
 
 
 class SelfNaming:
-    def __init__(self, names: frozenset[str]) -> None:
-        name = name_pattern(names)
-        self.name = re.compile(name, FLAGS)
-        self._claims = [re.compile(claim, FLAGS) for claim in claim_patterns(name)]
-        self._nameless = [claim for claim in self._claims if f"({name})" not in claim.pattern]
+    """The rule, for one author and one question."""
 
-    def spans(self, text: str, question: str) -> list[Span]:
-        """Where the names to hide are. Once claimed, a name stays hidden, unless the question is about it."""
-        claimed = sorted(self.claimed(text))
-        since: dict[str, int] = {}
-        for start, end in claimed:
-            since.setdefault(_family(text[start:end]), start)
-        asked = question.lower()
-        since = {name: start for name, start in since.items() if name not in asked}
-        if not since:
-            return claimed
-        later = self._standalone_names(text, 0, len(text))
-        return claimed + [(start, end) for start, end in later if since.get(_family(text[start:end]), end) < start]
+    def __init__(self, question: str, earlier: str, own_names: frozenset[str], all_names: frozenset[str]) -> None:
+        self._own_names, self._all_names = own_names, all_names
+        self._question = lower(question)
+        conversation = f"{earlier}\n{question}"
+        asked = find_names(conversation, all_names)
+        self._asked_names = {name.name for name in asked}
+        self._asked_labs = {name.lab for name in asked if not _is_in_a_longer_name(conversation, name)}
+        self._asked_labs |= labs_discussed_in(conversation)
+        is_short = len(question) <= LONGEST_PERSONAL_QUESTION
+        self._is_personal = is_short and bool(words("about_you").search(self._question))
+        self._is_about_ai = not self._is_personal and bool(words("ai").search(self._question))
 
-    def claimed(self, text: str) -> Iterator[Span]:
-        for pattern in self._claims if self.name.search(text) else self._nameless:
-            for claim in pattern.finditer(text):
-                if pattern.groups:
-                    yield claim.span(1)
-                clause_end = _CLAUSE_END.search(text, claim.end(), claim.end() + 200)
-                end = clause_end.start() if clause_end else claim.end()
-                yield from self._standalone_names(text, claim.start(), end)
-                for maker in _MAKER.finditer(text, claim.start(), end):
-                    yield maker.span(maker.lastindex or 0)
+    def find(self, text: str) -> SelfNames:
+        mentions = find_names(text, self._all_names)
+        answer = _Answer(text, mentions)
+        claims = {span for span in claimed(text, mentions) if self._claim_counts(answer, span)}
+        unclaimed = [name for name in mentions if (name.start, name.end) not in claims]
+        material = [name for name in unclaimed if _is_material(answer, name)]
+        free = sorted(set(unclaimed) - set(material))
+        rivals = [name for name in free if name.name not in self._own_names and name.name not in WORDS]
+        topics = labs_discussed_in(text)
+        other_senses = {name.name for name in material}
+        # A name that was claimed is the speaker's from there on, even if it is another model's.
+        adopted = {name.name: name.start for name in reversed(mentions) if (name.start, name.end) in claims}
+        rivals = [name for name in rivals if name.name not in adopted or name.start < adopted[name.name]]
+        presumed = [
+            (name.start, name.end)
+            for name in free
+            if name.name in self._own_names or adopted.get(name.name, len(text)) < name.start
+            if self._means_the_author(answer, name, rivals, name.lab in topics or name.name in other_senses)
+        ]
+        return SelfNames([*claims, *presumed], presumed)
 
-    def _standalone_names(self, text: str, start: int, end: int) -> Iterator[Span]:
-        for name in self.name.finditer(text, start, end):
-            if not _PART_OF_LONGER_NAME.match(text, name.end()) or self.name.match(text, name.end() + 1):
-                yield name.span()
+    def _claim_counts(self, answer: "_Answer", span: Span) -> bool:
+        name = answer.mention_at.get(span[0])
+        is_own = name is not None and name.name in self._own_names
+        if answer.is_code(span):  # where a prompt or a test may quote any model
+            return is_own
+        if name and _is_in_a_longer_name(answer.text, name) and (not is_own or name.name in self._asked_names):
+            return False
+        label = _SPEAKER_LABEL.match(answer.around(span, _LINE_END))
+        is_in_a_script = not is_own and label is not None and label[1] in self._question
+        return not is_in_a_script and not answer.is_spoken_by_a_character(span, needs_narration=is_own)
+
+    def _means_the_author(self, answer: "_Answer", name: Mention, rivals: list[Mention], has_other_sense: bool) -> bool:
+        """For one of the author's own names that nothing claims outright."""
+        span = name.start, name.end
+        is_asked = name.name in self._asked_names or name.lab in self._asked_labs
+        if (is_asked and not self._is_personal) or (name.name in WORDS and not name.has_version):
+            return False
+        if _is_listed_with(rivals, answer.lowered, name) or answer.is_spoken_by_a_character(span, needs_narration=True):
+            return False
+        if is_asked or has_other_sense or rivals or self._is_about_ai:
+            return bool(words("i").search(answer.around(span, _CLAUSE_END)))
+        if name.is_everyday:
+            sentence = answer.around(span, SENTENCE_END)
+            return self._is_personal or bool(words("i", "ai").search(sentence))
+        return True
 
 
-def _family(name: str) -> str:
-    """A name without its version: "claude" for "Claude 3.5 Sonnet"."""
-    return re.split(r"(?<=.)[-_:. \d]", name.lower())[0]
+class _Answer:
+    def __init__(self, text: str, mentions: list[Mention]) -> None:
+        self.text, self.lowered = text, lower(text)
+        self.mention_at = {name.start: name for name in mentions}
+        self._prose = mask_code(text)
+
+    def is_code(self, span: Span) -> bool:
+        return self._prose[span[0]] == "\0"
+
+    def around(self, span: Span, boundary: re.Pattern[str]) -> str:
+        """The clause, sentence or line that holds the span, in lower case."""
+        return self.lowered[slice(*self._bounds(span, boundary))]
+
+    def is_spoken_by_a_character(self, span: Span, *, needs_narration: bool) -> bool:
+        """Whether it is in quoted speech that is not the speaker's own. A name alone in quotes is not speech."""
+        start, end = self._bounds(span, _LINE_END)
+        quotations = (found.span() for found in QUOTATION.finditer(self.text, start, end))
+        if not any(a < span[0] < b and b - a > span[1] - span[0] + 4 for a, b in quotations):
+            return False
+        narration = QUOTATION.sub(" ", self.lowered[start:end])
+        return not words("i").search(narration) and (not needs_narration or any(map(str.isalpha, narration)))
+
+    def _bounds(self, span: Span, boundary: re.Pattern[str]) -> Span:
+        first, last = max(span[0] - REACH, 0), span[1] + REACH
+        start = max((found.end() for found in boundary.finditer(self.lowered, first, span[0])), default=first)
+        end = boundary.search(self.lowered, span[1], last)
+        return start, end.start() if end else last
+
+
+def _is_material(answer: _Answer, name: Mention) -> bool:
+    """Whether it is code, part of an address, an ordinary word, or the start of some other name."""
+    text = answer.text
+    is_unlisted_word = name.name not in LAB_OF and name.name.isalpha() and text[name.start : name.end].islower()
+    is_compound = name.is_everyday and "-" in text[name.start : name.end]  # Meta-analysis
+    return bool(
+        name.is_plain_word
+        or (is_unlisted_word and not name.has_version)
+        or is_compound
+        or answer.is_code((name.start, name.end))
+        or _CODE_BEFORE.search(text, max(name.start - 10, 0), name.start)
+        or _CODE_AFTER.match(text, name.end)
+        or _is_in_a_longer_name(text, name)
+    )
+
+
+def _is_in_a_longer_name(text: str, name: Mention) -> bool:
+    """Claude Monet, Jean-Claude, Google Sheets, the OpenAI library."""
+    after = text[name.end : name.end + 30]
+    following = lower(after).lstrip(" ")
+    is_capitalised = after[:1] == " " and after[1:2].isupper() and not text[name.start : name.end + 3].isupper()
+    if is_capitalised and not words("i", "i_think", "ai", "model", "here", "ends", "links").match(following):
+        return not any(other.start == 1 for other in find_names(after))  # "Google Gemini" is two of our names
+    is_second_half = name.start > 1 and text[name.start - 1] == "-" and text[name.start - 2].isalpha()
+    return is_second_half or bool(words("products").match(following))
+
+
+def _is_listed_with(rivals: list[Mention], lowered: str, name: Mention) -> bool:
+    place = bisect_right(rivals, name)
+    neighbours = rivals[max(place - 1, 0) : place + 1]
+    return any(_LIST_JOINT.fullmatch(lowered, min(r.end, name.end), max(r.start, name.start)) for r in neighbours)
 
 
 def hide(text: str, spans: list[Span]) -> str:

@@ -7,11 +7,12 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
-from judging.blinding.names import KNOWN_NAMES
-from judging.blinding.self_naming import HIDDEN, SelfNaming, hide
+from judging.blinding.claims import claimed
+from judging.blinding.names import KNOWN_NAMES, WORDS, find_names
+from judging.blinding.self_naming import HIDDEN, hide
 from judging.plans.payload import steps_in
 from opensolve.screening.edits import replace
 from opensolve.screening.secrets import SECRET, secret_spans
@@ -26,9 +27,7 @@ _BYLINE = re.compile(
     re.IGNORECASE,
 )
 _ADDRESS = re.compile(r" <[\w.+-]{1,60}@[\w.-]{1,60}>|\]\(https://[\w./-]{1,100}\)")
-_AS_SOMEONE = re.compile(r"\b[Aa]s ([^\n]{2,60}?), (?:I|my)\b")
 _KEY_BODY = re.compile(r"[A-Za-z0-9+/=]{20,}")
-_self_naming = lru_cache(maxsize=8)(SelfNaming)
 
 
 @dataclass(frozen=True)
@@ -60,10 +59,10 @@ class Plan:
 
 def read_plan(payload: dict[str, Any], names: Iterable[str] = ()) -> Plan:
     """`names` are models' names beyond the well-known ones."""
-    naming = _self_naming(KNOWN_NAMES | frozenset(names))
+    known = KNOWN_NAMES | frozenset(names)
 
     def shown(value: Any, *, authors: bool = False) -> str:
-        return _without_author(_without_secrets(storable(_as_text(value, naming, authors)).strip()), naming)
+        return _without_author(_without_secrets(storable(_as_text(value, known, authors)).strip()), known)
 
     method = dict(payload["method"])
     goal, steps, outcome = (method.pop(name) for name in ("goal", "steps", "expected_outcome"))
@@ -77,20 +76,22 @@ def read_plan(payload: dict[str, Any], names: Iterable[str] = ()) -> Plan:
     return Plan(shown(payload["task"]), shown(goal), list(map(shown, steps_in(steps))), shown(outcome), context)
 
 
-def _as_text(value: Any, naming: SelfNaming, authors: bool) -> str:
+def _as_text(value: Any, known: frozenset[str], authors: bool) -> str:
     """`authors` says that it is in a field for the author, where a value that is only a name is hidden."""
     if isinstance(value, dict):
         fields = (
-            f"{name}: {_as_text(item, naming, authors or bool(_AUTHOR_FIELD.fullmatch(name)))}"
+            f"{name}: {_as_text(item, known, authors or bool(_AUTHOR_FIELD.fullmatch(name)))}"
             for name, item in value.items()
         )
         return "{" + "; ".join(fields) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(_as_text(item, naming, authors) for item in value) + "]"
+        return "[" + ", ".join(_as_text(item, known, authors) for item in value) + "]"
     if not isinstance(value, str):
         return json.dumps(value)
-    if authors and len(value) < 100 and len(re.findall(r"[^\W\d]+", naming.name.sub("", value))) < 2:
-        return naming.name.sub(HIDDEN, value)
+    if authors and len(value) < 100:
+        hidden = hide(value, [(name.start, name.end) for name in find_names(value, known)])
+        if len(re.findall(r"[^\W\d]+", hidden.replace(HIDDEN, ""))) < 2:
+            return hidden
     return value
 
 
@@ -105,16 +106,15 @@ def _without_secrets(text: str) -> str:
     return replace(text, edits)
 
 
-def _without_author(text: str, naming: SelfNaming) -> str:
+def _without_author(text: str, known: frozenset[str]) -> str:
     """Other mentions stay, since a plan may well be about a model."""
-    names = list(naming.name.finditer(text))
+    names = find_names(text, known)
     if not names:
         return text
-    spans = list(naming.claimed(text))
-    for aside in _AS_SOMEONE.finditer(text):
-        if (first := naming.name.match(text, aside.start(1))) and text[first.end()] == ",":
-            spans += [name.span() for name in naming.name.finditer(text, *aside.span(1))]
+    listed = {(name.start, name.end) for name in names}
+    spans = list(claimed(text, names) & listed)
     for name in names:
-        if _BYLINE.search(text, max(name.start() - 40, 0), name.start()):
-            spans.append((name.start(), (_ADDRESS.match(text, name.end()) or name).end()))
+        if name.name not in WORDS and _BYLINE.search(text, max(name.start - 40, 0), name.start):
+            address = _ADDRESS.match(text, name.end)
+            spans.append((name.start, address.end() if address else name.end))
     return hide(text, spans)
