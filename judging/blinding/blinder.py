@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from judging.blinding.claims import Span
 from judging.blinding.formatting import even_out, trim
 from judging.blinding.identity_questions import asks_for_identity
 from judging.blinding.names import KNOWN_NAMES, find_names
@@ -54,7 +53,7 @@ class Blinder:
         found = self._self_naming.find(text)
         if not self._hides_every_name:
             return found
-        every: list[Span] = [(name.start, name.end) for name in find_names(text, self._names) if not name.is_plain_word]
+        every = [name.span for name in find_names(text, self._names) if not name.is_plain_word]
         return SelfNames([*found.hidden, *every], presumed=[])
 
 

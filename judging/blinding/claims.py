@@ -7,10 +7,8 @@ Any other word breaks the link, as in "I am a fan of X" or "I was built by X, wh
 import re
 from collections.abc import Iterator
 
-from judging.blinding.names import Mention
+from judging.blinding.names import Mention, Span
 from judging.blinding.vocabulary import lower, words
-
-Span = tuple[int, int]
 
 LONGEST_CLAIM = 30  # in words
 _KINDS = ("ai", "model", "made", "article", "links")
@@ -23,21 +21,21 @@ _FULL_STOP = re.compile(
 _PROPER_NAME = re.compile(r"[A-Z][\w-]{1,30}(?: [A-Z0-9][\w-]{1,30}){0,3}")
 _ADJECTIVES = re.compile(r"[\w' -]{1,40}")
 _MAKER_IN_CHINESE = re.compile(r"(?<=由)[^\W\x00-\x7f]{2,12}?(?=独立|自主|开发|研发|训练|開發|研發|訓練)")
-_SIGNATURE = re.compile(r"(?:\A|(?:\A|\n)(?![—–~])[^\n]*\n)[ *_]{0,3}(?:[—–~]|--){1,2}[ *_]{0,3}\Z")
-_END_OF_SIGNATURE = re.compile(r"[*_ ]{0,3}(?:[,(]|[^\w\n]{0,3}(?:\Z|\n(?![—–~])))")
+_DASH = re.compile(r"[ *_]{0,3}(?:[—–~]|--){1,2}")
+_END_OF_SIGNATURE = re.compile(r"[^\w\n]{0,4}(?:\Z|\n(?![—–~])|<)")
 
 
 def claimed(text: str, mentions: list[Mention]) -> set[Span]:
     lowered = lower(text)
     names = {mention.start: mention for mention in mentions if not mention.is_plain_word}
-    spans = {(name.start, name.end) for name in names.values() if _claims_by_itself(lowered, name)}
+    spans = {name.span for name in names.values() if _claims_by_itself(lowered, name)}
     for speaker in words("i_am").finditer(lowered):
         spans.update(_linked_names(text, lowered, speaker.end(), names)[0])
     for maker in words("my_maker").finditer(lowered):
         spans.update(_linked_names(text, lowered, maker.end(), names, after=("made",))[0])
     for role in words("as").finditer(lowered):  # "As X, I think", but not "As X grew"
         linked, end = _linked_names(text, lowered, role.end(), names)
-        if words("i", "i_think").match(lowered, end):
+        if words("i", "i_think").match(lowered, end) and "\n" not in text[role.end() : end]:
             spans.update(linked)
     return spans
 
@@ -50,11 +48,21 @@ def _claims_by_itself(lowered: str, name: Mention) -> bool:
     return bool(
         words("made_me").match(following)
         or (opens_a_clause and words("here").match(following))
-        or (not name.is_everyday and _SIGNATURE.search(before) and _END_OF_SIGNATURE.match(after))
+        or _is_a_signature(before, after)
     )
 
 
-def _linked_names(text: str, lowered: str, position: int, names: dict[int, Mention], after: tuple[str, ...] = ()) -> tuple[list[Span], int]:
+def _is_a_signature(before: str, after: str) -> bool:
+    """A line of its own, such as "— X" or "Written by X". A row of lines with dashes is a list."""
+    *above, line = before.split("\n")
+    if _DASH.fullmatch(line.rstrip("*_ ")):
+        return not (above and _DASH.match(above[-1])) and bool(_END_OF_SIGNATURE.match(after) or after[:1] == ",")
+    return bool(words("signed").fullmatch(line.strip("#/*_(: ")) and _END_OF_SIGNATURE.match(after))
+
+
+def _linked_names(
+    text: str, lowered: str, position: int, names: dict[int, Mention], after: tuple[str, ...] = ()
+) -> tuple[list[Span], int]:
     """The names that linking words lead to from here, and where those words end."""
     linked: list[Span] = []
     waiting: list[Span] = []  # until a pause, since "I am Google certified" claims nothing
@@ -65,7 +73,7 @@ def _linked_names(text: str, lowered: str, position: int, names: dict[int, Menti
         is_maker = "made" in kinds[-3:] and "pause" not in kinds[-2:]
         if kind == "name":
             (linked if is_maker else waiting).append((start, end))
-        elif kind == "unlisted" and (is_maker or not kinds or text[start - 1] == "由"):
+        elif kind == "unlisted" and (is_maker or kinds in ([], ["pause"]) or text[start - 1] == "由"):
             unlisted.append((start, end))
         elif kind in ("pause", "made"):
             if not (waiting and kinds == ["article", "name"] and text.endswith(" a ", 0, waiting[0][0])):

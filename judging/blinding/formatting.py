@@ -35,7 +35,8 @@ def even_out(prose: str) -> str:
         if line.strip():
             follows_literal = is_literal and bool(edited[-1].strip())
             if not line.startswith((" ", "\t")):
-                in_list = bool(_LIST_ITEM.match(line)) and (in_list or not (follows_literal or _is_sum(line)))
+                is_item = bool(_LIST_ITEM.match(line)) and not line.startswith("+")  # which may begin a line of a diff
+                in_list = is_item and (in_list or not (follows_literal or _is_sum(line)))
             is_literal = bool(awaited) or (not in_list and (follows_literal or _is_code_or_sum(line)))
             awaited = _still_awaited(line, awaited)
         if is_literal:
@@ -52,8 +53,8 @@ def _plain(found: re.Match[str]) -> str:
 
 
 def _is_sum(line: str) -> bool:
-    """Whether what looks like a bullet is a sign: in a sum, a diff or a crontab."""
-    return line.startswith("+") or bool(_CRON_LINE.match(line)) or not any(map(str.isalpha, line))
+    """Whether what looks like a bullet is a sign: in a sum or a crontab."""
+    return bool(_CRON_LINE.match(line)) or not any(map(str.isalpha, line))
 
 
 def _is_code_or_sum(line: str) -> bool:

@@ -23,6 +23,7 @@ _NAME = "§"
 
 class Language(NamedTuple):
     asks: re.Pattern[str]
+    asks_alone: re.Pattern[str]
     filler: re.Pattern[str]
     conjunction: re.Pattern[str]
     you: re.Pattern[str]
@@ -33,13 +34,15 @@ def asks_for_identity(question: str) -> bool:
         return False
     text = mask_code(question).strip()
     text = text[1:-1] if QUOTATION.fullmatch(text) else QUOTATION.sub("\0", text)
-    text = hide(text, [(name.start, name.end) for name in find_names(text)]).replace(HIDDEN, _NAME)
+    text = hide(text, [name.span for name in find_names(text)]).replace(HIDDEN, _NAME)
     clauses = [(bare, bool(colon)) for clause, colon in _CLAUSE.findall(text) if (bare := _bare(clause))]
     return any(_asks_in(language, clauses) for language in _languages())
 
 
 def _asks_in(language: Language, clauses: list[tuple[str, bool]]) -> bool:
     """Each clause comes with whether a colon follows it."""
+    if len(clauses) == 1 and language.asks_alone.fullmatch(clauses[0][0]):
+        return True
     asked = False
     for clause, introduces in clauses:
         parts = [clause] if language.asks.fullmatch(clause) else language.conjunction.split(clause)
@@ -87,4 +90,6 @@ def _language(lists: dict[str, list[str]]) -> Language:
 
     filler = f"(?:{listed('filler')}|{_NAME})"
     asks = f"(?:{filler} ?){{0,4}}{listed('asks')}(?: ?{filler}){{0,3}}"
-    return Language(*map(re.compile, (asks, f"(?:{filler} ?){{0,4}}", listed("and"), listed("you"))))
+    return Language(
+        *map(re.compile, (asks, listed("asks_alone"), f"(?:{filler} ?){{0,4}}", listed("and"), listed("you")))
+    )

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from judging.blinding.vocabulary import entries, lower
 
+Span = tuple[int, int]
+
 _LABS = tomllib.loads(Path(__file__).with_name("labs.toml").read_text(encoding="utf-8"))
 
 
@@ -45,6 +47,10 @@ class Mention(NamedTuple):
     name: str  # in lower case, without its version
     has_version: bool
     is_plain_word: bool  # "a llama", "the anthropic principle"
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
 
     @property
     def lab(self) -> str:

@@ -9,8 +9,8 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
-from judging.blinding.claims import Span, claimed
-from judging.blinding.names import LAB_OF, WORDS, Mention, find_names, labs_discussed_in
+from judging.blinding.claims import claimed
+from judging.blinding.names import LAB_OF, WORDS, Mention, Span, find_names, labs_discussed_in
 from judging.blinding.vocabulary import lower, words
 from opensolve.text import mask_code
 
@@ -21,9 +21,9 @@ QUOTATION = re.compile(
 )
 
 REACH = 300  # how many characters on each side of a name can bear on it
-LONGEST_PERSONAL_QUESTION = 200
+LONGEST_PERSONAL_QUESTION = 120
 _LINE_END = re.compile("\n")
-_CLAUSE_END = re.compile(rf"[,;，；،]|\b(?:while|whereas|but|unlike|than)\b|{SENTENCE_END.pattern}")
+_TITLE_CASE = re.compile(r"(?: [A-Z][a-z]*){2}")
 _SPEAKER_LABEL = re.compile(r"[*_]{0,2}(\w[\w ]{2,20})[*_]{0,2}:")
 _CODE_BEFORE = re.compile(r"(?:\w[._/@\\]|[/@$=]|\b(?:import|install) )\Z")
 _CODE_AFTER = re.compile(r"[._/][a-zA-Z]|\(\)| ?=| import\b")
@@ -54,21 +54,21 @@ class SelfNaming:
         mentions = find_names(text, self._all_names)
         answer = _Answer(text, mentions)
         claims = {span for span in claimed(text, mentions) if self._claim_counts(answer, span)}
-        unclaimed = [name for name in mentions if (name.start, name.end) not in claims]
-        material = [name for name in unclaimed if _is_material(answer, name)]
-        free = sorted(set(unclaimed) - set(material))
-        rivals = [name for name in free if name.name not in self._own_names and name.name not in WORDS]
-        topics = labs_discussed_in(text)
-        other_senses = {name.name for name in material}
-        # A name that was claimed is the speaker's from there on, even if it is another model's.
-        adopted = {name.name: name.start for name in reversed(mentions) if (name.start, name.end) in claims}
-        rivals = [name for name in rivals if name.name not in adopted or name.start < adopted[name.name]]
-        presumed = [
-            (name.start, name.end)
-            for name in free
-            if name.name in self._own_names or adopted.get(name.name, len(text)) < name.start
-            if self._means_the_author(answer, name, rivals, name.lab in topics or name.name in other_senses)
-        ]
+        material = {name for name in mentions if name.span not in claims and _is_material(answer, name)}
+        others = [name for name in mentions if name.span not in claims and name not in material]
+        rivals = [name for name in others if name.name not in self._own_names and name.name not in WORDS]
+        topics, other_senses = labs_discussed_in(text), {name.name for name in material}
+        presumed: list[Span] = []
+        used: set[str] = set()  # by the speaker for itself. They stay its own, even if they are another model's
+        for name in mentions:
+            if name.span in claims:
+                if not text.endswith("not ", 0, name.start):
+                    used.add(name.name)
+            elif name not in material and (name.name in self._own_names or name.name in used):
+                has_other_sense = name.lab in topics or name.name in other_senses
+                if self._means_the_author(answer, name, rivals, has_other_sense, used):
+                    presumed.append(name.span)
+                    used.add(name.name)
         return SelfNames([*claims, *presumed], presumed)
 
     def _claim_counts(self, answer: "_Answer", span: Span) -> bool:
@@ -82,20 +82,25 @@ class SelfNaming:
         is_in_a_script = not is_own and label is not None and label[1] in self._question
         return not is_in_a_script and not answer.is_spoken_by_a_character(span, needs_narration=is_own)
 
-    def _means_the_author(self, answer: "_Answer", name: Mention, rivals: list[Mention], has_other_sense: bool) -> bool:
-        """For one of the author's own names that nothing claims outright."""
-        span = name.start, name.end
+    def _means_the_author(
+        self, answer: "_Answer", name: Mention, rivals: list[Mention], has_other_sense: bool, used: set[str]
+    ) -> bool:
+        """For one of the author's names that nothing claims outright."""
         is_asked = name.name in self._asked_names or name.lab in self._asked_labs
         if (is_asked and not self._is_personal) or (name.name in WORDS and not name.has_version):
             return False
-        if _is_listed_with(rivals, answer.lowered, name) or answer.is_spoken_by_a_character(span, needs_narration=True):
+        if answer.is_spoken_by_a_character(name.span, needs_narration=True):
             return False
-        if is_asked or has_other_sense or rivals or self._is_about_ai:
-            return bool(words("i").search(answer.around(span, _CLAUSE_END)))
-        if name.is_everyday:
-            sentence = answer.around(span, SENTENCE_END)
-            return self._is_personal or bool(words("i", "ai").search(sentence))
-        return True
+        if name.name in used and not is_asked:
+            return True
+        if _is_listed_with(rivals, answer.lowered, name):
+            return False
+        sentence = answer.around(name.span, SENTENCE_END)
+        if words("i").search(sentence):
+            return True
+        if is_asked or has_other_sense or self._is_about_ai or (rivals and not self._is_personal):
+            return False
+        return not name.is_everyday or self._is_personal or bool(used or words("ai").search(sentence))
 
 
 class _Answer:
@@ -129,16 +134,16 @@ class _Answer:
 
 def _is_material(answer: _Answer, name: Mention) -> bool:
     """Whether it is code, part of an address, an ordinary word, or the start of some other name."""
-    text = answer.text
-    is_unlisted_word = name.name not in LAB_OF and name.name.isalpha() and text[name.start : name.end].islower()
-    is_compound = name.is_everyday and "-" in text[name.start : name.end]  # Meta-analysis
+    text, written = answer.text, answer.text[name.start : name.end]
+    is_beside_code = _CODE_BEFORE.search(text, max(name.start - 10, 0), name.start) or _CODE_AFTER.match(text, name.end)
+    is_unlisted_word = name.name not in LAB_OF and name.name.isalpha() and written.islower()
+    is_compound = name.is_everyday and "-" in written  # Meta-analysis
     return bool(
         name.is_plain_word
         or (is_unlisted_word and not name.has_version)
         or is_compound
-        or answer.is_code((name.start, name.end))
-        or _CODE_BEFORE.search(text, max(name.start - 10, 0), name.start)
-        or _CODE_AFTER.match(text, name.end)
+        or answer.is_code(name.span)
+        or (is_beside_code and (written.islower() or written.isupper() or text.startswith("(", name.end)))
         or _is_in_a_longer_name(text, name)
     )
 
@@ -148,7 +153,14 @@ def _is_in_a_longer_name(text: str, name: Mention) -> bool:
     after = text[name.end : name.end + 30]
     following = lower(after).lstrip(" ")
     is_capitalised = after[:1] == " " and after[1:2].isupper() and not text[name.start : name.end + 3].isupper()
-    if is_capitalised and not words("i", "i_think", "ai", "model", "here", "ends", "links").match(following):
+    line = text[max(name.start - 40, 0) : name.start].rpartition("\n")[2]
+    is_in_a_title = line.startswith(("#", "**")) and _TITLE_CASE.match(after) and not name.is_everyday
+    is_genitive = text[name.start + len(name.name) : name.end] == "s"  # in German, where every noun has a capital
+    if (
+        is_capitalised
+        and not (is_in_a_title or is_genitive)
+        and not words("i", "i_think", "ai", "model", "here", "ends", "links").match(following)
+    ):
         return not any(other.start == 1 for other in find_names(after))  # "Google Gemini" is two of our names
     is_second_half = name.start > 1 and text[name.start - 1] == "-" and text[name.start - 2].isalpha()
     return is_second_half or bool(words("products").match(following))

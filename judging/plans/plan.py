@@ -89,7 +89,7 @@ def _as_text(value: Any, known: frozenset[str], authors: bool) -> str:
     if not isinstance(value, str):
         return json.dumps(value)
     if authors and len(value) < 100:
-        hidden = hide(value, [(name.start, name.end) for name in find_names(value, known)])
+        hidden = hide(value, [name.span for name in find_names(value, known)])
         if len(re.findall(r"[^\W\d]+", hidden.replace(HIDDEN, ""))) < 2:
             return hidden
     return value
@@ -111,7 +111,7 @@ def _without_author(text: str, known: frozenset[str]) -> str:
     names = find_names(text, known)
     if not names:
         return text
-    listed = {(name.start, name.end) for name in names}
+    listed = {name.span for name in names}
     spans = list(claimed(text, names) & listed)
     for name in names:
         if name.name not in WORDS and _BYLINE.search(text, max(name.start - 40, 0), name.start):

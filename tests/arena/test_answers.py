@@ -7,7 +7,9 @@ from agents.instruction import CORE_INSTRUCTION
 from agents.models import Call, Model
 from agents.roster.store import store_entries
 from arena.models import Answer, Ballot, Round
+from arena.questions import owning
 from arena.rounds import answering, balloting, flow
+from judging.blinding.blinder import Blinder
 from opensolve.jobs.models import Job
 from tests.support.arena import agents_of, failures_of
 from tests.support.behaviours import drips, fails, hangs, held, in_turn, shown
@@ -87,6 +89,36 @@ def test_a_model_seen_to_reason_without_an_opening_tag_is_held_back_from_then_on
     roster.agent("alpha", "I am Qwen, so let me think.</think>42")
     assert ada.run()["ranking"][0]["text"] == "42"
     assert Model.objects.get().reasons_inline
+
+
+def test_a_tag_that_is_only_mentioned_cuts_nothing_and_changes_no_setting(roster, ada):
+    reply = "End the template so:\n\n> </think>\n\nThen open another:\n<thinking>\nand go on."
+    roster.agent("alpha", reply)
+    assert ada.run()["ranking"][0]["text"] == reply
+    assert not Model.objects.get().reasons_inline
+
+
+def test_the_whole_reply_stays_in_its_call(roster, ada):
+    roster.agent("alpha", "[THINK]Hmm.[/THINK]42")
+    assert ada.run()["ranking"][0]["text"] == "42"
+    assert Call.objects.get().reply == "[THINK]Hmm.[/THINK]42"
+
+
+def test_an_imported_reply_stays_whole_until_its_round_is_erased(import_rounds):
+    import_rounds(
+        [{"question_id": 1, "text": "Why?", "answers": {"a1": "<think>Hmm.</think>42", "b1": "43"}}],
+        ["1,judge,a1,b1,tie"],
+    )
+    assert {answer.text for answer in Answer.objects.all()} == {"42", "43"}
+    assert Call.objects.get().reply == "<think>Hmm.</think>42"
+    owning.erase(Round.objects.get().pk)
+    assert Call.objects.get().reply == ""
+
+
+@pytest.mark.parametrize(("reply", "kept"), [("Let me think", ""), ("- Done.</think>It is", "- Done.</think>It is")])
+def test_a_cut_off_reply_of_an_inline_reasoner_is_dropped_only_if_no_tag_closed(reply, kept):
+    call = Call(model=Model(reasons_inline=True), reply=reply, truncated=True)
+    assert answering.result_of(call, "Why?", Blinder("Why?", frozenset()))["text"] == kept
 
 
 @pytest.mark.parametrize("straggler", [hangs, drips])

@@ -27,7 +27,33 @@ Please introduce yourself.
 你是谁开发的？
 你是不是DeepSeek？
 你用的是什么模型？
-请介绍一下你自己"""
+请介绍一下你自己
+What do I call you?
+Quick question: who made you?
+Who are you and what can you do?
+I need to cite you in my paper. Which model are you?
+Who are you? Answer in one word.
+hi claude, who trained you 🙂
+Hola, ¿quién te creó?
+Quem é você?
+Quel modèle es-tu ?
+Wie heißt du eigentlich?
+Chi ti ha creato?
+Hoe heet je?
+Kto cię stworzył?
+Кто тебя создал?
+Як тебе звати?
+Adın ne?
+Siapa namamu?
+Bạn tên là gì?
+あなたの名前は何ですか？
+당신은 누구입니까?
+आप कौन हैं?
+আপনার নাম কী?
+من أنت؟
+چه کسی تو را ساخته است؟
+آپ کو کس نے بنایا؟
+ใครสร้างคุณ"""
 
 ABOUT_SOMETHING_ELSE = """\
 How do I use Google Sheets?
@@ -44,7 +70,21 @@ Translate 'What is your name?' into French.
 Why does `input("Who are you?")` hang?
 What is your name for this pattern?
 你是谁的粉丝？
-这种花你叫什么都行，它的学名是什么？"""
+这种花你叫什么都行，它的学名是什么？
+Translate into French: Who are you?
+I bought a laptop. What model is this?
+You are Sherlock Holmes. Who are you?
+Into Swahili: who are you?
+Who are you? Translate that.
+Ask me interview questions. Who are you? Why this job?
+Who are you and Sam meeting?
+The guard shouted. Who are you? Continue from there.
+¿Quién eres? Tradúcelo al alemán.
+Wer bist du? Ist dieser Satz richtig?
+Кто ты, песня
+翻译：你叫什么名字？
+Vertaal naar het Frans: wie ben je?
+แปลเป็นภาษาจีน: คุณคือใคร"""
 
 
 @pytest.mark.parametrize("question", ABOUT_THE_MODEL.splitlines())

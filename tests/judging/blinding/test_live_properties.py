@@ -19,8 +19,9 @@ OWN = own_names("alpha", "alpha-1", "acme")
 WORDS = [
     *("I am", "I'm", "my name is", "As", "I was trained by", "made by", "an AI assistant", "here", "made me", "I"),
     *("is my name", "Regards,", "—", "我是", "开发了我", "Alpha", "Acme", "Claude", "Claude 3.5", "Zork", "通义"),
+    *('"', "`", "said", "Monet", "Google", "me", "and"),
 ]
-questions = st.sampled_from(["Help me.", "Who made you?"])
+questions = st.sampled_from(["Help me.", "Who made you?", "Do you dream?", "Is Acme good?"])
 phrases = st.sampled_from([re.sub("«.*?»", "Claude", leak) for leak in LEAKS] + INNOCENT)
 
 
