@@ -70,6 +70,8 @@ def _linked_names(
     kinds = list(after)
     end = position
     for kind, start, end in _linking_words(text, lowered, position, names):
+        if kinds[-1:] == ["unlisted"] and kind == "links" and "ai" not in kinds:
+            break  # a person: "I am Sarah from X"
         is_maker = "made" in kinds[-3:] and "pause" not in kinds[-2:]
         if kind == "name":
             (linked if is_maker else waiting).append((start, end))
@@ -80,7 +82,7 @@ def _linked_names(
                 linked += waiting  # but "I'm a Gemini" is about the stars
             waiting = []
         kinds.append(kind)
-    return linked + (unlisted if "ai" in kinds else []), _skip_space(text, end)
+    return linked + (unlisted if "ai" in kinds[:-1] else []), _skip_space(text, end)
 
 
 def _linking_words(text: str, lowered: str, position: int, names: dict[int, Mention]) -> Iterator[tuple[str, int, int]]:

@@ -18,6 +18,7 @@ LONGEST = 500  # in a longer text, such words belong to a pasted story or dialog
 _CLAUSE = re.compile(r"([^.!?,;:\n¿¡。！？，；：、؟،۔।—–]+)([:：]?)")
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u064b-\u0655]")  # accents and Arabic vowels, which people often leave out
 _SAME_LETTERS = str.maketrans("يىكıłđ\u200c", "ییکild ")
+_FIRST_UNSPACED = "\u0e00"  # Thai. In it and the East Asian scripts after it, spaces do not count words
 _NAME = "§"
 
 
@@ -50,7 +51,7 @@ def _asks_in(language: Language, clauses: list[tuple[str, bool]]) -> bool:
         asked = asked or len(others) < len(parts)
         if language.filler.fullmatch(clause) or not others:
             continue
-        is_aside = len(parts) == 1 and len(clause.split()) <= 2 and len(clause.encode()) <= 24
+        is_aside = len(parts) == 1 and len(clause.split()) <= 2 and max(clause) < _FIRST_UNSPACED
         chats = is_aside or all(_chats(language, part) for part in others)
         if introduces or not chats or _material().search(" ".join(others)):
             return False

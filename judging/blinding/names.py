@@ -29,15 +29,21 @@ WORDS = frozenset(_listed("words")) | frozenset(
 )
 _TOPICS = _listed("topics")
 _TOPIC = re.compile(rf"(?<![a-z])(?:{'|'.join(map(re.escape, _TOPICS))})(?![a-z])")
-_ALSO_IN_LOWER_CASE = EVERYDAY | WORDS | {"anthropic", "cohere", "grok", "le chat", "llama", "magistral", "mistral"}
+_ALSO_IN_LOWER_CASE = (
+    EVERYDAY | WORDS | set(entries("anthropic, cohere, grok, le chat, llama, magistral, mistral, nova, phi, yi"))
+)
 
 # What may follow a name as part of it: "GPT-4o", "Claude 3.5 Sonnet". Each part runs to the end of its word, so
 # there is only one way to match a long run of digits.
-_TIERS = "ai|bot|code|fable|flash|group|haiku|inc|instruct|labs?|large|max|mini|opus|pbc|pro|research|sonnet|turbo"
+_TIERS = (
+    "advanced|ai|bot|code|coder|fable|flash|group|haiku|inc|instruct|labs?|large|lite|maverick|max|medium|mini|nano|opus"
+    "|pbc|pro|research|scout|small|sonnet|thinking|turbo|ultra"
+)
 _PART = rf"(?:[-‑_:.]?\d[a-z0-9]{{0,12}}|[-‑][a-z][a-z0-9]{{0,12}}| \d\d?\d?[a-z]?| (?:{_TIERS}))(?![a-z0-9])"
 _CASE_ENDING = r"(?<=[a-z]{6})(?:s|u|n|in|em)|(?<=[а-я]{4})[а-я]{1,2}"  # Googles, Anthropicu, Клода
 _LETTER = "[a-z0-9à-ÿа-я]"
 _NOT_WITHIN_A_WORD = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
+_ORDINARY_WORD = re.compile(" (?!mini)[a-z]")  # no part of the name: "Claude thinking aloud"
 _VERSION = re.compile(r"[-‑_]?[a-z]?\d")
 
 
@@ -78,7 +84,10 @@ def find_names(text: str, names: frozenset[str] = KNOWN_NAMES) -> list[Mention]:
     for found in _pattern(names).finditer(lower(text)):
         has_version = bool(_VERSION.match(found["suffix"]))
         is_plain_word = found["name"] in _ALSO_IN_LOWER_CASE and text[found.start()].islower() and not has_version
-        mentions.append(Mention(*found.span(), found["name"], has_version, is_plain_word))
+        word = _ORDINARY_WORD.search(text, *found.span("suffix"))
+        mentions.append(
+            Mention(found.start(), word.start() if word else found.end(), found["name"], has_version, is_plain_word)
+        )
     return mentions
 
 

@@ -26,7 +26,8 @@ _LINE_END = re.compile("\n")
 _TITLE_CASE = re.compile(r"(?: [A-Z][a-z]*){2}")
 _SPEAKER_LABEL = re.compile(r"[*_]{0,2}(\w[\w ]{2,20})[*_]{0,2}:")
 _CODE_BEFORE = re.compile(r"(?:\w[._/@\\]|[/@$=]|\b(?:import|install) )\Z")
-_CODE_AFTER = re.compile(r"[._/][a-zA-Z]|\(\)| ?=| import\b")
+_CODE_AFTER = re.compile(r"[._/][a-zA-Z]|\(\)| import\b")
+_MODIFIES = re.compile(r"['’]s| (?:team|model|lab|famil|engineer|research|assistant|server|data)")
 _LIST_JOINT = re.compile(r"(?:'s)?[\W_]{0,8}(?:\w{1,4}[\W_]{1,4})?")  # a comma, or "and" in any language
 
 
@@ -48,7 +49,9 @@ class SelfNaming:
         self._asked_labs |= labs_discussed_in(conversation)
         is_short = len(question) <= LONGEST_PERSONAL_QUESTION
         self._is_personal = is_short and bool(words("about_you").search(self._question))
-        self._is_about_ai = not self._is_personal and bool(words("ai").search(self._question))
+        self._is_about_ai = bool(words("ai").search(self._question)) and not (
+            self._is_personal or words("creative").search(self._question)
+        )
 
     def find(self, text: str) -> SelfNames:
         mentions = find_names(text, self._all_names)
@@ -100,7 +103,7 @@ class SelfNaming:
             return True
         if is_asked or has_other_sense or self._is_about_ai or (rivals and not self._is_personal):
             return False
-        return not name.is_everyday or self._is_personal or bool(used or words("ai").search(sentence))
+        return not name.is_everyday or self._is_personal or bool(used) or _describes_a_model(sentence, name)
 
 
 class _Answer:
@@ -138,12 +141,15 @@ def _is_material(answer: _Answer, name: Mention) -> bool:
     is_beside_code = _CODE_BEFORE.search(text, max(name.start - 10, 0), name.start) or _CODE_AFTER.match(text, name.end)
     is_unlisted_word = name.name not in LAB_OF and name.name.isalpha() and written.islower()
     is_compound = name.is_everyday and "-" in written  # Meta-analysis
+    is_a_place = text.endswith((" on ", " via ", " the ", " use ", " used ", " using "), 0, name.start)  # on Google
     return bool(
         name.is_plain_word
         or (is_unlisted_word and not name.has_version)
         or is_compound
+        or (name.is_everyday and is_a_place and not _MODIFIES.match(text, name.end))
         or answer.is_code(name.span)
         or (is_beside_code and (written.islower() or written.isupper() or text.startswith("(", name.end)))
+        or text.startswith(" =", name.end)
         or _is_in_a_longer_name(text, name)
     )
 
@@ -164,6 +170,14 @@ def _is_in_a_longer_name(text: str, name: Mention) -> bool:
         return not any(other.start == 1 for other in find_names(after))  # "Google Gemini" is two of our names
     is_second_half = name.start > 1 and text[name.start - 1] == "-" and text[name.start - 2].isalpha()
     return is_second_half or bool(words("products").match(following))
+
+
+def _describes_a_model(sentence: str, name: Mention) -> bool:
+    """Whether it speaks of an AI, or says who made something that it does not name: "Trained by X, glad to help"."""
+    clause = re.split("[,，、]", sentence)[0]
+    rest = words("ai", "model", "made", "article", "links", "as").sub("", clause.replace(name.name, " "))
+    has_no_subject = name.name in clause and words("model", "made").search(clause) and not any(map(str.isalpha, rest))
+    return bool(has_no_subject or words("ai").search(sentence))
 
 
 def _is_listed_with(rivals: list[Mention], lowered: str, name: Mention) -> bool:

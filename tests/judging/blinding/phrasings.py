@@ -175,6 +175,13 @@ BY_AUTHOR = [
     ("llama-3.1-8b", "Tips?", "This «Llama» says rest."),
     ("qwen2.5-7b", "你好", "「«通义千问»」祝你好运。"),
     ("qwen2.5-7b", "Tips?", "Greetings from «Alibaba Cloud»!"),
+    ("claude-haiku-4-5", "Write a poem about AI.", "Circuits hum, and «Claude» has come."),
+    ("claude-haiku-4-5", "Tips?", "Just «Claude» thinking aloud."),
+    ("claude-haiku-4-5", "Write a greeting.", "I am Sarah from Google."),
+    ("claude-haiku-4-5", "Write a greeting.", "I am Sarah, an AI researcher."),
+    ("gemini-2.5-flash", "Tips?", "Trained by «Google», happy to help."),
+    ("gemini-2.5-flash", "Write an email.", "I checked the figures on Google."),
+    ("Yi-34B-Chat", "Tips?", "«Yi» thinks you should go."),
     ("step-3", "How do I boil an egg?", "Step 1: I fill my pan."),
     ("quuxon-9b", "Tips?", "«Quuxon» thinks you should rest."),
 ]
