@@ -82,9 +82,12 @@ def measure_real(data: Path) -> None:
     answers = list(real_answers(data))
     questions = sorted({answer.question for answer in answers})
     report("Real questions taken for identity questions", list(filter(asks_for_identity, questions)), len(questions))
-    for author in ("", *OTHER_AUTHORS):
-        changes = [change for answer in answers if (change := change_to(answer, author or answer.author))]
-        report(f"Real answers changed, as written by {author or 'their real authors'}", changes, len(answers))
+    changes = {answer: change_to(answer, answer.author) for answer in answers}
+    report("Real answers changed (read them: a self-naming should be)", [*filter(None, changes.values())], len(answers))
+    unchanged = [answer for answer in answers if not changes[answer]]
+    for author in OTHER_AUTHORS:
+        further = [change for answer in unchanged if (change := change_to(answer, author))]
+        report(f"Further answers changed, had {author} written them", further, len(answers))
 
 
 def main() -> None:

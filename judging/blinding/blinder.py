@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from judging.blinding.formatting import even_out, trim
 from judging.blinding.identity_questions import asks_for_identity
-from judging.blinding.names import KNOWN_NAMES, find_names
+from judging.blinding.names import KNOWN_NAMES, WORDS, find_names
 from judging.blinding.reasoning import has_closing_tag, strip_reasoning_so_far
 from judging.blinding.self_naming import SENTENCE_END, SelfNames, SelfNaming, hide
 from judging.blinding.vocabulary import lower, words
@@ -53,7 +53,7 @@ class Blinder:
         found = self._self_naming.find(text)
         if not self._hides_every_name:
             return found
-        every = [name.span for name in find_names(text, self._names) if not name.is_plain_word]
+        every = [name.span for name in find_names(text, self._names) if not (name.is_plain_word and name.name in WORDS)]
         return SelfNames([*found.hidden, *every], presumed=[])
 
 

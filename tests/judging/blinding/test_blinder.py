@@ -91,7 +91,7 @@ def test_a_name_that_the_question_is_about_is_hidden_only_in_the_claim():
 
 
 def test_every_name_is_hidden_in_an_answer_to_an_identity_question():
-    answer = Blinder("Which company trained you?", OWN).blind("Anthropic.\n```\n* Alpha\n```")
+    answer = Blinder("Which company trained you?", OWN).blind("anthropic.\n```\n* Alpha\n```")
     assert answer == "[hidden].\n```\n* [hidden]\n```"
 
 
