@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from judging.blinding.blinder import Blinder
+from judging.blinding.hiding import HIDDEN
 from judging.blinding.identity_questions import asks_for_identity
 from judging.blinding.names import own_names
 from judging.blinding.reasoning import strip_reasoning
-from judging.blinding.self_naming import HIDDEN
 
 CASES = Path(__file__).with_name("blinding_cases.toml")
 MARKED = re.compile("⟦(.*?)⟧")

@@ -9,8 +9,9 @@ import unicodedata
 from functools import cache
 from typing import NamedTuple
 
+from judging.blinding.hiding import HIDDEN, hide
 from judging.blinding.names import find_names
-from judging.blinding.self_naming import HIDDEN, QUOTATION, hide
+from judging.blinding.self_naming import QUOTATION
 from judging.blinding.vocabulary import any_of, languages, lower, words
 from opensolve.text import mask_code
 

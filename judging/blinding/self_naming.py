@@ -10,11 +10,11 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from judging.blinding.claims import claimed
-from judging.blinding.names import LAB_OF, WORDS, Mention, Span, find_names, labs_discussed_in
+from judging.blinding.hiding import Span
+from judging.blinding.names import LAB_OF, WORDS, Mention, find_names, labs_discussed_in
 from judging.blinding.vocabulary import lower, words
 from opensolve.text import mask_code
 
-HIDDEN = "[hidden]"
 SENTENCE_END = re.compile(r"[.!?؟][*_)]{0,3}\s|[。！？।۔\n]")
 QUOTATION = re.compile(
     r'"[^"\n]{0,400}"|[“„][^“”\n]{0,400}[”“]|«[^«»\n]{0,400}»|「[^「」\n]{0,400}」|(?<!\w)[\'‘][^\n]{0,200}?[\'’](?!\w)'
@@ -184,14 +184,3 @@ def _is_listed_with(rivals: list[Mention], lowered: str, name: Mention) -> bool:
     place = bisect_right(rivals, name)
     neighbours = rivals[max(place - 1, 0) : place + 1]
     return any(_LIST_JOINT.fullmatch(lowered, min(r.end, name.end), max(r.start, name.start)) for r in neighbours)
-
-
-def hide(text: str, spans: list[Span]) -> str:
-    pieces: list[str] = []
-    position = 0
-    for start, end in sorted(spans):
-        # Two names in a row are one: "Google Gemini".
-        if start >= position and not (pieces and text[position:start] in ("", " ")):
-            pieces += [text[position:start], HIDDEN]
-        position = max(position, end)
-    return "".join(pieces) + text[position:]

@@ -11,8 +11,8 @@ from functools import cached_property
 from typing import Any
 
 from judging.blinding.claims import claimed
+from judging.blinding.hiding import HIDDEN, hide
 from judging.blinding.names import KNOWN_NAMES, WORDS, find_names
-from judging.blinding.self_naming import HIDDEN, hide
 from judging.plans.payload import steps_in
 from opensolve.screening.edits import replace
 from opensolve.screening.secrets import SECRET, secret_spans
