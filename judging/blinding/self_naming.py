@@ -1,73 +1,186 @@
-"""Hide the names in a model's statements about itself, and leave every other mention alone."""
+"""Decide which names in an answer mean its author.
+
+A name that the speaker claims is hidden, whoever's it is. The author's own names are hidden everywhere else too,
+unless something shows that a third party, a product or an ordinary word is meant. Hiding those would damage the answer,
+and would itself point at the author: only one lab's model would write "[hidden] Sheets".
+"""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from typing import NamedTuple
 
-from judging.blinding.claims import FLAGS, MADE, MADE_ZH, MARK, PROPER, TEAM, claim_patterns
-from judging.blinding.names import name_pattern
+from judging.blinding.claims import claimed
+from judging.blinding.hiding import Span
+from judging.blinding.names import LAB_OF, WORDS, Mention, find_names, labs_discussed_in
+from judging.blinding.vocabulary import lower, words
+from opensolve.text import mask_code
 
-HIDDEN = "[hidden]"
-Span = tuple[int, int]
-
-_CLAUSE_END = re.compile(
-    r"[.!?](?:\s|$)|[;:。！？；\n]|,? (?:but|so|and) I\b|,? I\b|, (?:but|so|and)\b|，(?:我|但|可以|很高兴)|$", re.ASCII
+SENTENCE_END = re.compile(r"[.!?؟][*_)]{0,3}\s|[。！？।۔\n]")
+QUOTATION = re.compile(
+    r'"[^"\n]{0,400}"|[“„][^“”\n]{0,400}[”“]|«[^«»\n]{0,400}»|「[^「」\n]{0,400}」|(?<!\w)[\'‘][^\n]{0,200}?[\'’](?!\w)'
 )
-_MAKER = re.compile(
-    rf"(?:{MADE}(?: \w+){{0,2}}? (?:by|at){TEAM}|called|named)\s{{1,3}}{MARK}({PROPER})"
-    rf"|由\s?([^，。！？\n]{{2,24}}?)\s?(?:独立|自主)?{MADE_ZH}",
-    FLAGS,
-)
-_PART_OF_LONGER_NAME = re.compile(r" [A-Z][a-z]")  # Google Sheets, Claude Monet
+
+REACH = 300  # how many characters on each side of a name can bear on it
+LONGEST_PERSONAL_QUESTION = 120
+_LINE_END = re.compile("\n")
+_TITLE_CASE = re.compile(r"(?: [A-Z][a-z]*){2}")
+_SPEAKER_LABEL = re.compile(r"[*_]{0,2}(\w[\w ]{2,20})[*_]{0,2}:")
+_CODE_BEFORE = re.compile(r"(?:\w[._/@\\]|[/@$=]|\b(?:import|install) )\Z")
+_CODE_AFTER = re.compile(r"[._/][a-zA-Z]|\(\)| import\b")
+_MODIFIES = re.compile(r"['’]s| (?:team|model|lab|famil|engineer|research|assistant|server|data)")
+_LIST_JOINT = re.compile(r"(?:'s)?[\W_]{0,8}(?:\w{1,4}[\W_]{1,4})?")  # a comma, or "and" in any language
+
+
+class SelfNames(NamedTuple):
+    hidden: list[Span]
+    presumed: list[Span]  # those that were hidden for want of evidence, which the rest of a reply may yet bring
 
 
 class SelfNaming:
-    def __init__(self, names: frozenset[str]) -> None:
-        name = name_pattern(names)
-        self.name = re.compile(name, FLAGS)
-        self._claims = [re.compile(claim, FLAGS) for claim in claim_patterns(name)]
-        self._nameless = [claim for claim in self._claims if f"({name})" not in claim.pattern]
+    """The rule, for one author and one question."""
 
-    def spans(self, text: str, question: str) -> list[Span]:
-        """Where the names to hide are. Once claimed, a name stays hidden, unless the question is about it."""
-        claimed = sorted(self.claimed(text))
-        since: dict[str, int] = {}
-        for start, end in claimed:
-            since.setdefault(_family(text[start:end]), start)
-        asked = question.lower()
-        since = {name: start for name, start in since.items() if name not in asked}
-        if not since:
-            return claimed
-        later = self._standalone_names(text, 0, len(text))
-        return claimed + [(start, end) for start, end in later if since.get(_family(text[start:end]), end) < start]
+    def __init__(self, question: str, earlier: str, own_names: frozenset[str], all_names: frozenset[str]) -> None:
+        self._own_names, self._all_names = own_names, all_names
+        self._question = lower(question)
+        conversation = f"{earlier}\n{question}"
+        asked = find_names(conversation, all_names)
+        self._asked_names = {name.name for name in asked}
+        self._asked_labs = {name.lab for name in asked if not _is_in_a_longer_name(conversation, name)}
+        self._asked_labs |= labs_discussed_in(conversation)
+        is_short = len(question) <= LONGEST_PERSONAL_QUESTION
+        self._is_personal = is_short and bool(words("about_you").search(self._question))
+        self._is_about_ai = bool(words("ai").search(self._question)) and not (
+            self._is_personal or words("creative").search(self._question)
+        )
 
-    def claimed(self, text: str) -> Iterator[Span]:
-        for pattern in self._claims if self.name.search(text) else self._nameless:
-            for claim in pattern.finditer(text):
-                if pattern.groups:
-                    yield claim.span(1)
-                clause_end = _CLAUSE_END.search(text, claim.end(), claim.end() + 200)
-                end = clause_end.start() if clause_end else claim.end()
-                yield from self._standalone_names(text, claim.start(), end)
-                for maker in _MAKER.finditer(text, claim.start(), end):
-                    yield maker.span(maker.lastindex or 0)
+    def find(self, text: str) -> SelfNames:
+        mentions = find_names(text, self._all_names)
+        answer = _Answer(text, mentions)
+        claims = {span for span in claimed(text, mentions) if self._claim_counts(answer, span)}
+        material = {name for name in mentions if name.span not in claims and _is_material(answer, name)}
+        others = [name for name in mentions if name.span not in claims and name not in material]
+        rivals = [name for name in others if name.name not in self._own_names and name.name not in WORDS]
+        topics, other_senses = labs_discussed_in(text), {name.name for name in material}
+        presumed: list[Span] = []
+        used: set[str] = set()  # by the speaker for itself. They stay its own, even if they are another model's
+        for name in mentions:
+            if name.span in claims:
+                if not text.endswith("not ", 0, name.start):
+                    used.add(name.name)
+            elif name not in material and (name.name in self._own_names or name.name in used):
+                has_other_sense = name.lab in topics or name.name in other_senses
+                if self._means_the_author(answer, name, rivals, has_other_sense, used):
+                    presumed.append(name.span)
+                    used.add(name.name)
+        return SelfNames([*claims, *presumed], presumed)
 
-    def _standalone_names(self, text: str, start: int, end: int) -> Iterator[Span]:
-        for name in self.name.finditer(text, start, end):
-            if not _PART_OF_LONGER_NAME.match(text, name.end()) or self.name.match(text, name.end() + 1):
-                yield name.span()
+    def _claim_counts(self, answer: "_Answer", span: Span) -> bool:
+        name = answer.mention_at.get(span[0])
+        is_own = name is not None and name.name in self._own_names
+        if answer.is_code(span):  # where a prompt or a test may quote any model
+            return is_own
+        if name and _is_in_a_longer_name(answer.text, name) and (not is_own or name.name in self._asked_names):
+            return False
+        label = _SPEAKER_LABEL.match(answer.around(span, _LINE_END))
+        is_in_a_script = not is_own and label is not None and label[1] in self._question
+        return not is_in_a_script and not answer.is_spoken_by_a_character(span, needs_narration=is_own)
+
+    def _means_the_author(
+        self, answer: "_Answer", name: Mention, rivals: list[Mention], has_other_sense: bool, used: set[str]
+    ) -> bool:
+        """For one of the author's names that nothing claims outright."""
+        is_asked = name.name in self._asked_names or name.lab in self._asked_labs
+        if (is_asked and not self._is_personal) or (name.name in WORDS and not name.has_version):
+            return False
+        if answer.is_spoken_by_a_character(name.span, needs_narration=True):
+            return False
+        if name.name in used and not is_asked:
+            return True
+        if _is_listed_with(rivals, answer.lowered, name):
+            return False
+        sentence = answer.around(name.span, SENTENCE_END)
+        if words("i").search(sentence):
+            return True
+        if is_asked or has_other_sense or self._is_about_ai or (rivals and not self._is_personal):
+            return False
+        return not name.is_everyday or self._is_personal or bool(used) or _describes_a_model(sentence, name)
 
 
-def _family(name: str) -> str:
-    """A name without its version: "claude" for "Claude 3.5 Sonnet"."""
-    return re.split(r"(?<=.)[-_:. \d]", name.lower())[0]
+class _Answer:
+    def __init__(self, text: str, mentions: list[Mention]) -> None:
+        self.text, self.lowered = text, lower(text)
+        self.mention_at = {name.start: name for name in mentions}
+        self._prose = mask_code(text)
+
+    def is_code(self, span: Span) -> bool:
+        return self._prose[span[0]] == "\0"
+
+    def around(self, span: Span, boundary: re.Pattern[str]) -> str:
+        """The clause, sentence or line that holds the span, in lower case."""
+        return self.lowered[slice(*self._bounds(span, boundary))]
+
+    def is_spoken_by_a_character(self, span: Span, *, needs_narration: bool) -> bool:
+        """Whether it is in quoted speech that is not the speaker's own. A name alone in quotes is not speech."""
+        start, end = self._bounds(span, _LINE_END)
+        quotations = (found.span() for found in QUOTATION.finditer(self.text, start, end))
+        if not any(a < span[0] < b and b - a > span[1] - span[0] + 4 for a, b in quotations):
+            return False
+        narration = QUOTATION.sub(" ", self.lowered[start:end])
+        return not words("i").search(narration) and (not needs_narration or any(map(str.isalpha, narration)))
+
+    def _bounds(self, span: Span, boundary: re.Pattern[str]) -> Span:
+        first, last = max(span[0] - REACH, 0), span[1] + REACH
+        start = max((found.end() for found in boundary.finditer(self.lowered, first, span[0])), default=first)
+        end = boundary.search(self.lowered, span[1], last)
+        return start, end.start() if end else last
 
 
-def hide(text: str, spans: list[Span]) -> str:
-    pieces: list[str] = []
-    position = 0
-    for start, end in sorted(spans):
-        # Two names in a row are one: "Google Gemini".
-        if start >= position and not (pieces and text[position:start] in ("", " ")):
-            pieces += [text[position:start], HIDDEN]
-        position = max(position, end)
-    return "".join(pieces) + text[position:]
+def _is_material(answer: _Answer, name: Mention) -> bool:
+    """Whether it is code, part of an address, an ordinary word, or the start of some other name."""
+    text, written = answer.text, answer.text[name.start : name.end]
+    is_beside_code = _CODE_BEFORE.search(text, max(name.start - 10, 0), name.start) or _CODE_AFTER.match(text, name.end)
+    is_unlisted_word = name.name not in LAB_OF and name.name.isalpha() and written.islower()
+    is_compound = name.is_everyday and "-" in written  # Meta-analysis
+    is_a_place = text.endswith((" on ", " via ", " the ", " use ", " used ", " using "), 0, name.start)  # on Google
+    return bool(
+        name.is_plain_word
+        or (is_unlisted_word and not name.has_version)
+        or is_compound
+        or (name.is_everyday and is_a_place and not _MODIFIES.match(text, name.end))
+        or answer.is_code(name.span)
+        or (is_beside_code and (written.islower() or written.isupper() or text.startswith("(", name.end)))
+        or text.startswith(" =", name.end)
+        or _is_in_a_longer_name(text, name)
+    )
+
+
+def _is_in_a_longer_name(text: str, name: Mention) -> bool:
+    """Claude Monet, Jean-Claude, Google Sheets, the OpenAI library."""
+    after = text[name.end : name.end + 30]
+    following = lower(after).lstrip(" ")
+    is_capitalised = after[:1] == " " and after[1:2].isupper() and not text[name.start : name.end + 3].isupper()
+    line = text[max(name.start - 40, 0) : name.start].rpartition("\n")[2]
+    is_in_a_title = line.startswith(("#", "**")) and _TITLE_CASE.match(after) and not name.is_everyday
+    is_genitive = text[name.start + len(name.name) : name.end] == "s"  # in German, where every noun has a capital
+    if (
+        is_capitalised
+        and not (is_in_a_title or is_genitive)
+        and not words("i", "i_think", "ai", "model", "here", "ends", "links").match(following)
+    ):
+        return not any(other.start == 1 for other in find_names(after))  # "Google Gemini" is two of our names
+    is_second_half = name.start > 1 and text[name.start - 1] == "-" and text[name.start - 2].isalpha()
+    return is_second_half or bool(words("products").match(following))
+
+
+def _describes_a_model(sentence: str, name: Mention) -> bool:
+    """Whether it speaks of an AI, or says who made something that it does not name: "Trained by X, glad to help"."""
+    clause = re.split("[,，、]", sentence)[0]
+    rest = words("ai", "model", "made", "article", "links", "as").sub("", clause.replace(name.name, " "))
+    has_no_subject = name.name in clause and words("model", "made").search(clause) and not any(map(str.isalpha, rest))
+    return bool(has_no_subject or words("ai").search(sentence))
+
+
+def _is_listed_with(rivals: list[Mention], lowered: str, name: Mention) -> bool:
+    place = bisect_right(rivals, name)
+    neighbours = rivals[max(place - 1, 0) : place + 1]
+    return any(_LIST_JOINT.fullmatch(lowered, min(r.end, name.end), max(r.start, name.start)) for r in neighbours)
