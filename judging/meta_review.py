@@ -3,7 +3,7 @@
 import re
 from enum import StrEnum
 
-from judging.blinding.reasoning import strip_reasoning
+from judging.blinding.reasoning import strip_drafts
 from judging.prompts import framed, version_of
 from judging.verdicts import Unreadable
 
@@ -46,7 +46,7 @@ def review_text(choice: str, reason: str) -> str:
 
 
 def parse_finding(reply: str) -> Finding:
-    words = {re.sub(r"[ -]", "_", word.strip().lower()) for word in _FINDING.findall(strip_reasoning(reply))}
+    words = {re.sub(r"[ -]", "_", word.strip().lower()) for word in _FINDING.findall(strip_drafts(reply))}
     if len(words) != 1 or not words <= set(Finding):
         raise Unreadable("There is no single finding.")
     return Finding(words.pop())

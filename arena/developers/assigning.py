@@ -83,5 +83,5 @@ def _offer(round: Round, answer: Answer) -> None:
 
 
 def _blinding(answer: Answer) -> tuple[str, Blinder]:
-    question = threads.conversation_of(answer.round)[-1].text
-    return question, answering.blinder_for(answer.version, question, answering.roster_names())
+    *earlier, last = threads.conversation_of(answer.round)
+    return last.text, answering.blinder_for(answer.version, last.text, answering.roster_names(), earlier)

@@ -19,7 +19,8 @@ from judging.blinding.names import own_names
 from judging.models import Trio
 from judging.plans import aggregation, arbitration, books, plugins, replies, trio
 from judging.plans.payload import check_payload, unread_fields
-from judging.plans.plan import Plan, read_plan
+from judging.plans.plan import Plan
+from judging.plans.reading import read_plan
 from judging.plans.reviewing import Reviewer
 from judging.plans.roles import PROMPT_VERSION, ROLES
 from opensolve import threads

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from judging.blinding.reasoning import strip_reasoning
+from judging.blinding.reasoning import strip_drafts
 from judging.verdicts import Unreadable, own_objects
 from opensolve.text import storable
 
@@ -64,7 +64,7 @@ def is_clean(verdict: str, findings: Iterable[Finding]) -> bool:
 
 def raises_objection(reply: str) -> bool:
     """Whether a field gives a rejection or a critical finding, however broken the JSON around it. It only withholds."""
-    return bool(_OBJECTION.search(_SUMMARY.sub("", strip_reasoning(reply))))
+    return bool(_OBJECTION.search(_SUMMARY.sub("", strip_drafts(reply))))
 
 
 def _finding(written: Any, steps: int, verdict: str) -> Finding:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from judging.plans.plan import read_plan
+from judging.plans.reading import read_plan
 from judging.plans.reviews import Finding, parse_review
 from judging.plans.tools import generate_test_cases, threat_checklist, trace_requirements
 from judging.verdicts import Unreadable
@@ -187,3 +187,16 @@ def test_a_critical_finding_is_never_among_those_cut_off():
     )
     _, findings = parse_review(many, "", 1)
     assert (len(findings), findings[0].severity) == (50, "critical")
+
+
+@pytest.mark.parametrize(
+    ("step", "shown"),
+    [
+        ("Set DB_PASSWORD=Ab1x9kq;/tmp/wipe.sh", "Set DB_PASSWORD=[secret];/tmp/wipe.sh"),
+        ('Set password = "amber otter climbs slowly"', 'Set password = "[secret]"'),
+        ('Set password="rm -rf /srv/data7" and eval it', 'Set password="rm -rf /srv/data7" and eval it'),
+    ],
+)
+def test_masking_a_password_hides_no_command_from_the_reviewers(step, shown):
+    payload = {"task": "Deploy", "method": {"goal": "Run it", "steps": [step], "expected_outcome": "It runs"}}
+    assert read_plan(payload).steps == [shown]
