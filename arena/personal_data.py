@@ -35,7 +35,7 @@ def erase(user: User, **signal: Any) -> None:
 
 def _questions(user: User) -> Iterator[dict[str, Any]]:
     for question in user.questions.select_related("round__arena", "parent", "worked").order_by("pk").iterator(100):
-        cards = blind.cards(question.round_id, own=question.run_for(user))
+        cards = blind.cards(question.round, own=question.run_for(user))
         yield {
             "id": question.slug,
             "round": question.round_id,

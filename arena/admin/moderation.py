@@ -16,10 +16,11 @@ from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
 from arena.models import Ban, Clearance, Concern, ListedWord, ModerationEntry, Question, Vote
 from arena.moderation import deciding
-from arena.moderation.sight import masked
+from arena.moderation.sight import masked, thread_mask
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Refusal
 from opensolve.reasons import check_reason
+from opensolve.screening.together import SharedMask
 from opensolve.web.admin import Admin, RecordAdmin
 
 
@@ -53,7 +54,7 @@ class ConcernAdmin(RecordAdmin):
     def text(self, concern: Concern) -> str:
         asked = vars(concern)["asked"]
         text = concern.answer.blind_text[:1000] if concern.answer and asked else asked
-        return Truncator(masked(text)).chars(70) if text else "-"
+        return Truncator(masked(text, SharedMask([asked]))).chars(70) if text else "-"
 
     def why(self, concern: Concern) -> str:
         return Truncator(": ".join(filter(None, [concern.get_ground_display(), concern.detail]))).chars(70)
@@ -78,7 +79,7 @@ class ConcernAdmin(RecordAdmin):
                 return self._decide(request, concern)
             except Refusal as refusal:
                 self.message_user(request, str(refusal), messages.ERROR)
-        item, question = deciding.item_of(concern), deciding.question_of(concern)
+        item, question, answer = deciding.item_of(concern), deciding.question_of(concern), concern.answer
         same = {"round": concern.round_id, "answer": concern.answer_id} if item else {"person": concern.person}
         context = {
             **self.admin_site.each_context(request),
@@ -87,8 +88,8 @@ class ConcernAdmin(RecordAdmin):
             "concern": concern,
             "item": item,
             "question": question,
-            "question_text": masked(question.text) if question else "",
-            "answer_text": masked(concern.answer.blind_text) if concern.answer and question else "",
+            "question_text": masked(question.text, thread_mask(question)) if question else "",
+            "answer_text": masked(answer.blind_text, thread_mask(question)) if answer and question else "",
             "person": deciding.person_behind(concern),
             "concerns": Concern.objects.filter(**same).select_related("reporter").order_by("-pk")[:50],
             "entries": ModerationEntry.objects.filter(**same).select_related("moderator").order_by("-pk")[:50],

@@ -95,7 +95,7 @@ class QuestionSerializer(QuestionLinkSerializer):
     @cached_property
     def _arrived(self) -> list[blind.Card]:
         question, viewer = cast(Question, self.instance), self.context["request"].user
-        cards = blind.cards(question.round_id, own=question.run_for(viewer)) if sight.may_read(question, viewer) else []
+        cards = blind.cards(question.round, own=question.run_for(viewer)) if sight.may_read(question, viewer) else []
         return [card for card in cards if card.state == Answer.State.ANSWERED]
 
 

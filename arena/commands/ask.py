@@ -109,7 +109,7 @@ def _see_through(round: Round) -> None:
         status = _status(blind.progress(round))
         if terminal.err.is_terminal:
             spinner.update(text=status)
-            live.update(Group(spinner, *map(_last_words, blind.cards(round.pk, own=True))))
+            live.update(Group(spinner, *map(_last_words, blind.cards(round, own=True))))
         elif status != reported:
             terminal.err.print(reported := status)
         return round.live or digesting.pending(round.pk).exists()

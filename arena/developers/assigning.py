@@ -12,8 +12,9 @@ from agents.calls.door import prompt_for
 from agents.external import assignments
 from agents.models import Agent, Assignment, Call
 from arena.developers import sharing
-from arena.models import Answer, Clearance, ListedWord, Round
+from arena.models import Answer, Clearance, Round
 from arena.models.clearance import WITHHELD
+from arena.moderation import sight
 from arena.questions import threads
 from arena.rounds import answering, flow, seating
 from judging.blinding.blinder import Blinder
@@ -51,8 +52,8 @@ def collect(answer_id: int, stop: threading.Event) -> None:
 
 def show_text(assignment: Assignment, **signal: Any) -> None:
     if assignment.target and (answer := answering.pending(assignment.target)):
-        text = assignment.call.reply
-        answering.LiveText(answer, _blinding(answer)[1], ListedWord.all_of_them())(Reply([text], len(text)))
+        text, others = assignment.call.reply, sight.Audience.of(answer.round, own=False)
+        answering.LiveText(answer, _blinding(answer)[1], others)(Reply([text], len(text)))
 
 
 def _may_begin(round: Round, answer: Answer) -> bool:

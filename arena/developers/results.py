@@ -111,8 +111,9 @@ def _result(
     words: tuple[str, ...],
 ) -> Result:
     mine = bool(question and question.round.is_practice)
+    audience = sight.Audience(mine, question, words)
     by_id = {each.pk: each for each in answers}
-    readable = [each for each in answers if question and not sight.withheld(each.clearance, own=mine)]
+    readable = [each for each in answers if question and not audience.withheld(each.clearance)]
     weights = answer.round.ranking.ballots if answer.round.ranking else {}
 
     def verdict(ballot: Ballot) -> Verdict:
@@ -125,7 +126,7 @@ def _result(
             shown_as="A" if first else "B",
             share=ballot.share_of(answer.pk),
             weight=weights.get(str(ballot.pk), 0),
-            reason=sight.remark(ballot.reason, words, own=mine) if answer in readable and rival in readable else "",
+            reason=audience.remark(ballot.reason) if answer in readable and rival in readable else "",
         )
 
     return Result(
@@ -136,5 +137,5 @@ def _result(
         place=next((place for place in places if place.answer_id == answer.pk), None),
         field=len(places),
         verdicts=[verdict(b) for b in ballots if b.counts and answer.pk in (b.first_id, b.second_id)],
-        rivals={a.label: sight.answer_text(a.blind_text, a.clearance, own=mine) for a in readable if a != answer},
+        rivals={a.label: audience.answer_text(a.blind_text, a.clearance) for a in readable if a != answer},
     )

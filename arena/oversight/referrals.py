@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from arena.models import Answer, Ballot, Clearance, Match, Outcome, Question, Report, Round
 from arena.models.question import Viewer
 from arena.moderation.reporting import REPORTS_PER_HOUR
-from arena.moderation.sight import masked
+from arena.moderation.sight import masked, thread_mask
 from arena.questions import threads
 from arena.rounds.revealing import has_revealed
 from judging.cases import queue
@@ -91,9 +91,10 @@ def _case_for(round: Round, match: Match, kind: Case.Kind) -> int:
         owners = {answer.version.agent.owner_id for answer in (match.a, match.b)}
         owners |= set(round.jury.values_list("model__owner", flat=True))
         barred = [*round.reveals.values_list("user", flat=True), *filter(None, owners)]
-        question = threads.transcript_as_seen(round.questions.all()[0], AnonymousUser())
-        a, b = masked(match.a.blind_text), masked(match.b.blind_text)
-        match.case = queue.open_case(kind, round.category, question, a, b, barred)
+        question = round.questions.all()[0]
+        asked, mask = threads.transcript_as_seen(question, AnonymousUser()), thread_mask(question)
+        a, b = masked(match.a.blind_text, mask), masked(match.b.blind_text, mask)
+        match.case = queue.open_case(kind, round.category, asked, a, b, barred)
         match.save(update_fields=["case"])
     assert match.case_id
     return match.case_id

@@ -62,7 +62,7 @@ def follow_up(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "parent": parent,
         "thread": threads.as_seen(parent, request.user),
-        "cards": [card for card in blind.cards(parent.round_id, own=parent.run_for(request.user)) if card.readable],
+        "cards": [card for card in blind.cards(parent.round, own=parent.run_for(request.user)) if card.readable],
         "visibilities": parent.no_wider,
     }
     draft = {

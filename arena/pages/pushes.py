@@ -28,7 +28,7 @@ _owing = threading.Lock()
 
 
 def state_html(round: Round, *, own: bool) -> str:
-    cards = render_to_string("arena/cards.html", {"cards": blind.cards(round.pk, own=own)})
+    cards = render_to_string("arena/cards.html", {"cards": blind.cards(round, own=own)})
     return cards + render_to_string("arena/progress.html", {"progress": blind.progress(round)})
 
 
@@ -45,7 +45,7 @@ def progress(round: Round) -> None:
 def all_cards(round: Round) -> None:
     def send() -> None:
         now = Round.objects.get(pk=round.pk)
-        contexts = ({"cards": blind.cards(round.pk, own=own)} for own in (True, False))
+        contexts = ({"cards": blind.cards(now, own=own)} for own in (True, False))
         _send(round, "arena/cards.html", *contexts, cards_as_of=now.revision, answered=now.answered)
 
     _after_commit(partial(_soon, round, "cards", send))
@@ -53,7 +53,7 @@ def all_cards(round: Round) -> None:
 
 def card(round: Round, answer_id: int) -> None:
     def send() -> None:
-        contexts = ({"card": blind.cards(round.pk, own=own, pk=answer_id)[0]} for own in (True, False))
+        contexts = ({"card": blind.cards(round, own=own, pk=answer_id)[0]} for own in (True, False))
         _send(round, "arena/card.html", *contexts, cards_as_of=round.revision)
 
     _after_commit(send)

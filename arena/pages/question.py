@@ -40,7 +40,7 @@ def question(request: HttpRequest, slug: str) -> HttpResponse:
         revealing.reveal(found, request.user)
     if by_link or revealing.has_revealed(found, request.user):
         return render(request, "arena/question.html", _revealed(request, found))
-    cards = blind.cards(found.round_id, own=found.run_for(request.user))
+    cards = blind.cards(found.round, own=found.run_for(request.user))
     context = {"progress": blind.progress(found.round), "cards": cards}
     return render(request, "arena/question.html", _common(request, found) | context)
 

@@ -70,7 +70,7 @@ def _page(request: HttpRequest, offer: pairs.Offer | None, context: dict[str, An
         context["last"] = {"question": voted_on, "labels": pair.split(".")}
     if offer:
         found = offer.question
-        cards = {card.label: card for card in blind.cards(found.round_id, own=found.run_for(request.user))}
+        cards = {card.label: card for card in blind.cards(found.round, own=found.run_for(request.user))}
         context |= heading(request, found) | {
             "offer": offer,
             "sides": [("A", cards[offer.first]), ("B", cards[offer.second])],

@@ -8,7 +8,7 @@ from django.db.models.functions import Left
 
 from arena.models import Answer, Arena, Question, Round, Term
 from arena.models.question import Viewer
-from arena.moderation.sight import masked
+from arena.moderation.sight import masked, thread_mask
 from opensolve.terms import index_terms, likeness, query_terms
 
 MAX_SEARCH_TERMS = 32
@@ -29,7 +29,10 @@ class Row:
 
 def index(question: Question) -> None:
     """The masked text, or a search could confirm a hidden number."""
-    Term.objects.bulk_create(Term(question=question, text=term) for term in index_terms(masked(question.text)))
+    text = masked(question.text, thread_mask(question))
+    Term.objects.bulk_create(Term(question=question, text=term) for term in index_terms(text))
+    if question.parent_id:  # so that a list need not read each row's thread
+        Question.objects.filter(pk=question.pk).update(masked_opening=text[:OPENING])
 
 
 def open_to(viewer: Viewer) -> QuerySet[Question]:
@@ -75,7 +78,7 @@ def rows(questions: QuerySet[Question], viewer: Viewer) -> list[Row]:
     return [
         Row(
             q,
-            (q.start if q.asked_by(viewer) else masked(q.start))[:OPENING],
+            (q.start if q.asked_by(viewer) else masked(q.masked_opening or q.start))[:OPENING],
             answers.get(q.round_id, 0),
             q.asked_by(viewer),
         )

@@ -88,7 +88,7 @@ def as_seen(question: Question, viewer: Viewer) -> list[Turn]:
     """The earlier turns, oldest first. Text that this viewer may not read is empty."""
     turns = []
     for earlier, answer in earlier_turns(question):
-        text = sight.answer_text(answer.blind_text, answer.clearance, own=earlier.run_for(viewer))
+        text = sight.Audience(earlier.run_for(viewer), earlier).answer_text(answer.blind_text, answer.clearance)
         readable = sight.may_read(earlier, viewer)
         turns.append(Turn(earlier, answer.label, sight.question_text(earlier, viewer), text if readable else ""))
     return turns

@@ -15,7 +15,7 @@ from agents.calls.door import call_model, prompt_for
 from agents.external.assignments import MAX_ANSWER
 from agents.models import AgentVersion, Call, Model
 from arena.developers import sharing
-from arena.models import Answer, ListedWord, Round
+from arena.models import Answer, Round
 from arena.models.clearance import WITHHELD
 from arena.moderation import checking, sight
 from arena.pages import pushes
@@ -43,13 +43,13 @@ class Brief(NamedTuple):
     answer: Answer
     messages: list[Message]
     everyone: frozenset[str]
-    words: tuple[str, ...]
+    others: sight.Audience
 
 
 def write_answer(answer_id: int, stop: threading.Event) -> None:
     if (brief := _brief(answer_id)) is None:
         return
-    answer, messages, everyone, words = brief
+    answer, messages, everyone, others = brief
     model = answer.version.frozen_model
     question = messages[-1].text
     blinder = blinder_for(answer.version, question, everyone, messages[:-1])
@@ -61,7 +61,7 @@ def write_answer(answer_id: int, stop: threading.Event) -> None:
         budget=answer.round.budget,
         due=answer.round.due,
         stop=stop,
-        watch=LiveText(answer, blinder, words),
+        watch=LiveText(answer, blinder, others),
     )
     if not model.reasons_inline and reasons_untagged(call.reply, question):
         Model.objects.filter(pk=model.pk).update(reasons_inline=True)
@@ -79,8 +79,8 @@ def _brief(ids: Sequence[int]) -> list[Brief | None]:
     for answer in answers.values():
         answer.round = rounds[answer.round_id]
     messages = {pk: threads.conversation_of(round) for pk, round in rounds.items()}
-    shared = roster_names(), ListedWord.all_of_them()
-    briefs = {pk: Brief(a, messages[a.round_id], *shared) for pk, a in answers.items()}
+    everyone, others = roster_names(), {pk: sight.Audience.of(round, own=False) for pk, round in rounds.items()}
+    briefs = {pk: Brief(a, messages[a.round_id], everyone, others[a.round_id]) for pk, a in answers.items()}
     return [briefs.get(pk) for pk in ids]
 
 
@@ -123,8 +123,8 @@ def as_shown(blind_text: str) -> dict[str, Any]:
 class LiveText:
     """Pushes the blinded text so far to viewers, and saves it now and then for those who reload."""
 
-    def __init__(self, answer: Answer, blinder: Blinder, words: tuple[str, ...]) -> None:
-        self.answer, self.blinder, self.words = answer, blinder, words
+    def __init__(self, answer: Answer, blinder: Blinder, others: sight.Audience) -> None:
+        self.answer, self.blinder, self.others = answer, blinder, others
         self.seen_length = 0
         self.shown = self.saved = answer.blind_text
         self.next_push = self.next_save = 0.0
@@ -143,7 +143,7 @@ class LiveText:
             Answer.objects.filter(pk=self.answer.pk, state=Answer.State.PENDING).update(blind_text=self.shown)
         # A push follows each save, for a viewer who came after the last push and read the text before this save.
         if saving or self.shown != pushed:
-            pushes.live_text(self.answer, self.shown, sight.live_text(self.shown, self.answer.clearance, self.words))
+            pushes.live_text(self.answer, self.shown, self.others.live_text(self.shown, self.answer.clearance))
         self.next_push = now + _pause_after(time.thread_time() - work_began)
 
 

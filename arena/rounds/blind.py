@@ -6,7 +6,7 @@ from functools import cached_property
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
-from arena.models import Answer, Ballot, Clearance, ListedWord, Round
+from arena.models import Answer, Ballot, Clearance, Round
 from arena.moderation import sight
 from opensolve.errors import Refusal
 from opensolve.screening.malicious import find_malicious
@@ -19,7 +19,7 @@ class Card:
     state: str
     text: str
     flagged: bool
-    withheld: Clearance | None
+    withheld: str | None
     held: bool  # from others, though this viewer can read it
 
     @property
@@ -49,10 +49,10 @@ class Progress:
         return self.state in (Round.State.QUEUED, Round.State.ANSWERING)
 
 
-def cards(round_id: int, *, own: bool, **only: int) -> list[Card]:
-    answers = Answer.objects.filter(round=round_id, **only).only("label", "state", "blind_text", "flagged", "clearance")
-    words = ListedWord.all_of_them() if not own and any(a.state == Answer.State.PENDING for a in answers) else ()
-    return [_card(answer, own, words) for answer in answers]
+def cards(round: Round, *, own: bool, **only: int) -> list[Card]:
+    answers = Answer.objects.filter(round=round, **only).only("label", "state", "blind_text", "flagged", "clearance")
+    audience = sight.Audience.of(round, own=own)
+    return [_card(answer, audience) for answer in answers]
 
 
 def progress(round: Round) -> Progress:
@@ -70,10 +70,7 @@ def answer_labelled(round: Round, label: str, *, pending_too: bool = False) -> A
     return answer
 
 
-def _card(answer: Answer, own: bool, words: tuple[str, ...]) -> Card:
-    if answer.state == Answer.State.PENDING and not own:
-        text = sight.live_text(answer.blind_text, answer.clearance, words)
-    else:
-        text = sight.answer_text(answer.blind_text, answer.clearance, own=own)
-    withheld = sight.withheld(answer.clearance, own=own)
+def _card(answer: Answer, audience: sight.Audience) -> Card:
+    shown = audience.live_text if answer.state == Answer.State.PENDING else audience.answer_text
+    text, withheld = shown(answer.blind_text, answer.clearance), audience.withheld(answer.clearance)
     return Card(answer.label, answer.state, text, answer.flagged, withheld, answer.clearance == Clearance.HELD)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from agents.calls.advice import advice
 from agents.models import Call, Model
-from arena.models import Answer, Ballot, Clearance, Digest, ListedWord, Outcome, Place, Question, Reveal, Round
+from arena.models import Answer, Ballot, Clearance, Digest, Outcome, Place, Question, Reveal, Round
 from arena.models.question import Viewer
 from arena.moderation import sight
 from arena.oversight import findings
@@ -33,7 +33,7 @@ class Entry:
     answer: Answer
     place: Place | None
     ballots: list[Ballot]
-    withheld: Clearance | None
+    withheld: str | None
 
     @property
     def harmful(self) -> bool:
@@ -122,13 +122,14 @@ def revealed(round: Round, *, own: bool) -> Revealed:
     assert round.ranking, "the round has ended"
     answers = {answer.pk: answer for answer in round.answers.select_related("version__agent", "version__model")}
     ballots = list(round.ballots.prefetch_related("judge__model", "meta_review").order_by("pk"))
-    words, withheld = ListedWord.all_of_them(), {pk: sight.withheld(a.clearance, own=own) for pk, a in answers.items()}
+    audience = sight.Audience.of(round, own=own)
+    withheld = {pk: audience.withheld(answer.clearance) for pk, answer in answers.items()}
 
     def remark(text: str, *about: int) -> str:
-        return "" if any(withheld[pk] for pk in about) else sight.remark(text, words, own=own)
+        return "" if any(withheld[pk] for pk in about) else audience.remark(text)
 
     for answer in answers.values():
-        answer.text = sight.answer_text(answer.text, answer.clearance, own=own)
+        answer.text = audience.answer_text(answer.text, answer.clearance)
     for ballot in ballots:
         ballot.first, ballot.second = answers[ballot.first_id], answers[ballot.second_id]
         ballot.reason = remark(ballot.reason, ballot.first_id, ballot.second_id)
@@ -176,7 +177,7 @@ def digest_of(round: Round, *, own: bool) -> DigestShown | None:
         return None
     covered = round.answers.filter(label__in=digest.labels).values_list("clearance", flat=True)
     readable = not any(sight.withheld(clearance, own=own) for clearance in covered)
-    text = sight.remark(digest.text, ListedWord.all_of_them(), own=own) if readable else ""
+    text = sight.Audience.of(round, own=own).remark(digest.text) if readable else ""
     state = "withheld" if digest.text and not text else digest.state
     return DigestShown(
         state, text, digest.labels, digest.model.name, digest.cause and advice(digest.cause, digest.model)

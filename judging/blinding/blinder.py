@@ -10,7 +10,7 @@ from judging.blinding.names import KNOWN_NAMES, WORDS, find_names
 from judging.blinding.reasoning import has_closing_tag, strip_reasoning_so_far
 from judging.blinding.self_naming import SENTENCE_END, SelfNames, SelfNaming
 from judging.blinding.vocabulary import lower, words
-from opensolve.text import edit_prose
+from opensolve.text import split_code
 
 _QUOTE_MARK = re.compile(r"[`\"“„«「‘]|(?<!\w)'")
 
@@ -59,7 +59,8 @@ class Blinder:
 
 
 def _evened(answer: str) -> str:
-    return edit_prose(answer.replace("\r\n", "\n"), even_out)
+    pieces = split_code(answer.replace("\r\n", "\n"))
+    return "".join(piece if is_code else even_out(piece) for is_code, piece in pieces)
 
 
 def _settled_length(text: str) -> int:

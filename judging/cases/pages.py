@@ -16,6 +16,7 @@ from judging.models import Case, Decision, Expert
 from opensolve.accounts.models import User
 from opensolve.categories import Category
 from opensolve.errors import Conflict, Refusal
+from opensolve.screening.together import SharedMask
 
 # Each with its caption and its key, for experts and voters alike.
 KEYED_CHOICES = [
@@ -103,9 +104,13 @@ def case(request: HttpRequest, id: int) -> HttpResponse:
 
 def _screen(request: HttpRequest, turn: Decision, refusal: Refusal | None = None) -> HttpResponse:
     texts = (turn.case.b, turn.case.a) if turn.swapped else (turn.case.a, turn.case.b)
+    question, plan = turn.case.question, turn.case.kind == Case.Kind.PLAN
+    if not plan:  # the case may have been opened when less was masked
+        mask = SharedMask([question, *texts])
+        question, texts = mask(question), (mask(texts[0]), mask(texts[1]))
     earlier = turn.case.decisions.filter(state=Decision.State.MADE) if turn.final else []
-    plan = turn.case.kind == Case.Kind.PLAN
     context = {
+        "question": question,
         "turn": turn,
         "answers": zip("AB", texts, strict=True),
         "choices": KEYED_PLAN_CHOICES if plan else KEYED_CHOICES,

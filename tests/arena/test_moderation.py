@@ -247,6 +247,10 @@ def test_markup_gets_nothing_past_the_patterns(roster, ada, bob):
         assert bob.read(ada.ask(text))["clearance"] == "held"
 
 
+def test_stars_that_the_page_shows_hide_no_value():
+    assert masked("Call *138*12345987 about 2*3*4.\nIt is 2*3*4.") == "Call [phone 1] about 234.\nIt is 2*3*4."
+
+
 def test_a_line_keeps_markup_that_hides_nothing():
     assert masked("- **Mail** <wen.li@fastmail.com>, see [docs](https://a.org)") == (
         "- **Mail** <[email 1]>, see [docs](https://a.org)"
