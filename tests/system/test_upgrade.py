@@ -1,14 +1,19 @@
 """Whatever a release stored opens, whole, in this one. tests/support/released.py says what is kept."""
 
+import io
 import sys
+import zipfile
 
 import httpx
 import pytest
+from pyarrow.parquet import read_table
 
 from opensolve.client.config import read_config
-from tests.support.contents import rows_of
+from tests.support.arena import agents_of
+from tests.support.contents import connected, rows_of
 from tests.support.processes import Install, revealed
 from tests.support.released import BACKUP, RELEASED, assert_holds, assert_says_as_then, kept, lay_out, serve_its_models
+from tests.support.waiting import until
 
 UNSEAL = """
 from opensolve.cli import set_up_django; set_up_django()
@@ -73,3 +78,38 @@ def test_a_released_agent_configuration_means_what_it_meant():
         "extension": "Be terse. 简洁。",
         "topics": ["coding", "science"],
     }
+
+
+def test_the_safe_defaults_reach_what_was_stored_before_them(install, provider):
+    lay_out(install, "third")
+    value = "Kq7" + "vLm2" + "Xw9p"
+    with connected(install) as database:
+        database.executescript(f"""
+            UPDATE arena_question SET text = 'Why is the sky blue, Ingrid Okafor? DB_PASSWORD={value}' WHERE id = 2;
+            INSERT INTO arena_term (text, question_id) VALUES ('{value.lower()}', 2);
+            UPDATE datasets_item SET record = replace(record, 'sky blue?', 'sky blue, Ingrid Okafor? SSN 536-90-4399');
+            INSERT INTO arena_arena_agents (arena_id, agent_id) VALUES (2, 1);
+            UPDATE agents_budget SET user_id = (SELECT owner_id FROM agents_agent WHERE name = 'dev/scribe');
+        """)
+    serve_its_models(install, provider)
+    provider.privacy = lambda request: '{"personal": ["Ingrid Okafor"]}'
+    with install.serving() as site, install.api(site) as api:
+
+        def released():
+            """The text of the release's rounds, while it is being served."""
+            reply = api.get(f"{site.address}/datasets/releases/1/file")
+            if reply.status_code == 200:
+                with zipfile.ZipFile(io.BytesIO(reply.content)) as archive:
+                    tables = [name for name in archive.namelist() if name.startswith("data/rounds/")]
+                    return str([read_table(io.BytesIO(archive.read(name))).to_pylist() for name in tables])
+            return ""
+
+        until(lambda: "sky blue, [personal 1]? SSN [ID number 1]" in released())
+        until(lambda: "dev/scribe" not in agents_of(api.get("/leaderboard").json()))
+        found = [httpx.get(f"{site.address}/questions", params={"q": words}).text for words in ("sky", value)]
+        assert ["DB_PASSWORD=[secret]" in page for page in found] == [True, False]
+    arenas = rows_of(install)["arena_arena"]
+    assert [(row["only_chosen_agents"], row["only_chosen_judges"]) for row in (arenas[2], arenas[3])] == [
+        (True, False),
+        (False, False),
+    ]
