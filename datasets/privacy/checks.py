@@ -120,7 +120,8 @@ def run(round_id: int, stop: threading.Event) -> None:
         except Held as held:
             _hold(round_id, held.cause, held.detail)
     else:  # a moderator has cleared it, or its text may no longer be sent
-        _running(round_id).delete()
+        _running(round_id).filter(approved_at=None).delete()
+        _running(round_id).update(state=State.PASSED)  # as it was, with its new text still to be read
         _erase_calls(round_id)
     _start_next()
 
@@ -131,13 +132,11 @@ def give_up(round_id: int) -> None:
 
 
 @transaction.atomic
-def approve(checks: QuerySet[PrivacyCheck], round_id: int, **changes: Any) -> bool:
+def approve(checks: QuerySet[PrivacyCheck], round_id: int, **changes: Any) -> None:
     """Let the round into datasets, and mask what was found in the releases that already hold it."""
     Round.lock(round_id)
-    if not checks.filter(round=round_id).update(cause="", detail="", **changes):
-        return False
-    withdrawing.mask_again(withdrawing.items_carrying(round_id))
-    return True
+    if checks.filter(round=round_id).update(cause="", detail="", **changes):
+        withdrawing.mask_again(withdrawing.items_carrying(round_id))
 
 
 def _read(check: PrivacyCheck, question: Question, stop: threading.Event) -> None:
@@ -153,10 +152,10 @@ def _read(check: PrivacyCheck, question: Question, stop: threading.Event) -> Non
         call = _call(model, text, check.round_id, stop)
         if is_guard_reply(call.reply) and _pass_on(check, model):
             return
-        found = {value: spellings.of(value) for value in _values_in(call, text)}
-        reworded = [value for value, some in found.items() if not some and spellings.nearly_has(value)]
+        values = _values_in(call, text)
+        reworded = list(filter(spellings.is_reworded, values))
         trusted = not (reworded or is_demonstration(model))
-        if not _store(check, chain.from_iterable(found.values()), together if trusted else ()):
+        if not _store(check, chain.from_iterable(map(spellings.of, values)), together if trusted else ()):
             return
         if reworded and not is_demonstration(model):
             raise Held(REWORDED, f"{model} reported what the text does not spell so: {'; '.join(reworded)}")
@@ -171,7 +170,7 @@ def _call(model: Model, text: str, round_id: int, stop: threading.Event) -> Call
     return call_model(model, prompt, purpose="privacy", key=f"privacy:{round_id}", stop=stop)
 
 
-def _values_in(call: Call, text: str) -> Iterable[str]:
+def _values_in(call: Call, text: str) -> list[str]:
     cause = call.cause or (Cause.TRUNCATED if call.truncated else "")
     if not cause:
         try:

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from judging.verdicts import Unreadable, own_objects
+from opensolve.screening.known import is_word_boundary
 from opensolve.screening.personal import PLACEHOLDER
 from opensolve.text import storable
 
 CHARACTERS_PER_CALL = 12_000
 OVERLAP = 300  # so that a value which is cut in one passage is whole in the next
 MAX_VALUE = 300
+LONGEST_ENDING = 3
 
 INSTRUCTION = """\
 You protect people's privacy in a conversation that is about to be published in a dataset. List each of these that it \
@@ -81,26 +83,32 @@ class Spellings:
 
     def of(self, value: str) -> list[str]:
         """An address whose lines the text keeps apart is found line by line."""
-        parts = re.split(r"[,;\n，、]", PLACEHOLDER.sub(",", value))
-        return self._whole(" ".join(parts)) or [spelling for part in parts for spelling in self._whole(part)]
+        parts = _parts_of(value)
+        return self._find(" ".join(parts)) or [spelling for part in parts for spelling in self._find(part)]
 
-    def nearly_has(self, value: str) -> bool:
-        """Whether a value that is not in the text is probably one that the model has reworded."""
-        words = re.findall(r"\w{3,}", PLACEHOLDER.sub(" ", value))
-        return 2 * sum(bool(self._whole(word)) for word in words) >= len(words) > 1
+    def is_reworded(self, value: str) -> bool:
+        """Whether some part of the value is not in the text, though half of its words are."""
+        missing = (re.findall(r"\w{2,}", part) for part in _parts_of(value) if not self._find(part))
+        return any(2 * sum(bool(self._find(word)) for word in words) >= len(words) > 1 for words in missing)
 
-    def _whole(self, value: str) -> list[str]:
+    def _find(self, value: str) -> list[str]:
         if len(letters := _letters(value)) < 2:
             return []
         found = re.finditer(re.escape(letters), self._letters)
-        spans = ((self._places[match.start()], self._places[match.end() - 1] + 1) for match in found)
-        spellings = (self._text[start:end] for start, end in spans if self._is_a_word(start, end))
-        return [spelling for spelling in dict.fromkeys(spellings) if len(spelling) <= MAX_VALUE]
+        words = (self._whole_words(self._places[match.start()], self._places[match.end() - 1] + 1) for match in found)
+        return [spelling for spelling in dict.fromkeys(words) if 0 < len(spelling) <= MAX_VALUE]
 
-    def _is_a_word(self, start: int, end: int) -> bool:
-        """Only ASCII neighbours count, since other scripts may write words and their endings together."""
-        neighbours = self._text[start - 1 : start] + self._text[end : end + 1]
-        return not self._text[start:end].isascii() or not re.search("[A-Za-z0-9]", neighbours)
+    def _whole_words(self, start: int, end: int) -> str:
+        """A name is taken with a short ending, as in Nowaka. If it is only a piece of another word, this is empty."""
+        text = self._text
+        may_inflect = end - start > LONGEST_ENDING and not (text[start].islower() or text[start].isdigit())
+        ends = range(end, min(end + LONGEST_ENDING * may_inflect, len(text)) + 1)
+        word_end = next((place for place in ends if is_word_boundary(text, place)), start)
+        return text[start:word_end] if is_word_boundary(text, start) else ""
+
+
+def _parts_of(value: str) -> list[str]:
+    return re.split(r"[,;\n，、]", PLACEHOLDER.sub(",", value))
 
 
 def _letters(text: str) -> str:

@@ -32,7 +32,7 @@ class KnownSecrets:
     def edits(self, text: str) -> Iterator[Edit]:
         for start, secret in self._literals.find(text):
             end = start + len(secret)
-            if len(secret) >= _SHORT_SECRET or (_is_boundary(text, start) and _is_boundary(text, end)):
+            if len(secret) >= _SHORT_SECRET or (is_word_boundary(text, start) and is_word_boundary(text, end)):
                 yield start, end, SECRET
 
     def unfinished_start(self, partial: str) -> int:
@@ -60,7 +60,7 @@ class KnownWords:
         places = _places(text)
         for first, value in self._literals.find(fold(text)):
             start, end = places[first], places[first + len(value) - 1] + 1
-            if not (_is_boundary(text, start) and _is_boundary(text, end)):
+            if not (is_word_boundary(text, start) and is_word_boundary(text, end)):
                 continue
             if value in self._single_words and len(text[start:end].split()) > 1:
                 continue  # "is a" is not Isa
@@ -74,7 +74,7 @@ class KnownWords:
             return len(partial)
         places = _places(partial)
         starts = (places[first] for first in self._literals.unfinished(fold(partial)))
-        return next((start for start in starts if _is_boundary(partial, start)), len(partial))
+        return next((start for start in starts if is_word_boundary(partial, start)), len(partial))
 
 
 def fold(text: str) -> str:
@@ -99,7 +99,7 @@ def _name_parts(value: str) -> list[str]:
     return [word for word in words if len(word) >= 3 and word.casefold() not in _TITLES]
 
 
-def _is_boundary(text: str, place: int) -> bool:
+def is_word_boundary(text: str, place: int) -> bool:
     if place in (0, len(text)) or _ESCAPE.search(text, max(place - 3, 0), place):
         return True
     return not all(_is_letter(side) or side.isdigit() for side in text[place - 1 : place + 1])

@@ -18,11 +18,6 @@ def mask(text: str) -> str:
     return apply_edits(text, _edits)
 
 
-def mask_so_far(partial: str) -> str:
-    """Mask a text that is still streaming, less any tail that could yet turn into something to be masked."""
-    return apply_edits_so_far(partial, _edits, len(partial))
-
-
 def pattern_edits(text: str, placeholders: Placeholders) -> list[Edit]:
     return in_order(*((start, end, SECRET) for start, end in secret_spans(text)), *placeholders.edits(text))
 

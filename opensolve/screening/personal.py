@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from opensolve.screening.edits import Edit, apply_edits
+from opensolve.screening.edits import Edit
 from opensolve.screening.emails import email_spans
 from opensolve.screening.identifiers import Kind, match_identifier
 from opensolve.screening.named_numbers import named_numbers
@@ -56,10 +56,6 @@ def find_personal(text: str) -> list[Found]:
         done = end
     found += _numbers(text[done:], done)
     return _merged(found, [Found(*number) for number in named_numbers(text)])
-
-
-def redact(text: str) -> str:
-    return apply_edits(text, lambda text: list(Placeholders(text).edits(text)))
 
 
 class Placeholders:

@@ -99,6 +99,7 @@ def test_a_guard_model_passes_the_check_on(letter, roster, provider, ada):
         '{"personal": ["Ingrid',
         'As it says, {"personal": []}',
         '{"personal": ["Ingrid Vantongeren-Smith"]}',
+        '{"personal": ["Ingrid Vantongeren, 14 Quarry Ln"]}',
     ],
 )
 def test_a_round_whose_check_failed_waits_for_a_moderator(letter, provider, ada, bob, mod, reply):
@@ -252,6 +253,10 @@ def test_earlier_releases_are_issued_again_only_if_something_is_found_in_them(ro
         ("It is C03 005 988.", "C03005988", ["C03 005 988"]),
         ("Street: 5 Mill Road\nTown: Ely", "5 Mill Road, Ely", ["5 Mill Road", "Ely"]),
         ("请转告王小明先生。", "王小明", ["王小明"]),
+        ("Napisz do Nowaka.", "Nowak", ["Nowaka"]),
+        ("Напиши Ивану.", "Иван", ["Ивану"]),
+        ("सीता को लिखो", "सीता", ["सीता"]),
+        ("The market is open.", "Mark", []),
         ("A banana for Anand.", "Ana", []),
         ("Call [phone 1] now.", "[phone 1]", []),
     ],

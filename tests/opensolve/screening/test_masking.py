@@ -4,9 +4,10 @@ import string
 import pytest
 from hypothesis import given
 
-from opensolve.screening.masking import mask, mask_so_far
+from opensolve.screening.masking import mask
 from opensolve.screening.personal import find_personal
 from opensolve.screening.secrets import find_secret
+from opensolve.screening.together import SharedMask
 from tests.support.properties import mixtures, seeded
 
 
@@ -74,12 +75,14 @@ def test_a_stream_never_shows_what_the_finished_text_hides(context, value):
     text = context.format(value)
     masked = mask(text)
     assert masked != text
-    assert [shown for shown in map(mask_so_far, prefixes(text)) if not masked.startswith(shown.rstrip("."))] == []
-    assert mask_so_far(text) == masked
+    assert [
+        shown for shown in map(SharedMask([]).so_far, prefixes(text)) if not masked.startswith(shown.rstrip("."))
+    ] == []
+    assert SharedMask([]).so_far(text) == masked
 
 
 def test_of_a_dotted_address_only_a_first_word_that_reads_as_a_sentence_end_can_show():
-    shown = {mask_so_far(prefix) for prefix in prefixes("ada.k.byron@acme.io. ")}
+    shown = {SharedMask([]).so_far(prefix) for prefix in prefixes("ada.k.byron@acme.io. ")}
     assert shown == {"", "ada.", "[email 1]. "}
 
 
@@ -88,9 +91,9 @@ def test_of_a_dotted_address_only_a_first_word_that_reads_as_a_sentence_end_can_
     [("In 2024, we met (twice) and didn't argue. Well - hardly ever!", 8), ("今天天气很好，我们去公园散步。", 0)],
 )
 def test_prose_is_held_back_by_a_word_at_most(text, most):
-    assert max(len(prefix) - len(mask_so_far(prefix)) for prefix in prefixes(text)) <= most
+    assert max(len(prefix) - len(SharedMask([]).so_far(prefix)) for prefix in prefixes(text)) <= most
 
 
 @pytest.mark.parametrize("text", ["", "Still writing.", "Is it?", "It is well-known.", "Wait...", "(Done).", "好。"])
 def test_a_finished_sentence_is_shown_whole(text):
-    assert mask_so_far(text) == text
+    assert SharedMask([]).so_far(text) == text

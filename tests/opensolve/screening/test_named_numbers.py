@@ -2,14 +2,15 @@
 
 import pytest
 
-from opensolve.screening.masking import mask, mask_so_far
+from opensolve.screening.masking import mask
 from opensolve.screening.personal import find_personal
+from opensolve.screening.together import SharedMask
 
 
 def assert_found(context, value, kind):
     text = context.format(value)
     assert [(found.kind, text[found.start : found.end]) for found in find_personal(text)] == [(kind, value)]
-    shown = {mask_so_far(text[:length]) for length in range(len(text) + 1)}
+    shown = {SharedMask([]).so_far(text[:length]) for length in range(len(text) + 1)}
     assert [each for each in shown if not mask(text).startswith(each)] == []
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from opensolve.screening.personal import find_personal, redact
+from opensolve.screening.masking import mask
+from opensolve.screening.personal import find_personal
 
 VALUES = {
     "email": [
@@ -29,7 +30,7 @@ def test_a_value_is_found_wherever_it_is_written(kind, value, context):
 @pytest.mark.parametrize("context", ["Call me at {}", "Tel: {}", "电话号码是{}", '"phone_number": "{}"'])
 @pytest.mark.parametrize("number", ["4158263097", "6275 1839"])
 def test_a_bare_number_is_a_phone_only_after_a_word_that_says_so(context, number):
-    assert redact(context.format(number)) == context.format("[phone 1]")
+    assert mask(context.format(number)) == context.format("[phone 1]")
     assert find_personal(f"We sold {number}") == []
 
 
@@ -72,27 +73,27 @@ def test_placeholders_code_and_ordinary_numbers_pass(text):
     ],
 )
 def test_only_a_reserved_domain_makes_an_address_a_placeholder(address):
-    assert redact(f"Write to {address}.") == "Write to [email 1]."
+    assert mask(f"Write to {address}.") == "Write to [email 1]."
 
 
 def test_an_address_in_prose_about_ssh_is_found():
-    assert redact("If ssh fails, write to ada@acme.io") == "If ssh fails, write to [email 1]"
+    assert mask("If ssh fails, write to ada@acme.io") == "If ssh fails, write to [email 1]"
 
 
 def test_an_address_straight_after_a_url_is_found():
-    assert redact("https://acme.io,ada@acme.io") == "https://acme.io,[email 1]"
+    assert mask("https://acme.io,ada@acme.io") == "https://acme.io,[email 1]"
 
 
 def test_the_same_value_gets_the_same_number():
     text = "Ada@acme.io 13928475610 bo@acme.io +86 139 2847 5610 ada@ACME.io 13928475610@qq.com"
-    assert redact(text) == "[email 1] [phone 1] [email 2] [phone 1] [email 1] [email 3]"
+    assert mask(text) == "[email 1] [phone 1] [email 2] [phone 1] [email 1] [email 3]"
 
 
 def test_a_value_added_later_does_not_take_a_used_number():
-    assert redact("[email 1] and bo@acme.io") == "[email 1] and [email 2]"
+    assert mask("[email 1] and bo@acme.io") == "[email 1] and [email 2]"
 
 
 @pytest.mark.parametrize("between", ["", " ", ".", "-", "/", " 62751839 "])
 def test_redacting_twice_changes_nothing(between):
-    once = redact(between.join(value for values in VALUES.values() for value in values))
-    assert redact(once) == once
+    once = mask(between.join(value for values in VALUES.values() for value in values))
+    assert mask(once) == once

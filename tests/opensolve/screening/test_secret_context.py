@@ -5,8 +5,9 @@ import string
 
 import pytest
 
-from opensolve.screening.masking import mask, mask_so_far
+from opensolve.screening.masking import mask
 from opensolve.screening.secrets import KINDS, find_secret
+from opensolve.screening.together import SharedMask
 
 HEX = "0123456789abcdef"
 
@@ -19,7 +20,7 @@ def assert_hidden(context, value):
     text, masked = context.replace("§", value), context.replace("§", "[secret]")
     assert mask(text) == masked
     assert find_secret(text) in KINDS
-    shown = {mask_so_far(text[:length]) for length in range(len(text) + 1)}
+    shown = {SharedMask([]).so_far(text[:length]) for length in range(len(text) + 1)}
     assert [each for each in shown if not masked.startswith(each)] == []
 
 
