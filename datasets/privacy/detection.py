@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 from judging.verdicts import Unreadable, own_objects
@@ -78,7 +79,7 @@ class Spellings:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._places = [place for place, character in enumerate(text) if character.isalnum()]
+        self._places = [place for place, character in enumerate(text) if _spells(character)]
         self._letters = _letters(text)
 
     def of(self, value: str) -> list[str]:
@@ -113,4 +114,9 @@ def _parts_of(value: str) -> list[str]:
 
 def _letters(text: str) -> str:
     """One character for each letter or digit, so that positions carry over."""
-    return "".join(character.lower()[0] for character in text if character.isalnum())
+    return "".join(character.lower()[0] for character in text if _spells(character))
+
+
+def _spells(character: str) -> bool:
+    """A letter, a digit, or a mark such as the vowel signs of Hindi."""
+    return unicodedata.category(character)[0] in "LMN"
