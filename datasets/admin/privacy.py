@@ -37,7 +37,7 @@ class PrivacyCheckAdmin(ReviewingAdmin):
 
     @admin.action(description="Clear for datasets, masking what was found", permissions=["act"])
     def clear(self, request: HttpRequest, chosen: QuerySet[PrivacyCheck]) -> None:
-        for check in (held := list(chosen.filter(state=PrivacyCheck.State.HELD))):
+        for check in (held := list(review.held().filter(pk__in=chosen.values("pk")))):
             review.clear(check, cast(User, request.user))
         self.message_user(request, f"Rounds cleared: {len(held):,}.")
 

@@ -51,11 +51,14 @@ def candidates() -> list[Model]:
     return sorted(dict.fromkeys(model for model in models if model.runtime != "moderation"), key=is_demonstration)
 
 
+def has_a_real_model() -> bool:
+    return not all(map(is_demonstration, candidates()))
+
+
 def request(questions: QuerySet[Question]) -> None:
     """Check those that have never been checked, have gained text since, or were held for a reason that may be gone."""
     rounds = questions.exclude(eligibility.privacy_checked()).values_list("round", flat=True)
-    real_model = any(not is_demonstration(model) for model in candidates())
-    passing_causes = [*SPEND_CAPS, NO_MODEL, *([DEMONSTRATION] if real_model else [])]
+    passing_causes = [*SPEND_CAPS, NO_MODEL, *([DEMONSTRATION] if has_a_real_model() else [])]
     ids = iter(list(rounds))
     while batch := list(islice(ids, 500)):
         checks = PrivacyCheck.objects.filter(round__in=batch)
@@ -215,12 +218,14 @@ def _erase_calls(round_id: int) -> None:
 
 @transaction.atomic
 def _start_next() -> None:
-    room = AT_ONCE - PrivacyCheck.objects.filter(state=State.RUNNING).count()
+    """Half of a model's lane is left to the rounds that it answers or judges."""
+    model = next(iter(candidates()), None)
+    lane = model.lane if model else GENERAL
+    room = min(AT_ONCE, max(lane.slots // 2, 1)) - PrivacyCheck.objects.filter(state=State.RUNNING).count()
     waiting = PrivacyCheck.objects.filter(state=State.WAITING).select_for_update(skip_locked=True, no_key=True)
     if rounds := list(waiting.order_by("pk").values_list("round", flat=True)[: max(room, 0)]):
-        model = next(iter(candidates()), None)
         PrivacyCheck.objects.filter(round__in=rounds).update(state=State.RUNNING, model=model)
-        enqueue(TASK, rounds, lane=model.lane if model else GENERAL)
+        enqueue(TASK, rounds, lane=lane)
 
 
 def _running(round_id: int) -> QuerySet[PrivacyCheck]:

@@ -60,7 +60,11 @@ def list_held() -> None:
     """List the rounds that wait for a moderator, with the values that would be masked."""
     for check in (held := review.held()):
         values = "; ".join(check.personal) or "nothing"
-        terminal.out.print(printable(f"{vars(check)['question_id']}  {check.detail} To mask: {values}."))
+        why, released = (
+            check.detail or "No model has read it yet.",
+            " It is in a published release." * vars(check)["released"],
+        )
+        terminal.out.print(printable(f"{vars(check)['question_id']}  {why}{released} To mask: {values}."))
     if held:
         terminal.err.print("Read one with `opensolve privacy show ID`, and clear it with `opensolve privacy clear ID`.")
     else:

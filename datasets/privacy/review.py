@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from arena.models import Question
@@ -10,7 +10,7 @@ from datasets.exports import eligibility
 from datasets.exports.privacy import mask_record, personal_values
 from datasets.exports.reading import unmasked_records
 from datasets.exports.records import Record, texts_of
-from datasets.models import PrivacyCheck
+from datasets.models import Item, PrivacyCheck
 from datasets.privacy import checks, detection
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Refusal
@@ -20,13 +20,20 @@ MAX_VALUES = 1000
 
 
 def reviewable() -> QuerySet[PrivacyCheck]:
-    """Only while their rounds are offered to datasets, so that no private text is shown. Each has a `question_id`."""
+    """Only while their rounds are offered to datasets, so that no private text is shown.
+
+    Each has a `question_id`, and `released`, which says that a published release holds its round.
+    """
     slug = Question.objects.filter(round=OuterRef("round"), reused=False).values("slug")[:1]
-    return checks.checks_of(eligibility.cleared()).annotate(question_id=Subquery(slug)).order_by("pk")
+    released = Item.objects.filter(round=OuterRef("round"), state=Item.State.INCLUDED, release__revision__gt=0)
+    offered = checks.checks_of(eligibility.cleared())
+    return offered.annotate(question_id=Subquery(slug), released=Exists(released)).order_by("pk")
 
 
 def held() -> QuerySet[PrivacyCheck]:
-    return reviewable().filter(state=PrivacyCheck.State.HELD)
+    """With no real model, a moderator need not wait for a check that could only end in their hands."""
+    waiting = [] if checks.has_a_real_model() else PrivacyCheck.UNFINISHED
+    return reviewable().filter(state__in=[PrivacyCheck.State.HELD, *waiting])
 
 
 def preview(check: PrivacyCheck) -> Record:

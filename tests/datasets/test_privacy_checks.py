@@ -17,7 +17,7 @@ from datasets.privacy.command import privacy
 from datasets.privacy.detection import CHARACTERS_PER_CALL, Spellings
 from opensolve.jobs.queue import enqueue
 from tests.support.arena import settle
-from tests.support.behaviours import fails, held, merit, prefers
+from tests.support.behaviours import fails, hangs, held, merit, prefers
 from tests.support.datasets import Download, act, draft, exported, exported_ids, offer, publish
 from tests.support.experts import Specialist
 
@@ -130,6 +130,14 @@ def test_the_demonstration_models_word_is_not_enough_and_a_real_model_takes_over
     provider.privacy = finds("Ingrid Vantongeren")
     [row] = exported(ada, "rounds")
     assert "boiler" in row["question"] and "Ingrid" not in row["question"]
+
+
+def test_a_moderator_need_not_wait_for_the_demonstration_model(letter, provider, ada, monkeypatch):
+    provider.privacy = hangs
+    id = offer(ada, LETTER)
+    assert "Rounds cleared: 0." in run(privacy, "clear", "--all").stderr
+    monkeypatch.setattr(checks, "is_demonstration", lambda model: True)
+    assert "Rounds cleared: 1." in run(privacy, "clear", "--all").stderr and exported_ids(ada) == [id]
 
 
 def test_the_command_checks_earlier_rounds_says_what_it_held_back_and_clears_many(letter, provider, ada):
