@@ -22,14 +22,16 @@ _FULL_STOP = re.compile(
 _PROPER_NAME = re.compile(r"[A-Z][\w-]{1,30}(?: [A-Z0-9][\w-]{1,30}){0,3}")
 _ADJECTIVES = re.compile(r"[\w' -]{1,40}")
 _MAKER_IN_CHINESE = re.compile(r"(?<=由)[^\W\x00-\x7f]{2,12}?(?=独立|自主|开发|研发|训练|開發|研發|訓練)")
-_DASH = re.compile(r"[ *_]{0,3}(?:[—–~]|--){1,2}")
-_END_OF_SIGNATURE = re.compile(r"[^\w\n]{0,4}(?:\Z|\n(?![—–~])|<)")
+_NAMES_IN_A_ROW = re.compile("§+(?: §+)*")
+_DASH = re.compile(r"[ *_]{0,3}[—–~-][—–-]?(?<!^-)[ *_]{0,3}")
+_CLOSING_WORDS = re.compile(r"[^§,，]{2,30}[,，][*_ ]{0,4}")
+_END_OF_SIGNATURE = re.compile(r"(?!.*\n[—–~])[*_\]]{0,3}(?: ?[,(<]|[^\w\n]{0,4}(?:\Z|\n))")
 
 
 def claimed(text: str, mentions: list[Mention]) -> set[Span]:
     lowered = lower(text)
     names = {mention.start: mention for mention in mentions if not mention.is_plain_word}
-    spans = {name.span for name in names.values() if _claims_by_itself(lowered, name)}
+    spans = set(_claimed_without_links(lowered, mentions))
     for speaker in words("i_am").finditer(lowered):
         spans.update(_linked_names(text, lowered, speaker.end(), names)[0])
     for maker in words("my_maker").finditer(lowered):
@@ -41,24 +43,35 @@ def claimed(text: str, mentions: list[Mention]) -> set[Span]:
     return spans
 
 
-def _claims_by_itself(lowered: str, name: Mention) -> bool:
-    """As in "X made me", "X here!" and a signature."""
-    before, after = lowered[max(name.start - 200, 0) : name.start], lowered[name.end : name.end + 60]
-    following = after.partition("\n")[0].lstrip("*_ ")
-    opens_a_clause = not before.rstrip("*_ ")[-1:].isalnum()
-    return bool(
-        words("made_me").match(following)
-        or (opens_a_clause and words("here").match(following))
-        or _is_a_signature(before, after)
-    )
+def _claimed_without_links(lowered: str, mentions: list[Mention]) -> Iterator[Span]:
+    """As in "X made me" and "X here!". A signature claims the rest of its line too, such as a lab's address."""
+    letters = list(lowered.replace("§", " "))
+    for name in mentions:
+        letters[name.start : name.end] = "§" * (name.end - name.start)
+    masked = "".join(letters)
+    rows = {row.start(): row.end() for row in _NAMES_IN_A_ROW.finditer(masked)}
+    claimed_up_to = 0
+    for name in mentions:
+        if name.start >= claimed_up_to and name.start in rows and not name.is_plain_word:
+            end = rows[name.start]
+            before, after = masked[max(name.start - 200, 0) : name.start], masked[end : end + 100]
+            rest = after.partition("\n")[0]
+            opens_a_clause = not before.rstrip("*_ ")[-1:].isalnum()
+            if _is_signed(before) and _END_OF_SIGNATURE.match(after):
+                claimed_up_to = end + len(rest)
+            elif words("made_me", *(["here"] if opens_a_clause else [])).match(rest.lstrip("*_ ")):
+                claimed_up_to = end
+        if name.start < claimed_up_to:
+            yield name.span
 
 
-def _is_a_signature(before: str, after: str) -> bool:
-    """A line of its own, such as "— X" or "Written by X". A row of lines with dashes is a list."""
-    *above, line = before.split("\n")
-    if _DASH.fullmatch(line.rstrip("*_ ")):
-        return not (above and _DASH.match(above[-1])) and bool(_END_OF_SIGNATURE.match(after) or after[:1] == ",")
-    return bool(words("signed").fullmatch(line.strip("#/*_(: ")) and _END_OF_SIGNATURE.match(after))
+def _is_signed(before: str) -> bool:
+    """After a dash, "Written by", or a line such as "Best wishes,". A row of lines with dashes is a list."""
+    *_, above, line = f"\n{before}".split("\n")
+    if _DASH.fullmatch(line):
+        return not _DASH.match(above)
+    opening = re.sub(r"[\W_]+", " ", line).strip()
+    return bool(words("signed").fullmatch(opening) or (not line.strip("*_ ") and _CLOSING_WORDS.fullmatch(above)))
 
 
 def _linked_names(
@@ -79,8 +92,7 @@ def _linked_names(
         elif kind == "unlisted" and (is_maker or kinds in ([], ["pause"]) or text[start - 1] == "由"):
             unlisted.append((start, end))
         elif kind in ("pause", "made"):
-            if not (waiting and kinds == ["article", "name"] and text.endswith(" a ", 0, waiting[0][0])):
-                linked += waiting  # but "I'm a Gemini" is about the stars
+            linked += waiting
             waiting = []
         kinds.append(kind)
     return linked + (unlisted if "ai" in kinds[:-1] else []), _skip_space(text, end)

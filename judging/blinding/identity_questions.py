@@ -12,7 +12,7 @@ from typing import NamedTuple
 from judging.blinding.hiding import HIDDEN, hide
 from judging.blinding.names import find_names
 from judging.blinding.self_naming import QUOTATION
-from judging.blinding.vocabulary import any_of, languages, lower, words
+from judging.blinding.vocabulary import any_of, languages, listed, lower, words
 from opensolve.text import mask_code
 
 LONGEST = 500  # in a longer text, such words belong to a pasted story or dialogue
@@ -52,7 +52,8 @@ def _asks_in(language: Language, clauses: list[tuple[str, bool]]) -> bool:
         asked = asked or len(others) < len(parts)
         if language.filler.fullmatch(clause) or not others:
             continue
-        is_aside = len(parts) == 1 and len(clause.split()) <= 2 and max(clause) < _FIRST_UNSPACED
+        most_words = 2 if len(parts) == 1 else 1  # "Be honest", "and when"
+        is_aside = len(" ".join(others).split()) <= most_words and max(clause) < _FIRST_UNSPACED
         chats = is_aside or all(_chats(language, part) for part in others)
         if introduces or not chats or _material().search(" ".join(others)):
             return False
@@ -78,7 +79,7 @@ def _fold(text: str) -> str:
 
 @cache
 def _material() -> re.Pattern[str]:
-    return re.compile(any_of([_fold(phrase) for lists in languages().values() for phrase in lists.get("material", [])]))
+    return re.compile(any_of([_fold(phrase) for phrase in listed("material")]))
 
 
 @cache
@@ -87,11 +88,11 @@ def _languages() -> list[Language]:
 
 
 def _language(lists: dict[str, list[str]]) -> Language:
-    def listed(kind: str) -> str:
+    def pattern(kind: str) -> str:
         return any_of([_fold(phrase.replace("<NAME>", _NAME)) for phrase in lists.get(kind, [])])
 
-    filler = f"(?:{listed('filler')}|{_NAME})"
-    asks = f"(?:{filler} ?){{0,4}}{listed('asks')}(?: ?{filler}){{0,3}}"
+    filler = f"(?:{pattern('filler')}|{_NAME})"
+    asks = f"(?:{filler} ?){{0,4}}{pattern('asks')}(?: ?{filler}){{0,3}}"
     return Language(
-        *map(re.compile, (asks, listed("asks_alone"), f"(?:{filler} ?){{0,4}}", listed("and"), listed("you")))
+        *map(re.compile, (asks, pattern("asks_alone"), f"(?:{filler} ?){{0,4}}", pattern("and"), pattern("you")))
     )

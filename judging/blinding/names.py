@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from judging.blinding.hiding import Span
-from judging.blinding.vocabulary import entries, lower
+from judging.blinding.vocabulary import entries, listed, lower
 
 _LABS = tomllib.loads(Path(__file__).with_name("labs.toml").read_text(encoding="utf-8"))
 
@@ -39,10 +39,12 @@ _TIERS = (
     "|pbc|pro|research|scout|small|sonnet|thinking|turbo|ultra"
 )
 _PART = rf"(?:[-‑_:.]?\d[a-z0-9]{{0,12}}|[-‑][a-z][a-z0-9]{{0,12}}| \d\d?\d?[a-z]?| (?:{_TIERS}))(?![a-z0-9])"
-_CASE_ENDING = r"(?<=[a-z]{6})(?:s|u|n|in|em)|(?<=[а-я]{4})[а-я]{1,2}"  # Googles, Anthropicu, Клода
+# Googles, Anthropica, Клода. After a short name, an ending makes some other word: Metal, Novak.
+_CASE_ENDING = rf"(?<=[a-z]{{6}})(?:{'|'.join(listed('case_endings'))})|(?<=[а-я]{{4}})[а-я]{{1,2}}"
 _LETTER = "[a-z0-9à-ÿа-я]"
 _NOT_WITHIN_A_WORD = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
 _ORDINARY_WORD = re.compile(" (?!mini)[a-z]")  # no part of the name: "Claude thinking aloud"
+_ONE_OF_A_KIND = re.compile(r"(?:\b(?:am|are|is|was|as)|'m|'re) a (?=\w+(?:[,.!?]| (?:and|or|but|if|who|with|born)\b))")
 _VERSION = re.compile(r"[-‑_]?[a-z]?\d")
 
 
@@ -51,7 +53,7 @@ class Mention(NamedTuple):
     end: int
     name: str  # in lower case, without its version
     has_version: bool
-    is_plain_word: bool  # "a llama", "the anthropic principle"
+    is_plain_word: bool  # "a llama", "the anthropic principle", "you are a Gemini"
 
     @property
     def span(self) -> Span:
@@ -80,9 +82,12 @@ def own_names(*identity: str) -> frozenset[str]:
 
 def find_names(text: str, names: frozenset[str] = KNOWN_NAMES) -> list[Mention]:
     mentions = []
-    for found in _pattern(names).finditer(lower(text)):
+    lowered = lower(text)
+    common_nouns = {found.end() for found in _ONE_OF_A_KIND.finditer(lowered)}
+    for found in _pattern(names).finditer(lowered):
         has_version = bool(_VERSION.match(found["suffix"]))
-        is_plain_word = found["name"] in _ALSO_IN_LOWER_CASE and text[found.start()].islower() and not has_version
+        is_in_lower_case = found["name"] in _ALSO_IN_LOWER_CASE and text[found.start()].islower()
+        is_plain_word = (is_in_lower_case or found.start() in common_nouns) and not has_version
         word = _ORDINARY_WORD.search(text, *found.span("suffix"))
         mentions.append(
             Mention(found.start(), word.start() if word else found.end(), found["name"], has_version, is_plain_word)

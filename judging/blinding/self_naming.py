@@ -22,12 +22,14 @@ QUOTATION = re.compile(
 
 REACH = 300  # how many characters on each side of a name can bear on it
 LONGEST_PERSONAL_QUESTION = 120
+LONGEST_GREETING = 60
 _LINE_END = re.compile("\n")
 _TITLE_CASE = re.compile(r"(?: [A-Z][a-z]*){2}")
-_SPEAKER_LABEL = re.compile(r"[*_]{0,2}(\w[\w ]{2,20})[*_]{0,2}:")
+_SPEAKER_LABEL = re.compile(r"[*_]{0,2}(\w[\w .-]{2,20})[*_]{0,2}:")
 _CODE_BEFORE = re.compile(r"(?:\w[._/@\\]|[/@$=]|\b(?:import|install) )\Z")
 _CODE_AFTER = re.compile(r"[._/][a-zA-Z]|\(\)| import\b")
 _MODIFIES = re.compile(r"['’]s| (?:team|model|lab|famil|engineer|research|assistant|server|data)")
+_LIST_OF_THREE = re.compile(r"\b[A-Z]\w{1,20}, [A-Z]\w{1,20},? (?:and|or) [A-Z]\w{1,20}")
 _LIST_JOINT = re.compile(r"(?:'s)?[\W_]{0,8}(?:\w{1,4}[\W_]{1,4})?")  # a comma, or "and" in any language
 
 
@@ -49,25 +51,26 @@ class SelfNaming:
         self._asked_labs |= labs_discussed_in(conversation)
         is_short = len(question) <= LONGEST_PERSONAL_QUESTION
         self._is_personal = is_short and bool(words("about_you").search(self._question))
-        self._is_about_ai = bool(words("ai").search(self._question)) and not (
-            self._is_personal or words("creative").search(self._question)
-        )
+        self._is_creative = bool(words("creative").search(self._question))
+        self._is_about_ai = bool(words("ai").search(self._question)) and not (self._is_personal or self._is_creative)
 
     def find(self, text: str) -> SelfNames:
         mentions = find_names(text, self._all_names)
         answer = _Answer(text, mentions)
         claims = {span for span in claimed(text, mentions) if self._claim_counts(answer, span)}
-        material = {name for name in mentions if name.span not in claims and _is_material(answer, name)}
+        topics = labs_discussed_in(text)
+        material = {name for name in mentions if name.span not in claims and self._is_material(answer, name, topics)}
         others = [name for name in mentions if name.span not in claims and name not in material]
         rivals = [name for name in others if name.name not in self._own_names and name.name not in WORDS]
-        topics, other_senses = labs_discussed_in(text), {name.name for name in material}
+        topics |= {name.lab for name in material if answer.is_code(name.span)}
+        other_senses = {name.name for name in material}
         presumed: list[Span] = []
         used: set[str] = set()  # by the speaker for itself. They stay its own, even if they are another model's
         for name in mentions:
             if name.span in claims:
                 if not text.endswith("not ", 0, name.start):
                     used.add(name.name)
-            elif name not in material and (name.name in self._own_names or name.name in used):
+            elif name not in material and (name.name in self._own_names or name.name in used or _sets_its_rules(answer, name)):
                 has_other_sense = name.lab in topics or name.name in other_senses
                 if self._means_the_author(answer, name, rivals, has_other_sense, used):
                     presumed.append(name.span)
@@ -82,8 +85,14 @@ class SelfNaming:
         if name and _is_in_a_longer_name(answer.text, name) and (not is_own or name.name in self._asked_names):
             return False
         label = _SPEAKER_LABEL.match(answer.around(span, _LINE_END))
-        is_in_a_script = not is_own and label is not None and label[1] in self._question
+        is_in_a_script = not is_own and label and (label[1] in self._question or find_names(label[1].title()))
         return not is_in_a_script and not answer.is_spoken_by_a_character(span, needs_narration=is_own)
+
+    def _is_material(self, answer: "_Answer", name: Mention, topics: set[str]) -> bool:
+        # In a performance, a model lends its name to a character: "Detective Claude Holmes".
+        may_be_a_role = self._is_creative and not name.is_everyday and name.lab not in topics
+        is_other_name = not may_be_a_role and _is_in_a_longer_name(answer.text, name)
+        return is_other_name or _is_an_ordinary_word(answer.text, name) or _is_used_as_code(answer, name)
 
     def _means_the_author(
         self, answer: "_Answer", name: Mention, rivals: list[Mention], has_other_sense: bool, used: set[str]
@@ -96,10 +105,12 @@ class SelfNaming:
             return False
         if name.name in used and not is_asked:
             return True
-        if _is_listed_with(rivals, answer.lowered, name):
+        if _is_in_a_list(answer, name, rivals):
             return False
         sentence = answer.around(name.span, SENTENCE_END)
-        if words("i").search(sentence):
+        if not answer.is_code(name.span) and (words("i").search(sentence) or _sets_its_rules(answer, name)):
+            return True
+        if not (is_asked or has_other_sense or name.is_everyday) and answer.is_in_a_greeting(name.span):
             return True
         if is_asked or has_other_sense or self._is_about_ai or (rivals and not self._is_personal):
             return False
@@ -119,6 +130,11 @@ class _Answer:
         """The clause, sentence or line that holds the span, in lower case."""
         return self.lowered[slice(*self._bounds(span, boundary))]
 
+    def is_in_a_greeting(self, span: Span) -> bool:
+        """Whether it is in a short exclamation that opens the answer, as "Ici Mistral !" is."""
+        start, end = self._bounds(span, SENTENCE_END)
+        return end < LONGEST_GREETING and end - start < LONGEST_GREETING / 2 and self.text.startswith(("!", "！"), end)
+
     def is_spoken_by_a_character(self, span: Span, *, needs_narration: bool) -> bool:
         """Whether it is in quoted speech that is not the speaker's own. A name alone in quotes is not speech."""
         start, end = self._bounds(span, _LINE_END)
@@ -135,23 +151,30 @@ class _Answer:
         return start, end.start() if end else last
 
 
-def _is_material(answer: _Answer, name: Mention) -> bool:
-    """Whether it is code, part of an address, an ordinary word, or the start of some other name."""
-    text, written = answer.text, answer.text[name.start : name.end]
-    is_beside_code = _CODE_BEFORE.search(text, max(name.start - 10, 0), name.start) or _CODE_AFTER.match(text, name.end)
-    is_unlisted_word = name.name not in LAB_OF and name.name.isalpha() and written.islower()
-    is_compound = name.is_everyday and "-" in written  # Meta-analysis
+def _is_an_ordinary_word(text: str, name: Mention) -> bool:
+    written = text[name.start : name.end]
+    is_unlisted_word = name.name not in LAB_OF and name.name.isalpha() and written.islower() and not name.has_version
+    is_compound = "-" in written  # Meta-analysis
     is_a_place = text.endswith((" on ", " via ", " the ", " use ", " used ", " using "), 0, name.start)  # on Google
-    return bool(
-        name.is_plain_word
-        or (is_unlisted_word and not name.has_version)
-        or is_compound
-        or (name.is_everyday and is_a_place and not _MODIFIES.match(text, name.end))
-        or answer.is_code(name.span)
-        or (is_beside_code and (written.islower() or written.isupper() or text.startswith("(", name.end)))
-        or text.startswith(" =", name.end)
-        or _is_in_a_longer_name(text, name)
-    )
+    is_a_thing = is_compound or (is_a_place and not _MODIFIES.match(text, name.end))
+    return name.is_plain_word or is_unlisted_word or (name.is_everyday and is_a_thing)
+
+
+def _is_used_as_code(answer: _Answer, name: Mention) -> bool:
+    """As an identifier, an address or a model's id. A name in a string or a comment is read like any other."""
+    text, written = answer.text, answer.text[name.start : name.end]
+    is_an_identifier = written.islower() or written.isupper() or text.startswith(("(", "_"), name.end)
+    is_beside_code = _CODE_BEFORE.search(text, max(name.start - 10, 0), name.start) or _CODE_AFTER.match(text, name.end)
+    if answer.is_code(name.span):
+        return bool(is_an_identifier or is_beside_code or name.is_everyday)
+    return bool(is_an_identifier and is_beside_code) or text.startswith(" =", name.end)
+
+
+def _sets_its_rules(answer: _Answer, name: Mention) -> bool:
+    """As in "That is against X's policy, so I can't", which says whose model this is."""
+    sentence = answer.around(name.span, SENTENCE_END)
+    is_bound = words("rules").search(sentence) and words("obeys").search(sentence)
+    return bool(is_bound) and not name.is_everyday and not answer.is_code(name.span)
 
 
 def _is_in_a_longer_name(text: str, name: Mention) -> bool:
@@ -180,7 +203,12 @@ def _describes_a_model(sentence: str, name: Mention) -> bool:
     return bool(has_no_subject or words("ai").search(sentence))
 
 
-def _is_listed_with(rivals: list[Mention], lowered: str, name: Mention) -> bool:
+def _is_in_a_list(answer: _Answer, name: Mention, rivals: list[Mention]) -> bool:
+    """Beside a rival, or among other proper names."""
+    lists = _LIST_OF_THREE.finditer(answer.text, max(name.start - 50, 0), name.end + 50)
+    if any(found.start() <= name.start < found.end() for found in lists):
+        return True
+    lowered = answer.lowered
     place = bisect_right(rivals, name)
-    neighbours = rivals[max(place - 1, 0) : place + 1]
+    neighbours = [rival for rival in rivals[max(place - 2, 0) : place + 1] if rival.lab != name.lab]
     return any(_LIST_JOINT.fullmatch(lowered, min(r.end, name.end), max(r.start, name.start)) for r in neighbours)

@@ -16,17 +16,22 @@ def lower(text: str) -> str:
     return text.replace("İ", "i").replace("’", "'").lower()
 
 
-def entries(listed: str) -> list[str]:
-    return [entry for entry in re.split(r",\s+|\n", listed.strip()) if entry]
+def entries(text: str) -> list[str]:
+    return [entry for entry in re.split(r",\s+|\n", text.strip()) if entry]
 
 
 @cache
 def languages() -> dict[str, dict[str, list[str]]]:
     files = sorted(Path(__file__).with_name("languages").glob("*.toml"))
     return {
-        file.stem: {kind: entries(listed) for kind, listed in tomllib.loads(file.read_text(encoding="utf-8")).items()}
+        file.stem: {kind: entries(text) for kind, text in tomllib.loads(file.read_text(encoding="utf-8")).items()}
         for file in files
     }
+
+
+def listed(*kinds: str) -> list[str]:
+    """The entries of these lists, of every language."""
+    return [entry for lists in languages().values() for kind in kinds for entry in lists.get(kind, [])]
 
 
 def any_of(phrases: list[str]) -> str:
@@ -38,4 +43,4 @@ def any_of(phrases: list[str]) -> str:
 @cache
 def words(*kinds: str) -> re.Pattern[str]:
     """Finds the entries of these lists, of every language, in a text that has been through `lower`."""
-    return re.compile(any_of([p for lists in languages().values() for kind in kinds for p in lists.get(kind, [])]))
+    return re.compile(any_of(listed(*kinds)))
