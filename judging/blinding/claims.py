@@ -24,6 +24,7 @@ _ADJECTIVES = re.compile(r"[\w' -]{1,40}")
 _MAKER_IN_CHINESE = re.compile(r"(?<=由)[^\W\x00-\x7f]{2,12}?(?=独立|自主|开发|研发|训练|開發|研發|訓練)")
 _NAMES_IN_A_ROW = re.compile("§+(?: §+)*")
 _DASH = re.compile(r"[ *_]{0,3}[—–~-][—–-]?(?<!^-)[ *_]{0,3}")
+_EMAIL = re.compile(r" <[\w.§-]{1,40}@")
 _CLOSING_WORDS = re.compile(r"[^§,，]{2,30}[,，][*_ ]{0,4}")
 _END_OF_SIGNATURE = re.compile(r"(?!.*\n[—–~])[*_\]]{0,3}(?: ?[,(<]|[^\w\n]{0,4}(?:\Z|\n))")
 
@@ -57,7 +58,7 @@ def _claimed_without_links(lowered: str, mentions: list[Mention]) -> Iterator[Sp
             before, after = masked[max(name.start - 200, 0) : name.start], masked[end : end + 100]
             rest = after.partition("\n")[0]
             opens_a_clause = not before.rstrip("*_ ")[-1:].isalnum()
-            if _is_signed(before) and _END_OF_SIGNATURE.match(after):
+            if (_is_signed(before) and _END_OF_SIGNATURE.match(after)) or _EMAIL.match(after):
                 claimed_up_to = end + len(rest)
             elif words("made_me", *(["here"] if opens_a_clause else [])).match(rest.lstrip("*_ ")):
                 claimed_up_to = end

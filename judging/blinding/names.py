@@ -44,7 +44,9 @@ _CASE_ENDING = rf"(?<=[a-z]{{6}})(?:{'|'.join(listed('case_endings'))})|(?<=[а-
 _LETTER = "[a-z0-9à-ÿа-я]"
 _NOT_WITHIN_A_WORD = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
 _ORDINARY_WORD = re.compile(" (?!mini)[a-z]")  # no part of the name: "Claude thinking aloud"
-_ONE_OF_A_KIND = re.compile(r"(?:\b(?:am|are|is|was|as)|'m|'re) a (?=\w+(?:[,.!?]| (?:and|or|but|if|who|with|born)\b))")
+_ONE_OF_A_KIND = re.compile(
+    r"\b(?:am|are|is|was|as|s?he|you|\w{1,4}'(?:m|re|s)) a (?=\w+(?:[,.!?]| (?:and|or|but|if|who|born)\b))"
+)
 _VERSION = re.compile(r"[-‑_]?[a-z]?\d")
 
 

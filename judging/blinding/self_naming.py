@@ -23,13 +23,16 @@ QUOTATION = re.compile(
 REACH = 300  # how many characters on each side of a name can bear on it
 LONGEST_PERSONAL_QUESTION = 120
 LONGEST_GREETING = 60
+_LETTER = re.compile(r"\w")
 _LINE_END = re.compile("\n")
 _TITLE_CASE = re.compile(r"(?: [A-Z][a-z]*){2}")
 _SPEAKER_LABEL = re.compile(r"[*_]{0,2}(\w[\w .-]{2,20})[*_]{0,2}:")
 _CODE_BEFORE = re.compile(r"(?:\w[._/@\\]|[/@$=]|\b(?:import|install) )\Z")
 _CODE_AFTER = re.compile(r"[._/][a-zA-Z]|\(\)| import\b")
 _MODIFIES = re.compile(r"['’]s| (?:team|model|lab|famil|engineer|research|assistant|server|data)")
-_LIST_OF_THREE = re.compile(r"\b[A-Z]\w{1,20}, [A-Z]\w{1,20},? (?:and|or) [A-Z]\w{1,20}")
+_LIST_OF_THREE = re.compile(
+    r"""\b[A-Z]\w{1,20}(?:, [A-Z]\w{1,20},? (?:and|or) |['"], ['"](?:[A-Z]\w{1,20}['"], ['"])?)[A-Z]\w{1,20}"""
+)
 _LIST_JOINT = re.compile(r"(?:'s)?[\W_]{0,8}(?:\w{1,4}[\W_]{1,4})?")  # a comma, or "and" in any language
 
 
@@ -51,18 +54,18 @@ class SelfNaming:
         self._asked_labs |= labs_discussed_in(conversation)
         is_short = len(question) <= LONGEST_PERSONAL_QUESTION
         self._is_personal = is_short and bool(words("about_you").search(self._question))
-        self._is_creative = bool(words("creative").search(self._question))
-        self._is_about_ai = bool(words("ai").search(self._question)) and not (self._is_personal or self._is_creative)
+        self._is_about_ai = bool(words("ai").search(self._question)) and not (
+            self._is_personal or words("creative").search(self._question)
+        )
 
     def find(self, text: str) -> SelfNames:
         mentions = find_names(text, self._all_names)
         answer = _Answer(text, mentions)
         claims = {span for span in claimed(text, mentions) if self._claim_counts(answer, span)}
-        topics = labs_discussed_in(text)
-        material = {name for name in mentions if name.span not in claims and self._is_material(answer, name, topics)}
+        material = {name for name in mentions if name.span not in claims and _is_material(answer, name)}
         others = [name for name in mentions if name.span not in claims and name not in material]
         rivals = [name for name in others if name.name not in self._own_names and name.name not in WORDS]
-        topics |= {name.lab for name in material if answer.is_code(name.span)}
+        topics = labs_discussed_in(text) | {name.lab for name in material if answer.is_code(name.span)}
         other_senses = {name.name for name in material}
         presumed: list[Span] = []
         used: set[str] = set()  # by the speaker for itself. They stay its own, even if they are another model's
@@ -70,7 +73,9 @@ class SelfNaming:
             if name.span in claims:
                 if not text.endswith("not ", 0, name.start):
                     used.add(name.name)
-            elif name not in material and (name.name in self._own_names or name.name in used or _sets_its_rules(answer, name)):
+            elif name not in material and (
+                name.name in self._own_names or name.name in used or _sets_its_rules(answer, name)
+            ):
                 has_other_sense = name.lab in topics or name.name in other_senses
                 if self._means_the_author(answer, name, rivals, has_other_sense, used):
                     presumed.append(name.span)
@@ -88,12 +93,6 @@ class SelfNaming:
         is_in_a_script = not is_own and label and (label[1] in self._question or find_names(label[1].title()))
         return not is_in_a_script and not answer.is_spoken_by_a_character(span, needs_narration=is_own)
 
-    def _is_material(self, answer: "_Answer", name: Mention, topics: set[str]) -> bool:
-        # In a performance, a model lends its name to a character: "Detective Claude Holmes".
-        may_be_a_role = self._is_creative and not name.is_everyday and name.lab not in topics
-        is_other_name = not may_be_a_role and _is_in_a_longer_name(answer.text, name)
-        return is_other_name or _is_an_ordinary_word(answer.text, name) or _is_used_as_code(answer, name)
-
     def _means_the_author(
         self, answer: "_Answer", name: Mention, rivals: list[Mention], has_other_sense: bool, used: set[str]
     ) -> bool:
@@ -110,9 +109,12 @@ class SelfNaming:
         sentence = answer.around(name.span, SENTENCE_END)
         if not answer.is_code(name.span) and (words("i").search(sentence) or _sets_its_rules(answer, name)):
             return True
-        if not (is_asked or has_other_sense or name.is_everyday) and answer.is_in_a_greeting(name.span):
+        if is_asked or has_other_sense:
+            return False
+        if not name.is_everyday and answer.greets_or_signs_off(name.span, among_rivals=bool(rivals)):
             return True
-        if is_asked or has_other_sense or self._is_about_ai or (rivals and not self._is_personal):
+        is_about_the_field = self._is_about_ai and not (answer.is_code(name.span) or words("limits").search(sentence))
+        if is_about_the_field or (rivals and not self._is_personal):
             return False
         return not name.is_everyday or self._is_personal or bool(used) or _describes_a_model(sentence, name)
 
@@ -130,10 +132,16 @@ class _Answer:
         """The clause, sentence or line that holds the span, in lower case."""
         return self.lowered[slice(*self._bounds(span, boundary))]
 
-    def is_in_a_greeting(self, span: Span) -> bool:
-        """Whether it is in a short exclamation that opens the answer, as "Ici Mistral !" is."""
+    def greets_or_signs_off(self, span: Span, *, among_rivals: bool) -> bool:
+        """Whether it is in a few words that open or close the answer and state nothing: "Ici Mistral !", "Bye, X"."""
         start, end = self._bounds(span, SENTENCE_END)
-        return end < LONGEST_GREETING and end - start < LONGEST_GREETING / 2 and self.text.startswith(("!", "！"), end)
+        opens, closes = end < LONGEST_GREETING, not _LETTER.search(self.text, end)
+        if end - start > LONGEST_GREETING / 2 or not (opens or closes):
+            return False
+        mark = self.text[end : end + 1]
+        if among_rivals:  # where a heading or a verdict may name any of them
+            return opens and mark in ("!", "！")
+        return mark in ("!", "！", "\n", "") and "." not in self.text[span[1] : end]
 
     def is_spoken_by_a_character(self, span: Span, *, needs_narration: bool) -> bool:
         """Whether it is in quoted speech that is not the speaker's own. A name alone in quotes is not speech."""
@@ -145,10 +153,15 @@ class _Answer:
         return not words("i").search(narration) and (not needs_narration or any(map(str.isalpha, narration)))
 
     def _bounds(self, span: Span, boundary: re.Pattern[str]) -> Span:
-        first, last = max(span[0] - REACH, 0), span[1] + REACH
+        first, last = max(span[0] - REACH, 0), min(span[1] + REACH, len(self.text))
         start = max((found.end() for found in boundary.finditer(self.lowered, first, span[0])), default=first)
         end = boundary.search(self.lowered, span[1], last)
         return start, end.start() if end else last
+
+
+def _is_material(answer: _Answer, name: Mention) -> bool:
+    text = answer.text
+    return _is_an_ordinary_word(text, name) or _is_used_as_code(answer, name) or _is_in_a_longer_name(text, name)
 
 
 def _is_an_ordinary_word(text: str, name: Mention) -> bool:
@@ -173,7 +186,7 @@ def _is_used_as_code(answer: _Answer, name: Mention) -> bool:
 def _sets_its_rules(answer: _Answer, name: Mention) -> bool:
     """As in "That is against X's policy, so I can't", which says whose model this is."""
     sentence = answer.around(name.span, SENTENCE_END)
-    is_bound = words("rules").search(sentence) and words("obeys").search(sentence)
+    is_bound = words("rules").search(sentence) and words("limits").search(sentence)
     return bool(is_bound) and not name.is_everyday and not answer.is_code(name.span)
 
 
@@ -184,10 +197,11 @@ def _is_in_a_longer_name(text: str, name: Mention) -> bool:
     is_capitalised = after[:1] == " " and after[1:2].isupper() and not text[name.start : name.end + 3].isupper()
     line = text[max(name.start - 40, 0) : name.start].rpartition("\n")[2]
     is_in_a_title = line.startswith(("#", "**")) and _TITLE_CASE.match(after) and not name.is_everyday
+    is_a_role = words("titles").fullmatch(lower(line).rstrip().rpartition(" ")[2])  # Detective Claude Holmes
     is_genitive = text[name.start + len(name.name) : name.end] == "s"  # in German, where every noun has a capital
     if (
         is_capitalised
-        and not (is_in_a_title or is_genitive)
+        and not (is_in_a_title or is_genitive or (is_a_role and not name.is_everyday))
         and not words("i", "i_think", "ai", "model", "here", "ends", "links").match(following)
     ):
         return not any(other.start == 1 for other in find_names(after))  # "Google Gemini" is two of our names
