@@ -5,6 +5,7 @@ import sys
 from contextlib import nullcontext, suppress
 
 import click
+from django.conf import settings
 from rich import box
 from rich.console import Group
 from rich.live import Live
@@ -53,7 +54,7 @@ def ask(text: str, as_json: bool, dataset_consent: bool, arena: str, **flags: bo
     ensure_roster(terminal.err)
     if not worker_is_alive():
         install_local_models(terminal.err)
-    round = asking.ask(
+    question = asking.ask(
         text,
         None,
         visibility=visibility,
@@ -62,7 +63,10 @@ def ask(text: str, as_json: bool, dataset_consent: bool, arena: str, **flags: bo
         send_as_written=handling == "send_as_written",
         fresh=True,
         arena=arena,
-    ).round
+    )
+    round = question.round
+    if question.visibility != Question.Visibility.PRIVATE:
+        terminal.err.print(f"The question is {question.visibility}: {settings.SITE_URL}{question.get_absolute_url()}")
     _see_through(round)
     result = revealing.revealed(round, own=True)
     if as_json:

@@ -35,7 +35,7 @@ def test_ask_prints_the_reveal_object_or_a_table(install, usual):
     assert "Loaded 3 models" in install.load(*usual)
     result = install.run("ask", "Why?", "--json")
     assert (result.returncode, agents_of(json.loads(result.stdout))) == (0, ["alpha", "bravo"])
-    assert "of 2 answers" in result.stderr
+    assert "of 2 answers" in result.stderr and "The question is unlisted: /q/" in result.stderr
     printed = install.output("ask", "-", input="为什么?")
     assert "Winner: alpha" in printed and "[red]" in printed
     assert "\x1b" not in printed
