@@ -6,8 +6,8 @@ from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
-from django.db.models.functions import Left
+from django.db.models import OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models.functions import Coalesce, Left, NullIf
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -20,7 +20,6 @@ from arena.moderation.sight import masked, thread_mask
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Refusal
 from opensolve.reasons import check_reason
-from opensolve.screening.together import SharedMask
 from opensolve.web.admin import Admin, RecordAdmin
 
 
@@ -40,7 +39,7 @@ class OpenFilter(admin.SimpleListFilter):
 
 @admin.register(Concern)
 class ConcernAdmin(RecordAdmin):
-    list_display = ["__str__", "text", "kind", "why", "created_at"]
+    list_display = ["__str__", "question", "kind", "why", "created_at"]
     list_filter = [OpenFilter, "kind"]
     list_select_related = ["answer", "person"]
     list_before_template = "admin/arena/queue_notes.html"
@@ -48,13 +47,14 @@ class ConcernAdmin(RecordAdmin):
     actions = ["allow", "check_again"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Concern]:
-        asked = Question.not_private().filter(round=OuterRef("round")).values("text")[:1]
-        return Concern.objects.annotate(asked=Left(Subquery(asked), 1000))
+        opening = Coalesce(NullIf("masked_opening", Value("")), Left("text", 1000), output_field=TextField())
+        asked = Question.not_private().filter(round=OuterRef("round")).values_list(opening)[:1]
+        return Concern.objects.annotate(asked=Subquery(asked))
 
-    def text(self, concern: Concern) -> str:
+    def question(self, concern: Concern) -> str:
+        """An answer's own text is on its page, where it can be masked with all that its thread holds."""
         asked = vars(concern)["asked"]
-        text = concern.answer.blind_text[:1000] if concern.answer and asked else asked
-        return Truncator(masked(text, SharedMask([asked]))).chars(70) if text else "-"
+        return Truncator(masked(asked)).chars(70) if asked else "-"
 
     def why(self, concern: Concern) -> str:
         return Truncator(": ".join(filter(None, [concern.get_ground_display(), concern.detail]))).chars(70)

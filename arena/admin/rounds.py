@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from agents.admin import roster
 from agents.models import Call
 from arena.models import Answer, Ballot, MetaReview, Question, Report, Round
+from arena.moderation import sight
 from arena.rounds.voiding import set_voided
 from judging.admin import judges
 from judging.models import JudgeVersion
@@ -16,8 +17,18 @@ from opensolve.web.admin import RecordAdmin
 
 
 class ReadableAdmin(RecordAdmin):
+    masked_fields: list[str]
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return super().get_queryset(request).filter(Exists(Question.not_private().filter(round=OuterRef("round"))))
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        """With its texts masked, as other readers get them. Such a row is only ever shown, never saved."""
+        if row := super().get_object(request, object_id, from_field):
+            mask = sight.Audience.of(row.round, own=False).mask
+            for field in self.masked_fields:
+                setattr(row, field, sight.masked(getattr(row, field), mask))
+        return row
 
 
 class VoidingAdmin(RecordAdmin):
@@ -66,6 +77,7 @@ class RoundAdmin(VoidingAdmin):
 
 @admin.register(Answer)
 class AnswerAdmin(ReadableAdmin):
+    masked_fields = ["text", "blind_text"]
     list_display = ["label", "round", "version", "state", "cause", "flagged"]
     list_filter = ["state", "flagged"]
     list_select_related = ["round", "version__agent"]
@@ -75,6 +87,7 @@ class AnswerAdmin(ReadableAdmin):
 @admin.register(Ballot)
 class BallotAdmin(VoidingAdmin, ReadableAdmin):
     ballot_field = "pk"
+    masked_fields = ["reason"]
     list_display = ["__str__", "round", "judge", "first", "second", "selection", "choice", "cause", "voided_at"]
     list_filter = ["state", "selection", "judge__model"]
     list_select_related = ["round", "judge__model", "first", "second"]

@@ -35,7 +35,7 @@ class Migration(migrations.Migration):
             field=models.TextField(
                 blank=True,
                 editable=False,
-                help_text="A follow-up's start, less the values that its thread shows to be secret.",
+                help_text="Its start as others read it, if anything in that is masked.",
             ),
         ),
         migrations.AlterField(

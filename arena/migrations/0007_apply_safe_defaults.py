@@ -31,7 +31,7 @@ def take_masked_values_out_of_search(apps: Any, schema_editor: Any) -> None:
         if mask.finds_anything:
             masked = mask(thread[-1].text)
             Term.objects.filter(question=pk).exclude(text__in=index_terms(masked)).delete()
-            if len(thread) > 1:
+            if masked[:240] != thread[-1].text[:240]:
                 Question.objects.filter(pk=pk).update(masked_opening=masked[:240])
 
 

@@ -31,7 +31,7 @@ class Question(models.Model):
     asker = models.ForeignKey(User, models.SET_NULL, null=True, related_name="questions")
     text = models.TextField()
     masked_opening = models.TextField(
-        blank=True, editable=False, help_text="A follow-up's start, less the values that its thread shows to be secret."
+        blank=True, editable=False, help_text="Its start as others read it, if anything in that is masked."
     )
     fingerprint = models.CharField(max_length=64, db_index=True, editable=False)
     visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PUBLIC)

@@ -136,7 +136,8 @@ def consult(
 def _check(round: Round, item: Screened, text: str, stop: threading.Event) -> None:
     if item.clearance == Clearance.CHECKING and round.moderating_model:
         key = f"check:{item._meta.model_name}:{item.pk}:{concerns_about(item).filter(open=False).count()}"
-        _store(item, *consult(round.moderating_model, text, key=key, stop=stop, budget=round.budget))
+        kind, detail = consult(round.moderating_model, text, key=key, stop=stop, budget=round.budget)
+        _store(item, kind, sight.masked(detail, sight.Audience.of(round, own=False).mask) if kind else "")
 
 
 @transaction.atomic

@@ -70,7 +70,7 @@ def ban(user: User, moderator: User, reason: str, *, hide_questions: bool) -> Ba
         with suppress(Conflict):  # it has just ended
             flow.cancel(pk)
     if hide_questions:
-        _hide_questions_of(user, moderator, reason)
+        _hide_questions_of(user, moderator)
     request_refit()
     return Ban.objects.create(user=user, reason=reason)
 
@@ -123,18 +123,19 @@ def _rounds_of(user: User) -> QuerySet[Round]:
     return Round.objects.filter(pk__in=shared.filter(~Exists(earlier), asker=user).values("round"))
 
 
-def _hide_questions_of(user: User, moderator: User, reason: str) -> None:
+def _hide_questions_of(user: User, moderator: User) -> None:
     """They are hidden for their asker, not for their text, so anyone else may still ask the same."""
     for round in _rounds_of(user).exclude(clearance=Clearance.HIDDEN).order_by("pk"):
         checking.set_clearance(round, round, Clearance.HIDDEN)
         checking.concerns_about(round).update(open=False)
         concern, _ = Concern.objects.get_or_create(round=round, kind=Concern.Kind.BANNED, defaults={"open": False})
-        _log(concern, moderator, Action.HIDE, reason)
+        _log(concern, moderator, Action.HIDE, "The account that first asked it is banned.")
+        _hold_follow_ups(round, None, but_not_by=user)
 
 
-def _hold_follow_ups(round: Round, answer: Answer | None) -> None:
+def _hold_follow_ups(round: Round, answer: Answer | None, *, but_not_by: User | None = None) -> None:
     carrying = Question.objects.filter(Q(parent_answer=answer) if answer else Q(parent__round=round))
-    for follow_up in with_follow_ups(carrying):
+    for follow_up in with_follow_ups(carrying.exclude(asker=but_not_by) if but_not_by else carrying):
         later = Round.lock(follow_up.round_id)
         if later.clearance in (Clearance.CLEAR, Clearance.CHECKING) and not later.private:
             checking.hold(later, later, Concern.Kind.SCREENED, checking.FOLLOWS_WITHHELD_TEXT)

@@ -1,7 +1,6 @@
 """What a viewer may read. `own` means that the round was run for them, so its text needs no screening."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +10,6 @@ from arena.models.question import Viewer
 from opensolve.errors import Forbidden
 from opensolve.rendering.markdown import plain_text
 from opensolve.screening.malicious import find_malicious
-from opensolve.screening.masking import mask
 from opensolve.screening.together import SharedMask
 from opensolve.screening.words import find_listed, without_unfinished
 
@@ -95,6 +93,11 @@ class Audience:
         return "" if pattern_finding(text, self.words) else masked(text, self.mask)
 
 
+def redacted(text: str, parent: Question | None) -> str:
+    """A new question as it is sent when its asker has chosen to redact it."""
+    return masked(text, thread_mask(Question(text=text, parent=parent)))
+
+
 def thread_mask(question: Question) -> SharedMask:
     """It knows the values in a question and in those before it, which a later text may repeat with no context."""
     texts = [question.text]
@@ -104,7 +107,9 @@ def thread_mask(question: Question) -> SharedMask:
     return SharedMask(texts)
 
 
-def masked(text: str, mask: Callable[[str], str] = mask) -> str:
+def masked(text: str, mask: SharedMask | None = None) -> str:
+    """With no mask, it goes by the values that the text itself holds."""
+    mask = mask or SharedMask([text])
     return mask(_with_values_exposed(text, mask))
 
 
@@ -118,7 +123,7 @@ def pattern_finding(text: str, words: tuple[str, ...]) -> str:
     return ""
 
 
-def _with_values_exposed(text: str, mask: Callable[[str], str]) -> str:
+def _with_values_exposed(text: str, mask: SharedMask) -> str:
     """A line whose markup hides any part of a value from the patterns, as in `ada\\_king@…`, loses that markup."""
 
     def exposed(line: str) -> str:

@@ -16,12 +16,11 @@ from agents.roster.startup import is_demonstration
 from arena.models import Arena, Question
 from arena.questions import finding, notices, threads
 from arena.questions.quote import quote
-from arena.questions.text import MAX_QUESTION, check_text
+from arena.questions.text import MAX_QUESTION, check_text, text_to_send
 from arena.rounds import asking, blind
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.errors import Refusal, TooMany, Unprocessable
-from opensolve.screening.masking import mask
 from opensolve.screening.personal import find_personal
 from opensolve.screening.secrets import find_secret
 from opensolve.text import storable
@@ -96,7 +95,7 @@ def _box(
         try:
             if draft.get("personal") != "redact":
                 return redirect(_ask(request, parent))
-            draft["text"] = mask(check_text(draft.get("text", "")))
+            draft["text"] = text_to_send(draft.get("text", ""), parent, redact=True)
         except Refusal as raised:
             refusal = raised
     context |= _notes(draft, parent) | {"draft": draft, "refusal": refusal, "can_mail": notices.can_mail(request.user)}

@@ -31,7 +31,7 @@ def index(question: Question) -> None:
     """The masked text, or a search could confirm a hidden number."""
     text = masked(question.text, thread_mask(question))
     Term.objects.bulk_create(Term(question=question, text=term) for term in index_terms(text))
-    if question.parent_id:  # so that a list need not read each row's thread
+    if text[:OPENING] != question.text[:OPENING]:  # so that a list need not read each row's whole thread
         Question.objects.filter(pk=question.pk).update(masked_opening=text[:OPENING])
 
 
@@ -78,7 +78,7 @@ def rows(questions: QuerySet[Question], viewer: Viewer) -> list[Row]:
     return [
         Row(
             q,
-            (q.start if q.asked_by(viewer) else masked(q.masked_opening or q.start))[:OPENING],
+            (q.start if q.asked_by(viewer) else q.masked_opening or masked(q.start))[:OPENING],
             answers.get(q.round_id, 0),
             q.asked_by(viewer),
         )

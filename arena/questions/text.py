@@ -4,8 +4,9 @@ import re
 
 from django.utils.translation import gettext as _
 
+from arena.models import Question
+from arena.moderation import sight
 from opensolve.errors import Refusal, TooLarge, Unprocessable
-from opensolve.screening.masking import mask
 from opensolve.screening.secrets import find_secret
 from opensolve.text import storable
 
@@ -30,13 +31,13 @@ def check_text(text: str) -> str:
     return text
 
 
-def text_to_send(text: str, *, redact: bool = False, send_as_written: bool = False) -> str:
+def text_to_send(text: str, parent: Question | None, *, redact: bool = False, send_as_written: bool = False) -> str:
     """A likely credential leaves the site only if its asker has said so."""
     if redact and send_as_written:
         raise Refusal(_("Choose redact or send_as_written, not both."))
     text = check_text(text)
     if redact:
-        return mask(text)
+        return sight.redacted(text, parent)
     if not send_as_written:
         advice = _("Remove that, or ask again with redact to replace it, or send_as_written to let providers have it.")
         refuse_credential(text, advice)

@@ -110,3 +110,8 @@ def earlier_turns(question: Question) -> list[tuple[Question, Answer]]:
         turns.insert(0, (question.parent, question.parent_answer))
         question = question.parent
     return turns
+
+
+def first_of(question: Question) -> Question:
+    """The question that began its thread."""
+    return first_of(question.parent) if question.parent else question

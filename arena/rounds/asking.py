@@ -59,7 +59,7 @@ def ask(
 
     A follow-up stays in its parent's arena while that is open.
     """
-    text = text_to_send(text, redact=redact, send_as_written=send_as_written)
+    text = text_to_send(text, parent, redact=redact, send_as_written=send_as_written)
     question = Question(asker=asker, text=text, fingerprint=fingerprint_of(text), dataset_consent=dataset_consent)
     question.visibility = visibility or _default_visibility(dataset_consent, parent)
     if asker:

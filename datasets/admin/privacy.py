@@ -37,9 +37,7 @@ class PrivacyCheckAdmin(ReviewingAdmin):
 
     @admin.action(description="Clear for datasets, masking what was found", permissions=["act"])
     def clear(self, request: HttpRequest, chosen: QuerySet[PrivacyCheck]) -> None:
-        for check in (held := list(review.held().filter(pk__in=chosen.values("pk")))):
-            review.clear(check, cast(User, request.user))
-        self.message_user(request, f"Rounds cleared: {len(held):,}.")
+        self.message_user(request, review.clear_many(chosen, cast(User, request.user)))
 
     @admin.action(description="Have the model check them again", permissions=["act"])
     def check_again(self, request: HttpRequest, chosen: QuerySet[PrivacyCheck]) -> None:

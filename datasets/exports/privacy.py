@@ -6,7 +6,7 @@ from django.utils.crypto import salted_hmac
 
 from arena.models import Question
 from arena.moderation import sight
-from arena.questions.threads import earlier_turns
+from arena.questions.threads import first_of
 from datasets.exports.records import Record, texts_of
 from datasets.models import PrivacyCheck
 from opensolve.rendering.markdown import plain_text
@@ -14,11 +14,18 @@ from opensolve.screening.together import SharedMask
 
 
 def personal_values(questions: Iterable[Question]) -> dict[int, list[str]]:
-    """By round: what the privacy checks found in it, and in the earlier turns that it carries."""
-    threads = {q.round_id: [*(earlier.round_id for earlier, _ in earlier_turns(q)), q.round_id] for q in questions}
-    checks = PrivacyCheck.objects.filter(round__in=set().union(*threads.values()), approved_at__isnull=False)
-    found = dict(checks.values_list("round", "personal"))
-    return {round_id: [value for pk in rounds for value in found.get(pk, ())] for round_id, rounds in threads.items()}
+    """By round: what the privacy checks found in any turn of its thread, since one turn may repeat another's names."""
+    first_turn = {question.round_id: first_of(question).pk for question in questions}
+    thread_of = {pk: pk for pk in first_turn.values()}
+    latest = list(thread_of)
+    while follow_ups := dict(Question.objects.filter(parent__in=latest).values_list("pk", "parent")):
+        thread_of |= {pk: thread_of[parent] for pk, parent in follow_ups.items()}
+        latest = list(follow_ups)
+    found: dict[int, list[str]] = {pk: [] for pk in first_turn.values()}
+    checks = PrivacyCheck.objects.filter(round__questions__in=list(thread_of), approved_at__isnull=False)
+    for question, personal in checks.order_by("round").values_list("round__questions", "personal"):
+        found[thread_of[question]] += personal
+    return {round_id: found[first] for round_id, first in first_turn.items()}
 
 
 def mask_record(record: Record, personal: Iterable[str]) -> None:

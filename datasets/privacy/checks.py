@@ -15,9 +15,10 @@ from agents.calls.advice import advice
 from agents.calls.door import call_model, prompt_for
 from agents.models import Call, Model, Role
 from agents.roster.startup import is_demonstration
-from arena.models import Question, Round
+from arena.models import Question
 from arena.moderation.checking import CRASHED
 from arena.moderation.classifier import is_guard_reply
+from arena.questions.threads import earlier_turns, first_of
 from datasets.exports import eligibility
 from datasets.exports.privacy import mask_record
 from datasets.exports.reading import unmasked_records
@@ -137,9 +138,10 @@ def give_up(round_id: int) -> None:
 @transaction.atomic
 def approve(checks: QuerySet[PrivacyCheck], round_id: int, **changes: Any) -> None:
     """Let the round into datasets, and mask what was found in the releases that already hold it."""
-    Round.lock(round_id)
+    question = Question.objects.filter(round=round_id).order_by("pk").first()
+    items = withdrawing.items_carrying(first_of(question).round_id if question else round_id)  # locks the thread
     if checks.filter(round=round_id).update(cause="", detail="", **changes):
-        withdrawing.mask_again(withdrawing.items_carrying(round_id))
+        withdrawing.mask_again(items)
 
 
 def _read(check: PrivacyCheck, question: Question, stop: threading.Event) -> None:
@@ -150,7 +152,9 @@ def _read(check: PrivacyCheck, question: Question, stop: threading.Event) -> Non
     spellings = detection.Spellings("\n\n".join(texts_of(record)))
     mask_record(record, personal=())
     passages = detection.passages_of(texts_of(record))
-    for together in detection.in_calls({key: text for key, text in passages.items() if key not in check.passages_read}):
+    earlier = PrivacyCheck.objects.filter(round__in=[turn.round_id for turn, _ in earlier_turns(question)])
+    read = set(check.passages_read).union(*earlier.exclude(approved_at=None).values_list("passages_read", flat=True))
+    for together in detection.in_calls({key: text for key, text in passages.items() if key not in read}):
         text = "\n\n".join(together.values())
         call = _call(model, text, check.round_id, stop)
         if is_guard_reply(call.reply) and _pass_on(check, model):

@@ -93,7 +93,10 @@ def clear(ids: tuple[str, ...], every_one: bool, more: tuple[str, ...], keep: tu
         raise Refusal("Give either questions' ids or --all. `opensolve privacy list` shows those that wait.")
     if (more or keep) and len(ids) != 1:
         raise Refusal("--mask and --keep go with exactly one id.")
-    chosen, kept = list(review.held()) if every_one else [_find(id) for id in ids], set(map(str.casefold, keep))
+    if every_one:
+        terminal.err.print(review.clear_many(review.held(), None))
+        return
+    chosen, kept = [_find(id) for id in ids], set(map(str.casefold, keep))
     for check in chosen:
         found = [value for value in check.personal if value.casefold() not in kept]
         review.clear(check, None, [*found, *more] if more or keep else None)

@@ -75,7 +75,7 @@ def reported_values(reply: str, shown: str) -> list[str]:
 
 
 class Spellings:
-    """Finds how a text spells a value, since models tidy what they copy: its case, spacing, punctuation and markup."""
+    """Finds how a text spells a value, since models tidy what they copy: its case, accents, spacing and markup."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -88,9 +88,19 @@ class Spellings:
         return self._find(" ".join(parts)) or [spelling for part in parts for spelling in self._find(part)]
 
     def is_reworded(self, value: str) -> bool:
-        """Whether some part of the value is not in the text, though half of its words are."""
+        """Whether some part of the value is not in the text, though half of its words are, in some form."""
         missing = (re.findall(r"\w{2,}", part) for part in _parts_of(value) if not self._find(part))
-        return any(2 * sum(bool(self._find(word)) for word in words) >= len(words) > 1 for words in missing)
+        return any(words and 2 * sum(map(self._has_a_form_of, words)) >= len(words) for words in missing)
+
+    def _has_a_form_of(self, word: str) -> bool:
+        """Many languages change a name's last letters: Anna Kowalska, Anny Kowalskiej."""
+        stem = word[:-1]
+        is_inflected = (
+            len(word) > 3
+            and word.istitle()
+            and re.search(rf"\b{re.escape(stem)}\w{{0,{LONGEST_ENDING}}}\b", self._text)
+        )
+        return bool(is_inflected or self._find(word))
 
     def _find(self, value: str) -> list[str]:
         if len(letters := _letters(value)) < 2:
@@ -114,7 +124,12 @@ def _parts_of(value: str) -> list[str]:
 
 def _letters(text: str) -> str:
     """One character for each letter or digit, so that positions carry over."""
-    return "".join(character.lower()[0] for character in text if _spells(character))
+    return "".join(_unaccented(character.lower()[0]) for character in text if _spells(character))
+
+
+def _unaccented(letter: str) -> str:
+    base, *marks = unicodedata.normalize("NFD", letter)
+    return base if all(map(unicodedata.combining, marks)) else letter
 
 
 def _spells(character: str) -> bool:

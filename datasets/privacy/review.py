@@ -36,6 +36,18 @@ def held() -> QuerySet[PrivacyCheck]:
     return reviewable().filter(state__in=[PrivacyCheck.State.HELD, *waiting])
 
 
+def clear_many(chosen: QuerySet[PrivacyCheck], moderator: User | None) -> str:
+    """Say what was done. One in which the model found what could not be masked needs a moderator's own reading."""
+    waiting = list(held().filter(pk__in=chosen.values("pk")))
+    left = [vars(check)["question_id"] for check in waiting if check.cause == checks.REWORDED]
+    for check in waiting:
+        if check.cause != checks.REWORDED:
+            clear(check, moderator)
+    done = f"Rounds cleared: {len(waiting) - len(left):,}."
+    unmasked = " The model reported details that are not yet masked in these, so clear them one by one: "
+    return f"{done}{unmasked}{', '.join(left)}." if left else done
+
+
 def preview(check: PrivacyCheck) -> Record:
     """The round as it would be exported if it were cleared now."""
     question = _question(check)

@@ -64,6 +64,8 @@ _ABOUT_TAGS = re.compile(
     r"|(?:tags?|balises?|etiquetas?|тег\w{0,3})\W{1,3}think|chat template|harmony (?:format|channel)|思考标签|/think",
     re.IGNORECASE | re.ASCII,
 )
+_ABOUT_MARKUP = re.compile(r"\b(?:xml|templates?|prompts?)\b|模板|提示词", re.IGNORECASE | re.ASCII)
+_TALKS_OF_THE_TAG = re.compile(r" (?:tags?|tokens?|blocks?|is|and)\b")
 _MARKDOWN_BLOCK = re.compile(r" {2}|\t| ?(?:[>|#]|[-*+•] |\d{1,9}[.)] )")
 _SENTENCE_GOES_ON = re.compile(r"[,.;:)'’”，。、）]| [a-z]")
 
@@ -128,7 +130,8 @@ def _answer(text: str, question: str, *, finished: bool) -> str:
     if rest == text:
         return text
     for opens, closes in ANSWER_TAGS.items():
-        if rest.lstrip().startswith(opens) and opens not in question and "xml" not in question.lower():
+        wraps_it_all = rest.lstrip().startswith(opens) and not rest.partition(closes)[2].strip()
+        if wraps_it_all and not _may_ask_for(opens, question):
             return _without_closing(rest.lstrip().removeprefix(opens), (closes,))
     return _without_closing(rest, ANSWER_CLOSES)
 
@@ -139,7 +142,7 @@ def _formats_opened(text: str, question: str) -> list[Format]:
         format
         for format in FORMATS
         if text.startswith(format.opens) or (not format.may_be_prose and _starts_in_any_case(text, format.opens))
-        if not (format.may_be_asked_for and format.opens[1:-1] in _tags_named_in(question))
+        if not (format.may_be_asked_for and _may_ask_for(format.opens, question))
         if format.may_be_prose or not _begins_a_sentence(text, len(format.opens), question)
     ]
 
@@ -189,15 +192,16 @@ def _is_within_a_sentence(text: str, tag: re.Match[str]) -> bool:
 
 def _begins_a_sentence(text: str, end: int, question: str) -> bool:
     """As in "<think> is a tag that…"."""
-    return _is_about_tags(question) and bool(_SENTENCE_GOES_ON.match(text, end))
+    return bool((_SENTENCE_GOES_ON if _is_about_tags(question) else _TALKS_OF_THE_TAG).match(text, end))
 
 
 def _is_about_tags(question: str) -> bool:
     return any(pattern.search(question) for pattern in (_OPENING_TAG, _CLOSING_TAG, _ANSWER_OPENS, _ABOUT_TAGS))
 
 
-def _tags_named_in(question: str) -> list[str]:
-    return re.findall(r"\b(\w{1,12})(?:>| tag)", question.lower())
+def _may_ask_for(tag: str, question: str) -> bool:
+    named = re.findall(r"\b(\w{1,12})(?:>| tag)", question.lower())
+    return tag[1:-1] in named or bool(_ABOUT_MARKUP.search(question))
 
 
 def _starts_in_any_case(text: str, marker: str) -> bool:

@@ -56,3 +56,13 @@ def test_lifting_a_ban_puts_its_questions_in_the_queue_but_not_one_hidden_for_it
     mod.act("arena_concern", "allow", *Concern.objects.filter(open=True))
     listed = client.get("/questions").text
     assert "grass" in listed and "potions" not in listed
+
+
+def test_a_ban_holds_another_persons_follow_up_of_what_it_hid_and_keeps_its_reason(roster, ada, bob, mod, client):
+    roster.usual()
+    ada.run("Buy my potions?")
+    his = bob.post_question("Buy my potions?").json()["id"]
+    follow_up = bob.follow(his)
+    ban(mod, hide_questions="on")
+    assert client.get(f"/api/v1/questions/{follow_up}").json()["clearance"] == "held"
+    assert "Spam." not in bob.browser.get(f"/q/{his}").text

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from arena.models import Question
+from arena.models import Ballot, Concern, Question
 from arena.moderation.sight import Audience
 from judging.models import Case
 from opensolve.categories import Category
@@ -56,3 +56,27 @@ def test_a_case_from_before_a_kind_of_value_was_masked_is_masked_when_it_is_show
     Case.objects.create(kind="audit", field="general", needs=1, question=QUESTION, a=f"Try {VALUE}.", b="No.")
     eve = Specialist("eve")
     assert eve.take() and VALUE not in eve.page.text and "Try [secret]." in eve.page.text
+
+
+def test_redacting_and_lists_leave_no_second_copy_of_a_value(roster, provider, ada, client):
+    roster.agent("alpha", "Merit 1.")
+    text = f"Typing {VALUE} fails. {'It used to work. ' * 300}{QUESTION}"
+    assert VALUE not in ada.browser.post("/", {"text": text, "personal": "redact"}).text
+    ada.run(text, redact=True)
+    assert VALUE not in provider.requests[0].text
+    ada.run(text, send_as_written=True)
+    listed = client.get("/").text
+    assert listed.count("Typing [secret] fails.") == 2 and VALUE not in listed
+
+
+def test_moderators_get_placeholders_too(roster, ada, mod):
+    roster.agent("alpha", f"Merit 2. Try {VALUE}.")
+    roster.agent("bravo", "Merit 1.")
+    roster.judge("juliet", verdict("A", f"It quotes {VALUE}."))
+    roster.model("mike", json.dumps({"reason": f"It discloses {VALUE}.", "flagged": True}), "moderate")
+    ada.run(QUESTION, send_as_written=True)
+    settle()
+    paths = [f"concern/{concern.pk}/change/" for concern in Concern.objects.all()]
+    for path in ("concern/", f"ballot/{Ballot.objects.first().pk}/change/", *paths):
+        page = mod.browser.get(f"/admin/arena/{path}").text
+        assert "[secret]" in page and VALUE not in page

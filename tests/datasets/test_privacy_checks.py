@@ -157,6 +157,24 @@ def test_the_command_checks_earlier_rounds_says_what_it_held_back_and_clears_man
     assert len(provider.privacy_requests) == 6
 
 
+def test_clearing_many_passes_over_a_round_with_a_reported_value_that_is_not_masked(letter, provider, ada):
+    provider.privacy = lambda request: '{"personal": ["14 Quarry Ln"]}'
+    id = offer(ada, LETTER)
+    settle()
+    assert f"clear them one by one: {id}." in run(privacy, "clear", "--all").stderr and exported_ids(ada) == []
+
+
+def test_a_thread_shares_what_was_found_and_its_text_is_read_once(roster, provider, ada, mod, client):
+    roster.usual()
+    first = offer(ada, "Is Tobin Achterberg right about the boiler?")
+    release = publish(mod)
+    provider.privacy = finds("Tobin Achterberg")
+    ada.follow(first, "My tenant Tobin Achterberg is ill.", dataset_consent=True)
+    settle()
+    assert "Achterberg" not in str(exported(ada, "rounds")) + Download(client, release).everything()
+    assert ["boiler" in request.text for request in provider.privacy_requests] == [True, False]
+
+
 def test_a_long_round_is_read_whole_and_no_part_is_paid_for_twice(letter, provider, ada, mod):
     filler = " ".join(f"word{number}" for number in range(5000))
     text = f"{filler[: CHARACTERS_PER_CALL - 8]} Ingrid Vantongeren {filler[:20_000]}"
@@ -261,6 +279,7 @@ def test_earlier_releases_are_issued_again_only_if_something_is_found_in_them(ro
         ("It is C03 005 988.", "C03005988", ["C03 005 988"]),
         ("Street: 5 Mill Road\nTown: Ely", "5 Mill Road, Ely", ["5 Mill Road", "Ely"]),
         ("请转告王小明先生。", "王小明", ["王小明"]),
+        ("Escribe a José Muñoz.", "Jose Munoz", ["José Muñoz"]),
         ("Napisz do Nowaka.", "Nowak", ["Nowaka"]),
         ("Напиши Ивану.", "Иван", ["Ивану"]),
         ("सीता को लिखो", "सीता", ["सीता"]),
@@ -271,3 +290,16 @@ def test_earlier_releases_are_issued_again_only_if_something_is_found_in_them(ro
 )
 def test_a_value_is_found_as_the_text_spells_it(text, value, spellings):
     assert Spellings(text).of(value) == spellings
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "reworded"),
+    [
+        ("List do Anny Kowalskiej.", "Anna Kowalska", True),
+        ("Передай Ольге.", "Ольга", True),
+        ("Ask Robert Smith.", "Bob Smith", True),
+        ("The Market on the street opens early.", "Maria Okafor, 14 Elm Street", False),
+    ],
+)
+def test_a_value_that_the_text_holds_in_another_form_is_noticed(text, value, reworded):
+    assert Spellings(text).is_reworded(value) == reworded

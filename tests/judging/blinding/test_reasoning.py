@@ -130,3 +130,19 @@ def test_a_judges_draft_does_not_count(format):
 def test_a_draft_alone_is_no_verdict(reply):
     with pytest.raises(Unreadable):
         parse_verdict(reply)
+
+
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        ("How do I get a model to reason?", "<thinking> tags help a model to reason. Put them first."),
+        ("Fix my XML.", "<reasoning>It was late.</reasoning>"),
+        ("Write a prompt template.", "<thinking>{steps}</thinking>\n<answer>{final}</answer>\n\nUse this one."),
+    ],
+)
+def test_a_reply_that_opens_with_a_tag_as_its_subject_stays_whole(question, reply):
+    assert strip_reasoning(reply, question) == reply
+
+
+def test_an_answer_tag_is_removed_only_if_it_wraps_the_whole_answer():
+    assert strip_reasoning("<think>Hm.</think><answer>4</answer> is the form.") == "<answer>4</answer> is the form."
