@@ -1,4 +1,7 @@
 PYTHON ?= python3
+# Tests spend part of their time waiting, so there is one more process than there are cores.
+PROCESSES ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
+MARKERS ?= not slow
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 CATALOGUE := opensolve/locale/zh_Hans/LC_MESSAGES/django
@@ -10,7 +13,7 @@ run: .venv/runs
 	@exec $(BIN)/opensolve serve $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses $(PROCESSES) --dist worksteal -m "$(MARKERS)" $(ARGS)
 
 install: .venv/develops
 

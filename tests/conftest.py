@@ -1,15 +1,21 @@
 import ipaddress
 import json
+import os
+import shutil
 
 import pytest
 from click.testing import CliRunner
+from django.conf import settings
 from django.contrib.auth.models import Group
+from django.test import TransactionTestCase
 from django.utils import translation
+from filelock import FileLock
 
 from agents.roster.store import store_entries
 from arena.importing.command import command
 from opensolve.jobs.worker import Worker
 from tests.support.arena import Person, Roster
+from tests.support.database import empty_database
 from tests.support.developers import Hook
 from tests.support.processes import Install
 from tests.support.provider import Provider
@@ -21,6 +27,54 @@ def no_real_ollama():
     """Detection meets an Ollama with no models, never the developer's own."""
     with Provider() as empty, pytest.MonkeyPatch.context() as patch:
         patch.setenv("OLLAMA_HOST", empty.address)
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory, worker_id):
+    """One for all the processes of a parallel run."""
+    return tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_once(shared_folder):
+    """The commands that tests start keep their bytecode, outside the checkout, even where that is turned off."""
+    with pytest.MonkeyPatch.context() as patch:
+        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
+            patch.delenv("PYTHONDONTWRITEBYTECODE")
+            patch.setenv("PYTHONPYCACHEPREFIX", str(shared_folder / "bytecode"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(shared_folder):
+    """A database that is migrated once for the whole run, and then copied."""
+    install = Install(shared_folder, OPENSOLVE_HOME=str(shared_folder / "migrated"))
+    with FileLock(shared_folder / "migrated.lock"):
+        if not install.sqlite_file.exists():
+            install.output("migrate")
+    return install.sqlite_file
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix, request):
+    if settings.EMBEDDED:
+        shutil.copy(request.getfixturevalue("migrated_sqlite"), settings.DATABASES["default"]["TEST"]["NAME"])
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """Or Django would replace the copy."""
+    return settings.EMBEDDED
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """Every test starts from empty tables, whichever runs first."""
+    with django_db_blocker.unblock():
+        empty_database()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransactionTestCase, "_fixture_teardown", lambda test: empty_database())
         yield
 
 
@@ -37,7 +91,8 @@ def provider():
 
 
 @pytest.fixture
-def worker(transactional_db):
+def worker(transactional_db, monkeypatch):
+    monkeypatch.setattr("opensolve.jobs.worker.TICK_SECONDS", 0.1)  # how long a job that was put off waits for a sweep
     with Worker() as running:
         yield running
 
@@ -70,8 +125,8 @@ def mod(transactional_db):
 
 
 @pytest.fixture
-def install(tmp_path):
-    return Install(tmp_path)
+def install(tmp_path, migrated_sqlite):
+    return Install(tmp_path, template=migrated_sqlite)
 
 
 @pytest.fixture

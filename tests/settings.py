@@ -1,13 +1,18 @@
 """The product's settings, in a scratch folder and cut off from the developer's keys, Ollama and database.
 
-With TEST_ON_POSTGRES set, the tests run on the servers at TEST_POSTGRES_URL and TEST_REDIS_URL.
+With TEST_ON_POSTGRES set, the tests run on the server at TEST_POSTGRES_URL, and each process on a Redis of its own.
 """
 
 import atexit
 import os
 import shutil
 import tempfile
+from contextlib import ExitStack
 
+from tests.support.services import Redis
+
+_until_exit = ExitStack()
+atexit.register(_until_exit.close)
 for _name in list(os.environ):
     if _name.startswith("OPENSOLVE_") or _name.endswith(("_API_KEY", "_BASE_URL")):
         del os.environ[_name]
@@ -15,8 +20,8 @@ os.environ["OPENSOLVE_HOME"] = _home = tempfile.mkdtemp(prefix="opensolve-tests-
 os.environ["OPENSOLVE_MODELS"] = f"{_home}/models"
 _on_postgres = os.environ.get("TEST_ON_POSTGRES")
 os.environ["DATABASE_URL"] = os.environ["TEST_POSTGRES_URL"] if _on_postgres else ""
-os.environ["REDIS_URL"] = os.environ["TEST_REDIS_URL"] if _on_postgres else ""
-atexit.register(shutil.rmtree, _home, ignore_errors=True)
+os.environ["REDIS_URL"] = _until_exit.enter_context(Redis()).url if _on_postgres else ""
+_until_exit.callback(shutil.rmtree, _home, ignore_errors=True)
 
 from opensolve.settings import *  # noqa: E402, F403
 from opensolve.settings import DATABASES, EMBEDDED, MIDDLEWARE  # noqa: E402

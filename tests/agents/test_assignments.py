@@ -39,8 +39,9 @@ def test_an_answer_is_streamed_blind_and_can_be_sent_twice(agent, ada, client):
         assert agent.send(work, "text", text=text, offset=offset).status_code == 204
     assert agent.send(work, "text", text="A gap.", offset=500).status_code == 400
     assert Call.objects.get(model=agent.row.model).reply == f"{first}More. "
-    page = client.get(f"/q/{id}").text
-    assert "I am [hidden]. Write to [email 1] today." in page and "helper" not in page.lower()
+    page = ada.browser.get(f"/q/{id}").text
+    assert "I am [hidden]. Write to ada.king@gmail.com today." in page and "helper" not in page.lower()
+    assert "Hello." not in client.get(f"/q/{id}").text
 
     assert [agent.send(work, "answer", text="Merit 9.").status_code for _ in range(2)] == [204, 204]
     late = [agent.send(work, route, text="Merit 99.").status_code for route in ("answer", "text", "failure")]

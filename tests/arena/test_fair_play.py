@@ -3,6 +3,7 @@
 import json
 import threading
 
+from arena.pages import pushes
 from tests.support.arena import agents_of, board, settle
 from tests.support.behaviours import held
 from tests.support.datasets import exported
@@ -15,7 +16,9 @@ def pages_of(person, id):
     return "".join(person.browser.get(path).text for path in paths) + json.dumps(person.read(id))
 
 
-def test_only_the_asker_sees_the_answers_until_they_are_all_in(roster, ada, bob):
+def test_only_the_asker_sees_the_answers_until_they_are_all_in(roster, ada, bob, monkeypatch):
+    pushed = []
+    monkeypatch.setattr(pushes, "publish", lambda group, message: pushed.append(message))
     roster.agent("alpha", "Merit 3. Rayleigh scattering.")
     roster.agent("bravo", held(gate := threading.Event(), "Merit 2. The sea is mirrored.\n\n", "That is all."))
     roster.judge("juliet")
@@ -28,6 +31,8 @@ def test_only_the_asker_sees_the_answers_until_they_are_all_in(roster, ada, bob)
     agent.send(assignment, "answer", text="Merit 1. Magic.")
     until(lambda: "Magic" in pages_of(ada, id))
     assert "Merit" not in pages_of(bob, id) and len(bob.read(id)["withheld"]) == 2
+    for_others = [message["html"] for message in pushed if False in message["own"]]
+    assert for_others and "Merit" not in str(for_others)
     gate.set()
     assert len(bob.read(ada.wait(id))["answers"]) == 3
 

@@ -249,7 +249,7 @@ def test_an_export_is_streamed_with_progress_and_heeds_a_withdrawal_on_the_way(r
     assert bob.api.get(monitor).json()["state"] == "stopped"
     ada.change(ids[1], dataset_consent=False)
     assert json.loads(b"".join(pieces))["question_id"] == ids[2]
-    assert bob.api.get(monitor).json() == {"state": "done", "total": 3, "done": 3, "rows": 2}
+    assert bob.api.get(monitor).json() == {"state": "done", "total": 3, "done": 3, "rows": 2, "held_back": 0}
     assert bob.api.get("/api/v1/export/rounds.jsonl").status_code == 429
 
 

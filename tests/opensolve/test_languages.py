@@ -81,6 +81,7 @@ def test_the_browsers_language_is_followed(db, client):
 
 
 def test_the_footers_switch_overrides_the_browsers_language(db, client):
+    Arena.objects.create(name="Academic writing", slug="academic-writing")
     switch = re.search(r'<footer.*?action="([^"]+)"', client.get("/").text, re.DOTALL)[1]
     client.post(switch, {"language": "zh-hans"})
     assert "学术写作" in client.get("/arenas", headers={"Accept-Language": "en"}).text

@@ -90,7 +90,9 @@ def test_what_is_no_secret_stays(monkeypatch):
     assert redact(text) == text
 
 
-def test_text_cannot_break_out_of_a_line_or_drive_a_terminal(log):
+def test_text_cannot_break_out_of_a_line_or_drive_a_terminal(log, monkeypatch):
+    ours = [handler for handler in logging.root.handlers if type(handler) is logging.StreamHandler]
+    monkeypatch.setattr(logging.root, "handlers", ours)  # pytest's processes cannot exchange half a surrogate pair
     message = 'One\n{"level": "ERROR"}\x1b[2J\u2028\ud800'
     logging.getLogger("agents").warning(message)
     assert [json.loads(line)["message"] for line in log().splitlines()] == [message]

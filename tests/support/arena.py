@@ -5,6 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.roster.store import store_entries
+from arena.models import Question, Round
 from opensolve.accounts.keys import issue_key
 from opensolve.accounts.models import User
 from opensolve.jobs.models import Job
@@ -39,7 +40,7 @@ class Person:
         return self.api.get(f"/api/v1/questions/{id}").json()
 
     def wait(self, id):
-        until(lambda: self.read(id)["state"] in ("done", "failed", "cancelled"))
+        until(Question.objects.filter(slug=id).exclude(round__state__in=Round.LIVE).exists)
         return id
 
     def reveal(self, id):

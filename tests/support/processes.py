@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import httpx
 
+from opensolve.cli import COMMANDS
 from tests.support.waiting import until
 
 
@@ -21,14 +23,25 @@ def write_roster(path, entries):
 
 
 class Install:
-    def __init__(self, folder, command=None, **variables):
-        self.folder = folder
+    def __init__(self, folder, command=None, template=None, **variables):
+        """`template` is a migrated database, which is copied into a new home before a command would migrate one."""
+        self.folder, self.template = folder, template
         self.command = command or Path(sys.executable).with_name("opensolve")
         self.variables = {"OPENSOLVE_HOME": str(folder / "home"), "DATABASE_URL": "", "REDIS_URL": "", **variables}
         self.variables.setdefault("OPENSOLVE_META_REVIEWS", "0")
         self.started = 0
 
+    @property
+    def sqlite_file(self):
+        return Path(self.variables["OPENSOLVE_HOME"], "opensolve.sqlite3")
+
+    def _copy_template(self, name="", *arguments):
+        if self.template and name in COMMANDS and COMMANDS[name].needs == "database" and not self.sqlite_file.exists():
+            self.sqlite_file.parent.mkdir(mode=0o700, exist_ok=True)
+            shutil.copy(self.template, self.sqlite_file)
+
     def run(self, *arguments, input=None, stdin=subprocess.DEVNULL, **variables):
+        self._copy_template(*arguments)
         return subprocess.run(
             [self.command, *arguments],
             env=os.environ | self.variables | variables,
@@ -51,6 +64,7 @@ class Install:
     @contextmanager
     def running(self, *arguments, ready):
         """Start a command, and wait for it to print a line that matches `ready`."""
+        self._copy_template(*arguments)
         self.started += 1
         log = self.folder / f"{self.started}.log"
         signal.signal(signal.SIGINT, signal.default_int_handler)  # or a background run's children would ignore Ctrl-C

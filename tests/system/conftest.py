@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.needs import need
 from tests.support.processes import Install
+from tests.support.services import Redis
 from tests.support.waiting import PATIENCE_SECONDS
 
 CHROMIUM = ("chromium", "chromium-browser", "google-chrome")
@@ -36,12 +37,11 @@ def page(browser):
 
 @pytest.fixture
 def production(tmp_path):
-    """An install on a new PostgreSQL database and on Redis."""
-    server = need(os.environ.get("TEST_POSTGRES_URL"), "needs TEST_POSTGRES_URL and TEST_REDIS_URL")
-    # Another Redis database than the one that the tests' own worker reads.
-    redis = urlsplit(os.environ["TEST_REDIS_URL"])._replace(path="/9").geturl()
+    """An install on a new PostgreSQL database, and on a new Redis, since the databases of one share channels."""
+    server = need(os.environ.get("TEST_POSTGRES_URL"), "needs TEST_POSTGRES_URL")
+    need(shutil.which("redis-server"), "needs redis-server")
     name = f"opensolve_{uuid.uuid4().hex}"
-    with psycopg.connect(server, autocommit=True) as connection:
+    with psycopg.connect(server, autocommit=True) as connection, Redis() as redis:
         connection.execute(f"CREATE DATABASE {name}")
-        yield Install(tmp_path, DATABASE_URL=urlsplit(server)._replace(path=name).geturl(), REDIS_URL=redis)
+        yield Install(tmp_path, DATABASE_URL=urlsplit(server)._replace(path=name).geturl(), REDIS_URL=redis.url)
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -16,12 +16,14 @@ from tests.support.visitors import PASSWORD
 
 
 @pytest.fixture
-def site(tmp_path):
+def site(tmp_path, migrated_sqlite):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     with MailServer() as smtp, IdentityProvider() as identity:
-        install = Install(tmp_path, **smtp.variables(f"http://127.0.0.1:{port}"), **identity.variables())
+        install = Install(
+            tmp_path, template=migrated_sqlite, **smtp.variables(f"http://127.0.0.1:{port}"), **identity.variables()
+        )
         yield install, port, smtp, identity
 
 

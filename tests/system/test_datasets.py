@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from datasets.exports.formats import FORMATS
@@ -40,6 +41,7 @@ def load_in_hugging_face(folder):
     return json.loads(subprocess.run(command, cwd=folder, env=offline, check=True, stdout=subprocess.PIPE).stdout)
 
 
+@pytest.mark.slow
 def test_from_a_round_to_a_release_that_verifies_and_loads(install, provider, page, tmp_path):
     install.variables["OPENSOLVE_REFIT_SECONDS"] = "1"
     install.load(

@@ -17,6 +17,7 @@ from playwright.sync_api import expect
 from opensolve.threads import FEW
 from tests.support.arena import agents_of, failures_of
 from tests.support.behaviours import fails, fair, hangs, held, in_turn, merit, shown, verdict
+from tests.support.contents import rows_of
 from tests.support.looks import audit, set_up, sign_up
 from tests.support.needs import need
 from tests.support.processes import Install, revealed
@@ -157,6 +158,7 @@ def test_a_developer_signs_up_registers_is_approved_competes_and_reads_a_loss(
     assert not any(PROVIDER_KEY.encode() in file.read_bytes() for file in (install.folder / "home").iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deployment", ["install", "production"])
 def test_killing_the_daemon_mid_answer_costs_the_round_only_that_answer(request, deployment, provider, machine):
     install, gate = request.getfixturevalue(deployment), threading.Event()
@@ -168,7 +170,7 @@ def test_killing_the_daemon_mid_answer_costs_the_round_only_that_answer(request,
         approve(install)
         with machine.running("agent", "run", ready="Its rank is") as daemon:
             id = ask(api)
-            until(lambda: "My first words." in httpx.get(f"{site.address}/q/{id}").text)
+            until(lambda: "My first words." in str(rows_of(install)["arena_answer"]))
             daemon.kill()
         result = revealed(api, id)  # long before its deadline
         assert (result["outcome"], agents_of(result)) == ("winner", ["alpha", "bravo"])

@@ -161,6 +161,7 @@ def test_the_page_reviews_a_plan_and_a_waiting_command_gets_the_experts_decision
         audit(page, axe=False)
 
 
+@pytest.mark.slow
 def test_a_real_local_model_calls_its_tool(install):
     folder = need(os.environ.get("TEST_MODELS"), "downloads 680 MiB: set TEST_MODELS to a folder for it")
     install.variables |= {"OPENSOLVE_MODELS": folder, "OPENSOLVE_REVIEW_LABS": "1", "OPENSOLVE_REVIEW_SECONDS": "800"}

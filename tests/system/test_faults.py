@@ -2,9 +2,13 @@
 
 import shutil
 
+import pytest
+
 from tests.support.needs import need
 from tests.support.ordeal import Ordeal
 from tests.support.services import find_pg_ctl
+
+pytestmark = pytest.mark.slow
 
 
 def check(report, rounds):

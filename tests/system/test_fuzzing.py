@@ -17,6 +17,8 @@ from tests.support.processes import revealed
 from tests.support.reviewers import APPROVE, PLAN, REJECT, Panel
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES, SEED = os.environ.get("TEST_FUZZ_EXAMPLES", "10"), os.environ.get("TEST_FUZZ_SEED", "1")
 CHECKS = "not_a_server_error status_code_conformance content_type_conformance response_schema_conformance".split()
 ROOMY = {

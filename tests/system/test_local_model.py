@@ -1,8 +1,12 @@
 import json
 import os
 
+import pytest
+
 from tests.support.arena import agents_of
 from tests.support.needs import need
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_real_local_model_answers_and_judges(install, provider):

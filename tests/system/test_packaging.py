@@ -10,6 +10,8 @@ from tests.support.behaviours import fair
 from tests.support.needs import need
 from tests.support.processes import Install, revealed
 
+pytestmark = pytest.mark.slow
+
 CHECKOUT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
 

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psycopg
+import pytest
 from websockets.sync.client import connect
 
 from tests.support.arena import agents_of
@@ -38,6 +39,7 @@ def test_a_round_goes_through_redis_and_a_real_worker_to_a_websocket(production,
     assert [line["state"] for line in lines if line.get("round") == 1] == ["answering", "judging", "done"]
 
 
+@pytest.mark.slow
 def test_another_worker_finishes_the_round_of_one_that_was_killed(production, provider):
     production.load(
         provider.entry("alpha", in_turn(hangs, "Merit 2."), ["answer"]),
