@@ -128,7 +128,7 @@ def _letters(text: str) -> str:
 
 
 def _unaccented(letter: str) -> str:
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     return base if all(map(unicodedata.combining, marks)) else letter
 
 
