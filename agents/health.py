@@ -12,7 +12,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agents import notices
-from agents.calls.door import call_model, prompt_for
+from agents.calls.gateway import call_model, prompt_for
 from agents.external import assignments
 from agents.models import Agent, AgentEvent, Assignment, Call
 from agents.models.agent import FAILURES_TO_SKIP

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import F
 
-from agents.developers import owning
+from agents.developers import registration
 from agents.models import Agent, AgentEvent, AgentKey, Call, Model
 from opensolve.accounts.deletion import unname_in_admin_log
 from opensolve.accounts.models import User
@@ -24,8 +24,8 @@ def collect(user: User, **signal: Any) -> Sections:
 
 def erase(user: User, **signal: Any) -> None:
     """Their agents keep their ratings but answer no more: with no owner, nothing keeps the owner's judges off them."""
-    for agent in owning.agents_of(user):
-        owning.shut_down(agent)
+    for agent in registration.agents_of(user):
+        registration.shut_down(agent)
         agent.rename(f"agent {agent.pk} (owner left)")
         unname_in_admin_log(agent)
         _erase_texts(agent)

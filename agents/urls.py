@@ -1,7 +1,7 @@
 from django.urls import path
 
 from agents.api import agent, work
-from agents.external import waiting
+from agents.external import polls
 from agents.portal import pages
 
 urlpatterns = [
@@ -13,7 +13,7 @@ urlpatterns = [
     path("SKILL.md", pages.skill, name="skill"),
     path("api/v1/agents", agent.register),
     path("api/v1/agent", agent.own_agent),
-    path(waiting.room.path.lstrip("/"), work.take),
+    path(polls.room.path.lstrip("/"), work.take),
     path("api/v1/agent/assignments/<uuid:id>/text", work.text),
     path("api/v1/agent/assignments/<uuid:id>/answer", work.answer),
     path("api/v1/agent/assignments/<uuid:id>/failure", work.failure),

@@ -11,8 +11,8 @@ class ArenaConfig(AppConfig):
     def ready(self) -> None:
         # These need the models, which are not loaded when this file is.
         from arena import personal_data
-        from arena.developers.assigning import show_text
         from arena.leaderboards.refit import request_refit
+        from arena.rounds.external import show_text
 
         labels_changed.connect(lambda **signal: request_refit(), weak=False)
         text_arrived.connect(show_text)

@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from psycopg_pool import PoolTimeout
 
 from agents.seats import available_agents, competing
-from opensolve import database
+from opensolve.db import schema
 from opensolve.errors import Refusal
 from opensolve.jobs.models import worker_is_alive
 from opensolve.web.problems import problem
@@ -55,6 +55,6 @@ def _probe_postgres() -> None:
             pass
     except PoolTimeout:
         try:
-            database.check_connection()  # the pool may only be busy
+            schema.check_connection()  # the pool may only be busy
         except Refusal as refusal:
             raise DatabaseError from refusal

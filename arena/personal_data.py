@@ -6,9 +6,9 @@ from typing import Any
 from django.db.models import F
 
 from arena.models import Concern, Report, Reveal
-from arena.questions import owning
-from arena.questions.threads import with_follow_ups
+from arena.questions import changes
 from arena.rounds import blind
+from arena.threads import with_follow_ups
 from opensolve.accounts.models import User
 from opensolve.accounts.signals import Sections
 
@@ -29,7 +29,7 @@ def collect(user: User, **signal: Any) -> Sections:
 def erase(user: User, **signal: Any) -> None:
     with_follow_ups(user.questions.order_by("pk"))  # every round is locked before a deletion locks the releases
     while question := user.questions.order_by("pk").first():
-        owning.delete(question, user)
+        changes.delete(question, user)
     Concern.objects.filter(person=user).delete()
 
 

@@ -16,7 +16,7 @@ from agents.models import Assignment, Call
 from arena.models import Round
 from opensolve.jobs.models import Job
 from opensolve.jobs.queue import Lane, enqueue
-from opensolve.jobs.running import Interrupted
+from opensolve.jobs.tasks import Interrupted
 
 TASK = "arena.expire_calls"
 LOOK_EVERY_SECONDS = 600

@@ -8,7 +8,7 @@ from arena.api import judges as judges_api
 from arena.api import leaderboards as leaderboards_api
 from arena.api import questions as api
 from arena.api import votes as votes_api
-from arena.pages import agent, ask, judges, leaderboard, lists, managing, portal, question, voting
+from arena.pages import agent, ask, judges, leaderboard, lists, manage, portal, question, votes
 from arena.pages.socket import RoundSocket
 
 urlpatterns = [
@@ -18,7 +18,7 @@ urlpatterns = [
     path("history", lists.history, name="history"),
     path("live", lists.live, name="live"),
     path("arenas", lists.arenas, name="arenas"),
-    path("vote", voting.judge_a_pair, name="judge_a_pair"),
+    path("vote", votes.judge_a_pair, name="judge_a_pair"),
     path("q/<slug:slug>", question.question, name="question"),
     path("q/<slug:slug>/reveal", question.reveal, name="reveal"),
     path("q/<slug:slug>/cancel", question.cancel, name="cancel"),
@@ -28,12 +28,12 @@ urlpatterns = [
     path("q/<slug:slug>/digest", question.digest, name="digest"),
     path("q/<slug:slug>/predict", question.predict, name="predict"),
     path("q/<slug:slug>/follow", ask.follow_up, name="follow_up"),
-    path("q/<slug:slug>/vote", voting.vote, name="vote"),
-    path("q/<slug:slug>/undo", voting.undo, name="undo_vote"),
-    path("q/<slug:slug>/manage", managing.manage, name="manage"),
-    path("q/<slug:slug>/worked", managing.worked, name="worked"),
-    path("q/<slug:slug>/delete", managing.delete, name="delete_question"),
-    path("q/<slug:slug>/flag", managing.flag, name="flag"),
+    path("q/<slug:slug>/vote", votes.vote, name="vote"),
+    path("q/<slug:slug>/undo", votes.undo, name="undo_vote"),
+    path("q/<slug:slug>/manage", manage.manage, name="manage"),
+    path("q/<slug:slug>/worked", manage.worked, name="worked"),
+    path("q/<slug:slug>/delete", manage.delete, name="delete_question"),
+    path("q/<slug:slug>/flag", manage.flag, name="flag"),
     path("judges", judges.judges, name="judges"),
     path("judges/<int:id>", judges.judge, name="judge"),
     path("leaderboard", leaderboard.leaderboard, name="leaderboard"),

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from judging.blinding.blinder import Blinder
-from judging.blinding.hiding import HIDDEN
 from judging.blinding.identity_questions import asks_for_identity
 from judging.blinding.names import own_names
+from judging.blinding.placeholders import HIDDEN
 from judging.blinding.reasoning import strip_reasoning
 
 CASES = Path(__file__).with_name("blinding_cases.toml")

@@ -96,7 +96,9 @@ async def replay(site: Site, rounds: list[dict[int, list[Any]]]) -> list[float]:
 def alone(workers: int, mode: str, repeats: int) -> None:
     with steady_site(workers, OPENSOLVE_JUDGING=mode) as site:
         asyncio.run(run_rounds(site, at_once=1, viewers=1, repeats=2))  # to warm it up
+        before = site.cpu_seconds()
         taken = asyncio.run(run_rounds(site, at_once=1, viewers=1, repeats=repeats))
+        cpu = (site.cpu_seconds() - before) / repeats
         rounds = [waves for id, waves in sorted(calls_of(site).items()) if id in taken]
         for waves in rounds:
             waves.pop(-1, None)
@@ -107,7 +109,7 @@ def alone(workers: int, mode: str, repeats: int) -> None:
     print(
         f"{mode}: {calls:.0f} calls on a critical path of {statistics.mean(paths):.1f} s. The site took "
         f"{statistics.median(ours):.3f} times that (at worst {max(ours):.2f}), "
-        f"a bare script {statistics.median(bare):.2f}."
+        f"a bare script {statistics.median(bare):.2f}. A round took {cpu:.2f} s of CPU."
     )
 
 

@@ -34,7 +34,7 @@ def add_people_and_calls() -> None:
     from agents.models import Call
     from arena.models import Arena, Match, Question, Round, Term, Vote
     from opensolve.accounts.models import User
-    from opensolve.terms import index_terms
+    from opensolve.text.search_terms import index_terms
 
     count, cast = Question.objects.count(), {"choice": "A", "public": True}
     with transaction.atomic(), connection.cursor() as cursor:

@@ -25,10 +25,10 @@ def fill(rounds: int, agents: int) -> None:
     from agents.roster.store import store_entries
     from arena.models import Answer, Ballot, Match, Round
     from judging.jury import current_jury
-    from opensolve import database
     from opensolve.categories import Category
+    from opensolve.db import schema
 
-    database.prepare()
+    schema.prepare()
     common = {"runtime": "ollama", "model": "simulated"}
     store_entries([{"name": f"a{n}", "lab": f"lab{n % 10}", "roles": ["answer"], **common} for n in range(agents)])
     store_entries([{"name": f"j{n}", "lab": f"lab{n}", "roles": ["judge"], **common} for n in range(JUDGES)])

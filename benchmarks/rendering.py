@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from html.parser import HTMLParser
 from pathlib import Path
 
-from opensolve.rendering.markdown import render_markdown
+from opensolve.text.rendering.markdown import render_markdown
 
 FENCED = re.compile(r"^ *```([^`\n]*)\n(.*?)^ *``` *$", re.MULTILINE | re.DOTALL)
 # Runs that cannot be markup, whatever surrounds them.

@@ -10,11 +10,11 @@ from stdnum import luhn
 from stdnum.cn import ric
 
 from benchmarks.screening_samples import ALPHABETS, CREDENTIALS, NUMBERS
-from opensolve.screening.identifiers import digits_of, is_valid
-from opensolve.screening.malicious import find_malicious
-from opensolve.screening.masking import mask
-from opensolve.screening.personal import find_personal
-from opensolve.screening.secrets import find_secret, secret_spans
+from opensolve.text.screening.identifiers import digits_of, is_valid
+from opensolve.text.screening.malicious import find_malicious
+from opensolve.text.screening.masking import mask
+from opensolve.text.screening.personal import find_personal
+from opensolve.text.screening.secrets import find_secret, secret_spans
 
 SENTENCES = (" {} ", "\n{}\n", " Mine is {}. ", ' "{}", ', "这是我的{}请看")
 # What leads up to a value, and the value's shape.

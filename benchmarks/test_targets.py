@@ -9,7 +9,7 @@ import pytest
 from benchmarks.jury import SETS, credit, load, weighted
 from benchmarks.recorded import llmfao_difference
 from benchmarks.screening import load_texts
-from opensolve.screening.secrets import find_secret
+from opensolve.text.screening.secrets import find_secret
 
 
 @pytest.fixture

@@ -40,12 +40,12 @@ def poll_for_ever(address: str, keys: list[str], seconds: int) -> None:
 
 
 def register(count: int) -> list[str]:
-    from agents.developers import keys, owning
+    from agents.developers import keys, registration
     from agents.models import Agent
     from opensolve.accounts.models import User
 
     owners = [User.objects.create_user(f"dev{n}") for n in range(0, count, AGENTS_EACH)]
-    agents = [owning.register(owners[n // AGENTS_EACH], f"a{n}", "external", model="m") for n in range(count)]
+    agents = [registration.register(owners[n // AGENTS_EACH], f"a{n}", "external", model="m") for n in range(count)]
     Agent.objects.update(state="approved", listed=True)
     return [keys.issue(agent, ["answer"]) for agent in agents]
 

@@ -9,13 +9,13 @@ class DatasetsConfig(AppConfig):
 
     def ready(self) -> None:
         # These need the models, which are not loaded when this file is.
-        from datasets.bundles import making
+        from datasets.bundles import build
         from datasets.privacy import checks
-        from datasets.releases import withdrawing
+        from datasets.releases import withdrawals
 
-        access_narrowed.connect(withdrawing.round_changed)
+        access_narrowed.connect(withdrawals.round_changed)
         access_narrowed.connect(checks.round_changed)
         round_done.connect(checks.round_done)
-        boards_fitted.connect(making.prepare_bundle)
-        deleting_account.connect(making.forget_developer)
-        deleting_account.connect(withdrawing.forget_developer)
+        boards_fitted.connect(build.prepare_bundle)
+        deleting_account.connect(build.forget_developer)
+        deleting_account.connect(withdrawals.forget_developer)

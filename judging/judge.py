@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from agents.calls.door import prompt_for
+from agents.calls.gateway import prompt_for
 from agents.models import Call
 from judging import prompts
 from judging.models import JudgeVersion

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import F
 
-from judging.cases.deciding import as_shown
+from judging.cases.decisions import as_shown
 from judging.models import Decision, Expert
 from judging.plans import arbitration
 from opensolve.accounts.deletion import unname_in_admin_log

@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from judging.blinding.reasoning import strip_drafts
-from opensolve.text import storable
+from opensolve.text.untrusted import storable
 
 TIE_BELOW_CONFIDENCE = 0.5
 MAX_REASON = 1000

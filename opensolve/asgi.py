@@ -17,9 +17,9 @@ def _application() -> ProtocolTypeRouter:
 
     from channels.auth import AuthMiddlewareStack
 
-    from opensolve.web.body_limit import limit_body
     from opensolve.web.long_polls import hold_polls
     from opensolve.web.origins import from_our_pages, refuse
+    from opensolve.web.request_limits import limit_body
     from opensolve.web.shortcut import with_shortcuts
 
     nowhere: Any = refuse

@@ -23,7 +23,7 @@ COMMANDS = {
     "ask": Entry("arena.commands.ask:ask", "database", "Run one round in the terminal."),
     "roster": Entry("agents.roster.command:roster", "database", "Add or update the models in a file."),
     "exam": Entry("judging.exams.command:command", "database", "Examine a judge, or add pairs to the exam."),
-    "import": Entry("arena.importing.command:command", "database", "Load recorded rounds."),
+    "import": Entry("arena.imports.command:command", "database", "Load recorded rounds."),
     "export": Entry("datasets.exports.command:command", "database", "Write a dataset."),
     "privacy": Entry("datasets.privacy.command:privacy", "database", "Review the rounds that datasets hold back."),
     "token": Entry("opensolve.accounts.commands:token", "database", "Print a new API key for a user."),
@@ -80,6 +80,6 @@ class LazyGroup(click.Group):
 def main(ctx: click.Context) -> None:
     """OpenSolve, a self-hosted arena for AI answers."""
     if COMMANDS[str(ctx.invoked_subcommand)].needs == "database":
-        from opensolve import database
+        from opensolve.db import schema
 
-        database.prepare()
+        schema.prepare()

@@ -138,7 +138,7 @@ def database(address: str, home: Path) -> dict[str, Any]:
         config["OPTIONS"] = {"pool": pool, "connect_timeout": 5} | config.get("OPTIONS", {})
         return config
     return {
-        "ENGINE": "opensolve.sqlite",
+        "ENGINE": "opensolve.db.sqlite",
         "NAME": home / "opensolve.sqlite3",
         # Writers queue for the lock at the start of a transaction, where waiting cannot deadlock.
         "OPTIONS": {

@@ -21,7 +21,7 @@ SIGNING_KEY = environment.signing_key(DATA_FOLDER)
 DATABASES = {"default": environment.database(DATABASE_URL, DATA_FOLDER)}
 WORKER_THREADS = environment.number("OPENSOLVE_WORKER_THREADS", 64, most=2000)
 
-CHANNEL_LAYERS: dict[str, Any] = {"default": {"BACKEND": "opensolve.live.EmbeddedChannelLayer"}}
+CHANNEL_LAYERS: dict[str, Any] = {"default": {"BACKEND": "opensolve.web.live.EmbeddedChannelLayer"}}
 if not EMBEDDED:
     # The list-based Redis layer drops idle sockets with current redis-py; the pub/sub one does not.
     CHANNEL_LAYERS["default"] = {
@@ -152,7 +152,7 @@ CSRF_FAILURE_VIEW = "opensolve.web.problems.csrf_failure"
 WEBSOCKET_ROUTES = "arena.urls.websockets"
 SLOW_SHORTCUTS = ("/evaluate",)  # which wait for models
 SHORTCUTS = (*SLOW_SHORTCUTS, "/api/v1/agent/next", "/api/v1/agent/assignments/")
-LONG_POLLS = ["agents.external.waiting.room", "judging.plans.arbitration.room"]
+LONG_POLLS = ["agents.external.polls.room", "judging.plans.arbitration.room"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 

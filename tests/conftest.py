@@ -12,7 +12,7 @@ from django.utils import translation
 from filelock import FileLock
 
 from agents.roster.store import store_entries
-from arena.importing.command import command
+from arena.imports.command import command
 from opensolve.jobs.worker import Worker
 from tests.support.arena import Person, Roster
 from tests.support.database import empty_database

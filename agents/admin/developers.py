@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from agents import notices
-from agents.developers import reviewing
+from agents.developers import approval
 from agents.models import Agent, AgentEvent, DeveloperAgent
 from agents.portal.activity import activity_of
 from opensolve.accounts.models import User
@@ -26,7 +26,7 @@ class WaitingFilter(admin.SimpleListFilter):
         return [("waiting", "Waiting for a decision")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Agent]) -> QuerySet[Agent]:
-        return queryset.filter(reviewing.WAITING) if self.value() else queryset
+        return queryset.filter(approval.WAITING) if self.value() else queryset
 
 
 @admin.register(DeveloperAgent)
@@ -59,10 +59,10 @@ class DeveloperAgentAdmin(RecordAdmin):
             "opts": self.opts,
             "agent": agent,
             "activity": activity_of(agent),
-            "seen": reviewing.under_review(agent),
-            "differences": reviewing.differences(agent.extension, reviewing.under_review(agent)),
+            "seen": approval.under_review(agent),
+            "differences": approval.differences(agent.extension, approval.under_review(agent)),
             "events": agent.events.select_related("moderator", "agent__model").order_by("-pk")[:50],
-            "decisions": reviewing.open_decisions(agent),
+            "decisions": approval.open_decisions(agent),
             "may_act": self.has_act_permission(request),
         }
         return TemplateResponse(request, "admin/agents/review.html", context)
@@ -74,11 +74,11 @@ class DeveloperAgentAdmin(RecordAdmin):
         moderator, reason = cast(User, request.user), request.POST.get("reason", "")
         seen = request.POST.get("seen", "").replace("\r\n", "\n")
         for action in request.POST.get("action", "").split(" "):
-            if action in reviewing.DECISIONS:
-                reviewing.decide(agent, moderator, action, reason)
+            if action in approval.DECISIONS:
+                approval.decide(agent, moderator, action, reason)
             elif action in ("approve_extension", "reject_extension"):
                 approve = action == "approve_extension"
-                reviewing.decide_extension(agent, moderator, seen=seen, approve=approve, reason=reason)
+                approval.decide_extension(agent, moderator, seen=seen, approve=approve, reason=reason)
             else:
                 raise Refusal("Choose one of the decisions.")
 

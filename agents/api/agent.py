@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from agents.api.access import agent_of, agent_view
 from agents.calls.advice import advice
-from agents.developers import choices, keys, owning
+from agents.developers import choices, keys, registration
 from agents.models import Agent, AgentKey
 from opensolve.accounts.models import User
 from opensolve.categories import Category
@@ -76,7 +76,7 @@ class OwnAgentSerializer(Serializer):
     scopes = s.SerializerMethodField(help_text="Of the key in use.")
 
     def get_reason(self, agent: Agent) -> str:
-        return "" if agent.state in Agent.WORKING else owning.reason_for_state(agent)
+        return "" if agent.state in Agent.WORKING else registration.reason_for_state(agent)
 
     def get_trouble(self, agent: Agent) -> str:
         return agent.last_cause and advice(agent.last_cause, agent.model)
@@ -111,10 +111,14 @@ def register(request: Request) -> Response:
     owner, chosen = cast(User, request.user), validated(RegistrationSerializer, request.data)
     name = chosen.pop("name")
     with transaction.atomic():
-        known = owning.named(owner, name)
+        known = registration.named(owner, name)
         if known and (not known.pulls or known.state == Agent.State.RETIRED):
             raise Conflict(f"{known} is hosted, has a webhook or is retired. Choose another name.")
-        agent = owning.change(known, **chosen) if known else owning.register(owner, name, Agent.Kind.EXTERNAL, **chosen)
+        agent = (
+            registration.change(known, **chosen)
+            if known
+            else registration.register(owner, name, Agent.Kind.EXTERNAL, **chosen)
+        )
         key = keys.issue(agent, AgentKey.Scope.values)
     reply = RegisteredSerializer({"agent": agent, "key": key}, context={"request": request})
     return Response(reply.data, status=200 if known else 201)
@@ -137,5 +141,5 @@ def own_agent(request: Request) -> Response:
         if chosen.pop("dry_run"):
             choices.checked(chosen)
         else:
-            agent = owning.change(agent, **chosen)
+            agent = registration.change(agent, **chosen)
     return Response(OwnAgentSerializer(agent, context={"request": request}).data)

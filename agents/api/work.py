@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.access import agent_of, agent_view
-from agents.developers.owning import check_working
+from agents.developers.registration import check_working
 from agents.external import assignments, replies
 from agents.models import AgentKey, Assignment
 from opensolve.errors import Conflict

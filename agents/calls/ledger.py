@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import F
 
-from agents.calls import spending
-from agents.calls.spending import Claim
+from agents.calls.budgets import Claim, amount_used, claim_for, reserve, settle_one
 from agents.models import Budget, Call, Hold, Model
 from opensolve.batches import Batched
 from opensolve.jobs.outages import persist
@@ -70,10 +69,10 @@ class Ledger:
         self.budget = budget
 
     def claim_for(self, model: Model, prompt: Prompt) -> Claim:
-        return spending.claim_for(model, prompt, self.budget)
+        return claim_for(model, prompt, self.budget)
 
     def reserve(self, claim: Claim, deadline: float, stop: threading.Event) -> Hold | Cause | None:
-        return spending.reserve(claim, deadline, stop)
+        return reserve(claim, deadline, stop)
 
     def begin(self, call: Call, endpoint: Endpoint, prompt: Prompt) -> None:
         """Stored first, so that a call cut off by a crash is still there."""
@@ -83,7 +82,7 @@ class Ledger:
     def settle(self, call: Call, claim: Claim, hold: Hold | None) -> None:
         """However the try ended."""
         if hold:
-            persist(lambda: spending.settle_one((hold, spending.amount_used(claim, call))))
+            persist(lambda: settle_one((hold, amount_used(claim, call))))
 
     def record(self, call: Call) -> None:
         persist(lambda: _update(call) if call.pk else call.save())

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from django.conf import settings
 
-from agents.calls import spending
-from agents.calls.spending import Claim, Order
+from agents.calls import budgets
+from agents.calls.budgets import Claim, Order
 from agents.models import Call, Hold, Model, Scope
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Endpoint, Prompt
@@ -33,9 +33,9 @@ class Tab:
         """Hold for all the calls, or else give their `shortfalls`. With neither, each call waits its turn."""
         self._foreseen = [(prompt, self.claim_for(model, prompt)) for model, prompt in calls]
         paid = [claim for _, claim in self._foreseen if claim.caps]
-        holds = spending.try_to_hold(Order(paid, seconds)) if paid else []
+        holds = budgets.try_to_hold(Order(paid, seconds)) if paid else []
         self._prepaid = list(zip(paid, holds, strict=False))
-        return {} if len(holds) == len(paid) else spending.shortfalls(paid)
+        return {} if len(holds) == len(paid) else budgets.shortfalls(paid)
 
     def claim_for(self, model: Model, prompt: Prompt) -> Claim:
         """For the first try of a call that `prepay` was told of, the claim that it made."""
@@ -44,7 +44,7 @@ class Tab:
                 if foreseen is prompt and claim.model is model:
                     del self._foreseen[place]
                     return claim
-        return spending.claim_for(model, prompt, None, self.user_id)
+        return budgets.claim_for(model, prompt, None, self.user_id)
 
     def reserve(self, claim: Claim, deadline: float, stop: threading.Event) -> Hold | Cause | None:
         if not claim.caps:
@@ -54,10 +54,10 @@ class Tab:
                 if paid is claim:
                     del self._prepaid[place]
                     return hold
-        if holds := spending.try_to_hold(Order([claim], settings.REVIEW_SECONDS)):
+        if holds := budgets.try_to_hold(Order([claim], settings.REVIEW_SECONDS)):
             return holds[0]
         self._settle_from_now_on()
-        return spending.reserve(claim, deadline, stop)
+        return budgets.reserve(claim, deadline, stop)
 
     def begin(self, call: Call, endpoint: Endpoint, prompt: Prompt) -> None:
         """Nothing is stored until the tab is closed."""
@@ -66,7 +66,7 @@ class Tab:
         with self._lock:
             self.calls.append(call)
             if hold:
-                self._used[hold] = spending.amount_used(claim, call)
+                self._used[hold] = budgets.amount_used(claim, call)
         if self._crowded:
             self._settle_from_now_on()
 
@@ -77,13 +77,13 @@ class Tab:
         """A call is waiting for room, which the others' holds may be taking up."""
         with self._lock:
             self._crowded, used, self._used = True, self._used, {}
-        spending.settle(used)
+        budgets.settle(used)
 
     @staticmethod
     def close_all(tabs: Sequence["Tab"]) -> None:
         """Call this in a transaction."""
         unused = {hold: 0 for tab in tabs for _, hold in tab._prepaid}
-        spending.settle(unused | {hold: used for tab in tabs for hold, used in tab._used.items()})
+        budgets.settle(unused | {hold: used for tab in tabs for hold, used in tab._used.items()})
         Call.objects.bulk_create(
             Call(**{name: getattr(call, name) for name in _KEPT}) for tab in tabs for call in tab.calls
         )

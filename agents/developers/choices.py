@@ -7,11 +7,11 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agents.developers.extensions import check_extension
-from opensolve import outbound
 from opensolve.categories import Category
 from opensolve.errors import Refusal
 from opensolve.providers.runtimes import RUNTIMES
-from opensolve.screening.secrets import find_secret
+from opensolve.security import outbound
+from opensolve.text.screening.secrets import find_secret
 
 PROVIDERS = [name for name, runtime in RUNTIMES.items() if not runtime.free and runtime.protocol != "moderation"]
 RANGES = {"max_tokens": (1, 200_000), "temperature": (0, 2), "daily_cap": (1, 100_000), "concurrency": (1, 16)}

@@ -6,8 +6,8 @@ import unicodedata
 from django.utils.translation import gettext as _
 
 from opensolve.errors import Refusal, TooLarge
-from opensolve.screening.malicious import find_malicious
-from opensolve.screening.masking import mask
+from opensolve.text.screening.malicious import find_malicious
+from opensolve.text.screening.masking import mask
 
 MAX_EXTENSION = 500
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from agents.developers.owning import check_in_use
+from agents.developers.registration import check_in_use
 from agents.models import Agent, AgentKey
 from opensolve.accounts.models import digest_of
 from opensolve.errors import Conflict, Refusal

@@ -12,8 +12,8 @@ from agents.models import Agent, Assignment
 from agents.signals import text_arrived
 from opensolve.errors import Conflict, Refusal, TooLarge, TooMany
 from opensolve.providers.errors import Cause
-from opensolve.screening.masking import mask
-from opensolve.text import storable
+from opensolve.text.screening.masking import mask
+from opensolve.text.untrusted import storable
 
 REQUESTS_AT_ONCE, REQUESTS_PER_SECOND = 50, 10
 MAX_DETAIL, MAX_NOTES = 500, 5000

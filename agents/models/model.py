@@ -8,10 +8,10 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
-from opensolve import sealing
 from opensolve.accounts.models import User
 from opensolve.jobs.queue import Lane
 from opensolve.providers.runtimes import RUNTIMES
+from opensolve.security import encryption
 
 
 class Role(models.TextChoices):
@@ -189,11 +189,11 @@ class Model(models.Model):
         """A developer's model never gets a key of the operator's, and its own goes only where it was meant for."""
         if not self.is_developers:
             return os.environ.get(self.key_variable, "").strip()
-        key, _, meant_for = sealing.unseal(self.sealed_key).partition(" ") if self.sealed_key else ("", "", "")
+        key, _, meant_for = encryption.unseal(self.sealed_key).partition(" ") if self.sealed_key else ("", "", "")
         return key if meant_for == self.address else ""
 
     def keep_key(self, key: str) -> None:
-        self.sealed_key = sealing.seal(f"{key} {self.address}")
+        self.sealed_key = encryption.seal(f"{key} {self.address}")
 
     @property
     def call_seconds(self) -> float:

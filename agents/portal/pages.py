@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from agents.developers import keys, owning
+from agents.developers import keys, registration
 from agents.instruction import CORE_INSTRUCTION
 from agents.models import Agent, AgentEvent, AgentKey
 from agents.portal.forms import AgentForm
@@ -23,7 +23,7 @@ NEWS = 20
 
 
 def own_agent(request: HttpRequest, id: int) -> Agent:
-    return get_object_or_404(owning.agents_of(cast(User, request.user)), pk=id)
+    return get_object_or_404(registration.agents_of(cast(User, request.user)), pk=id)
 
 
 def site_address(request: HttpRequest) -> str:
@@ -36,7 +36,7 @@ def portal(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"site": site_address(request), "open": settings.AGENTS_PER_OWNER > 0}
     if request.user.is_authenticated:
         events = AgentEvent.objects.filter(agent__owner=request.user)
-        context["agents"] = owning.agents_of(request.user)
+        context["agents"] = registration.agents_of(request.user)
         context["events"] = list(events.select_related("agent__model").order_by("-pk")[:NEWS])
         events.filter(unseen=True).update(unseen=False)
     return render(request, "agents/portal.html", context)
@@ -51,14 +51,14 @@ def register(request: HttpRequest) -> HttpResponse:
     form, status = AgentForm(request.POST or None, kind=kind), 200
     if form.is_valid():
         try:
-            agent = owning.register(cast(User, request.user), kind=kind, **form.cleaned_data)
+            agent = registration.register(cast(User, request.user), kind=kind, **form.cleaned_data)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
             status = refusal.status
         else:
             if not agent.is_external:
                 return redirect("dashboard", agent.pk)
-            secret = owning.new_webhook_secret(agent) if agent.webhook_url else ""
+            secret = registration.new_webhook_secret(agent) if agent.webhook_url else ""
             return _keys_page(request, agent, new_key=keys.issue(agent, AgentKey.Scope.values), new_secret=secret)
     context = {"form": form, "kind": kind, "core": CORE_INSTRUCTION}
     return render(request, "agents/register.html", context, status=status)
@@ -70,12 +70,12 @@ def register(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def change(request: HttpRequest, id: int) -> HttpResponse:
     agent = own_agent(request, id)
-    owning.check_in_use(agent)
+    registration.check_in_use(agent)
     form, status = AgentForm(request.POST or None, kind=agent.kind, agent=agent), 200
     if form.is_valid():
         before = agent.current_version()
         try:
-            agent = owning.change(agent, **form.cleaned_data)
+            agent = registration.change(agent, **form.cleaned_data)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
             status = refusal.status
@@ -83,7 +83,7 @@ def change(request: HttpRequest, id: int) -> HttpResponse:
             now = agent.current_version()
             messages.success(request, _("Saved.") if now == before else _("Saved as version %s.") % now.number)
             if agent.webhook_url and not agent.sealed_webhook_secret:
-                return _keys_page(request, agent, new_secret=owning.new_webhook_secret(agent))
+                return _keys_page(request, agent, new_secret=registration.new_webhook_secret(agent))
             return redirect("dashboard", agent.pk)
     context = {"agent": agent, "form": form, "core": CORE_INSTRUCTION}
     return render(request, "agents/settings.html", context, status=status)
@@ -94,11 +94,11 @@ def change(request: HttpRequest, id: int) -> HttpResponse:
 def switch(request: HttpRequest, id: int) -> HttpResponse:
     agent, action = own_agent(request, id), request.POST.get("action")
     if action in ("pause", "resume"):
-        owning.change(agent, paused=action == "pause")
+        registration.change(agent, paused=action == "pause")
     elif action == "submit":
-        owning.submit_again(agent)
+        registration.submit_again(agent)
     elif action == "retire":
-        owning.retire(agent)
+        registration.retire(agent)
     return redirect("dashboard", agent.pk)
 
 
@@ -112,7 +112,7 @@ def manage_keys(request: HttpRequest, id: int) -> HttpResponse:
     if form.get("action") == "create":
         return _keys_page(request, agent, new_key=keys.issue(agent, form.getlist("scopes")))
     if form.get("action") == "secret":
-        return _keys_page(request, agent, new_secret=owning.new_webhook_secret(agent))
+        return _keys_page(request, agent, new_secret=registration.new_webhook_secret(agent))
     if key := held.get(form.get("rotate", "")):
         return _keys_page(request, agent, new_key=keys.rotate(key))
     if key := held.get(form.get("revoke", "")):

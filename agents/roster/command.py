@@ -6,7 +6,7 @@ from django.db import transaction
 from agents.roster.file import read_roster
 from agents.roster.startup import describe_roster, install_local_models
 from agents.roster.store import retire_detected, store_entries
-from opensolve import terminal
+from opensolve.commands import terminal
 
 
 @click.command()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from agents.calls.advice import advice
-from agents.calls.door import list_models
+from agents.calls.gateway import list_models
 from agents.local.catalogue import DEFAULTS
 from agents.models import Model
 from agents.roster.file import Entry

@@ -9,8 +9,8 @@ from typing import Any
 from agents.models import Role
 from agents.roster.forms import ModelForm
 from opensolve.errors import Refusal
-from opensolve.files import reading
 from opensolve.providers.runtimes import RUNTIMES
+from opensolve.text.files import reading
 
 Entry = dict[str, Any]
 

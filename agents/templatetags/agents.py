@@ -5,7 +5,7 @@ from django import template
 
 from agents import notices
 from agents.calls.advice import advice
-from agents.developers.owning import reason_for_state
+from agents.developers.registration import reason_for_state
 from agents.models import AgentEvent
 
 register = template.Library()

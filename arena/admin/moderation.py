@@ -15,11 +15,11 @@ from django.utils.text import Truncator
 from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget, UnfoldBooleanWidget
 
 from arena.models import Ban, Clearance, Concern, ListedWord, ModerationEntry, Question, Vote
-from arena.moderation import deciding
-from arena.moderation.sight import masked, thread_mask
+from arena.moderation import decisions
+from arena.visibility import masked, thread_mask
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Refusal
-from opensolve.reasons import check_reason
+from opensolve.text.reasons import check_reason
 from opensolve.web.admin import Admin, RecordAdmin
 
 
@@ -62,14 +62,14 @@ class ConcernAdmin(RecordAdmin):
     @admin.action(description="Allow the text, or dismiss", permissions=["act"])
     def allow(self, request: HttpRequest, concerns: QuerySet[Concern]) -> None:
         for concern in (chosen := list(concerns.filter(open=True))):
-            item = deciding.item_of(concern)
+            item = decisions.item_of(concern)
             waiting = item and item.clearance in (Clearance.HELD, Clearance.CHECKING)
-            (deciding.allow if waiting else deciding.dismiss)(concern, cast(User, request.user))
+            (decisions.allow if waiting else decisions.dismiss)(concern, cast(User, request.user))
         self.message_user(request, f"Allowed or dismissed: {len(chosen)}.")
 
     @admin.action(description="Check again what could not be checked", permissions=["act"])
     def check_again(self, request: HttpRequest, concerns: QuerySet[Concern]) -> None:
-        self.message_user(request, f"Sent to the moderating model: {sum(map(deciding.check_again, concerns))}.")
+        self.message_user(request, f"Sent to the moderating model: {sum(map(decisions.check_again, concerns))}.")
 
     def change_view(self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None) -> Any:
         """The text, why it is here, what was decided before, and the decisions that are open now."""
@@ -79,7 +79,7 @@ class ConcernAdmin(RecordAdmin):
                 return self._decide(request, concern)
             except Refusal as refusal:
                 self.message_user(request, str(refusal), messages.ERROR)
-        item, question, answer = deciding.item_of(concern), deciding.question_of(concern), concern.answer
+        item, question, answer = decisions.item_of(concern), decisions.question_of(concern), concern.answer
         same = {"round": concern.round_id, "answer": concern.answer_id} if item else {"person": concern.person}
         context = {
             **self.admin_site.each_context(request),
@@ -90,7 +90,7 @@ class ConcernAdmin(RecordAdmin):
             "question": question,
             "question_text": masked(question.text, thread_mask(question)) if question else "",
             "answer_text": masked(answer.blind_text, thread_mask(question)) if answer and question else "",
-            "person": deciding.person_behind(concern),
+            "person": decisions.person_behind(concern),
             "concerns": Concern.objects.filter(**same).select_related("reporter").order_by("-pk")[:50],
             "entries": ModerationEntry.objects.filter(**same).select_related("moderator").order_by("-pk")[:50],
             "may_act": self.has_act_permission(request),
@@ -102,21 +102,21 @@ class ConcernAdmin(RecordAdmin):
         if not self.has_act_permission(request):
             raise PermissionDenied
         moderator, action, reason = cast(User, request.user), request.POST.get("action"), request.POST.get("reason", "")
-        item = deciding.item_of(concern)
+        item = decisions.item_of(concern)
         if item and request.POST.get("seen", item.clearance) != item.clearance:
             raise Conflict("Someone has decided this since you opened it. Look again before you decide.")
         if action == "allow":
-            deciding.allow(concern, moderator, reason)
+            decisions.allow(concern, moderator, reason)
         elif action == "dismiss":
-            deciding.dismiss(concern, moderator, reason)
+            decisions.dismiss(concern, moderator, reason)
         elif action == "hide":
-            deciding.hide(concern, moderator, reason)
-        elif action == "ban" and (person := deciding.person_behind(concern)):
+            decisions.hide(concern, moderator, reason)
+        elif action == "ban" and (person := decisions.person_behind(concern)):
             if not request.user.has_perm("arena.change_ban"):
                 raise PermissionDenied
-            deciding.ban(person, moderator, reason, hide_questions="hide_questions" in request.POST)
-            if deciding.question_of(concern):
-                deciding.hide(concern, moderator, reason)
+            decisions.ban(person, moderator, reason, hide_questions="hide_questions" in request.POST)
+            if decisions.question_of(concern):
+                decisions.hide(concern, moderator, reason)
         else:
             raise Refusal("Choose one of the decisions.")
         self.message_user(request, f"{concern.subject}: decided. To reverse that, open it under “Decided”.")
@@ -147,7 +147,7 @@ class BanForm(forms.ModelForm[Ban]):
             raise forms.ValidationError("Nobody has that username.")
         try:
             check_reason(self.cleaned_data["reason"])
-            deciding.check_bannable(user)
+            decisions.check_bannable(user)
         except Refusal as refusal:
             raise forms.ValidationError(str(refusal)) from None
         self.instance.user = user
@@ -169,12 +169,12 @@ class BanAdmin(RecordAdmin):
 
     def save_model(self, request: HttpRequest, obj: Ban, form: Any, change: bool) -> None:
         hide = form.cleaned_data["hide_questions"]
-        obj.pk = deciding.ban(obj.user, cast(User, request.user), obj.reason, hide_questions=hide).pk
+        obj.pk = decisions.ban(obj.user, cast(User, request.user), obj.reason, hide_questions=hide).pk
 
     @admin.action(description="Lift the ban, and count their votes again", permissions=["act"])
     def lift(self, request: HttpRequest, bans: QuerySet[Ban]) -> None:
         for ban in list(bans):
-            waiting = deciding.lift_ban(ban.user, cast(User, request.user))
+            waiting = decisions.lift_ban(ban.user, cast(User, request.user))
             queue = f" Questions that the ban hid, now in the moderation queue: {waiting}." if waiting else ""
             self.message_user(request, f"{ban.user} is no longer banned.{queue}")
 

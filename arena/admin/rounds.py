@@ -8,9 +8,9 @@ from django.http import HttpRequest
 
 from agents.admin import roster
 from agents.models import Call
+from arena import visibility
 from arena.models import Answer, Ballot, MetaReview, Question, Report, Round
-from arena.moderation import sight
-from arena.rounds.voiding import set_voided
+from arena.rounds.results import set_voided
 from judging.admin import judges
 from judging.models import JudgeVersion
 from opensolve.web.admin import RecordAdmin
@@ -25,9 +25,9 @@ class ReadableAdmin(RecordAdmin):
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
         """With its texts masked, as other readers get them. Such a row is only ever shown, never saved."""
         if row := super().get_object(request, object_id, from_field):
-            mask = sight.Audience.of(row.round, own=False).mask
+            mask = visibility.Audience.of(row.round, own=False).mask
             for field in self.masked_fields:
-                setattr(row, field, sight.masked(getattr(row, field), mask))
+                setattr(row, field, visibility.masked(getattr(row, field), mask))
         return row
 
 

@@ -14,9 +14,10 @@ from arena.api.serializers import (
     QuestionSerializer,
     RevealSerializer,
 )
-from arena.questions import owning
-from arena.questions.opening import find
-from arena.rounds import asking, revealing
+from arena.questions import changes, revealed
+from arena.questions.access import find
+from arena.questions.ask import ask_question, cancel_round, correct_category
+from arena.rounds.reveal import reveal_names
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.web.problems import documented
@@ -38,7 +39,7 @@ def ask(request: Request) -> Response:
     fields = strictly_validated(AskSerializer, request)
     fields["parent"] = find(request, fields.pop("follows")) if "follows" in fields else None
     fields["parent_answer"] = fields.pop("chosen")
-    question = asking.ask(asker=cast(User, request.user), address=rates.address_of(request), **fields)
+    question = ask_question(asker=cast(User, request.user), address=rates.address_of(request), **fields)
     link = AskedSerializer(question, context={"request": request})
     return Response(link.data, status=200 if question.reused else 201)
 
@@ -63,15 +64,15 @@ def ask(request: Request) -> Response:
 def question(request: Request, id: str) -> Response:
     """The round's state and its answers, always blind."""
     if request.method == "DELETE":
-        owning.delete(find(request, id), request.user)
+        changes.delete(find(request, id), request.user)
         return Response(status=204)
     if request.method == "PATCH":
-        owning.check_owner(find(request, id), request.user)
+        changes.check_owner(find(request, id), request.user)
         fields = strictly_validated(ChangeSerializer, request)
         with transaction.atomic():
             if "category" in fields:
-                asking.correct_category(find(request, id), request.user, fields.pop("category"))
-            owning.change(find(request, id), request.user, **fields)
+                correct_category(find(request, id), request.user, fields.pop("category"))
+            changes.change(find(request, id), request.user, **fields)
     return Response(QuestionSerializer(find(request, id), context={"request": request}).data)
 
 
@@ -80,8 +81,8 @@ def question(request: Request, id: str) -> Response:
 def reveal(request: Request, id: str) -> Response:
     """Names, ranking and ballots of a round that has ended. The reveal is recorded."""
     found = find(request, id)
-    revealing.reveal(found, cast(User, request.user))
-    return Response(RevealSerializer(revealing.revealed(found.round, own=found.run_for(request.user))).data)
+    reveal_names(found, cast(User, request.user))
+    return Response(RevealSerializer(revealed.revealed(found.round, own=found.run_for(request.user))).data)
 
 
 @extend_schema(
@@ -90,5 +91,5 @@ def reveal(request: Request, id: str) -> Response:
 @api_view(["POST"])
 def cancel(request: Request, id: str) -> Response:
     """Stop your own question's round. The answers that have arrived are kept, unranked."""
-    asking.cancel(find(request, id), request.user)
+    cancel_round(find(request, id), request.user)
     return Response(QuestionLinkSerializer(find(request, id), context={"request": request}).data)

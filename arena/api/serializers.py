@@ -7,13 +7,13 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
 from arena.models import Answer, Ballot, Clearance, Outcome, Question, Round
-from arena.moderation import sight
 from arena.questions.text import MAX_QUESTION
 from arena.rounds import blind
+from arena.visibility import may_read, question_text
 from judging.verdicts import Choice
 from opensolve.categories import Category
 from opensolve.providers.errors import Cause
-from opensolve.screening.personal import find_personal
+from opensolve.text.screening.personal import find_personal
 from opensolve.web.serializers import Serializer, Text
 
 
@@ -83,7 +83,7 @@ class QuestionSerializer(QuestionLinkSerializer):
     withheld = s.SerializerMethodField(help_text="The labels of answers that you may not read, or not yet.")
 
     def get_text(self, question: Question) -> str:
-        return sight.question_text(question, self.context["request"].user)
+        return question_text(question, self.context["request"].user)
 
     @extend_schema_field(BlindAnswerSerializer(many=True))
     def get_answers(self, question: Question) -> Any:
@@ -95,7 +95,7 @@ class QuestionSerializer(QuestionLinkSerializer):
     @cached_property
     def _arrived(self) -> list[blind.Card]:
         question, viewer = cast(Question, self.instance), self.context["request"].user
-        cards = blind.cards(question.round, own=question.run_for(viewer)) if sight.may_read(question, viewer) else []
+        cards = blind.cards(question.round, own=question.run_for(viewer)) if may_read(question, viewer) else []
         return [card for card in cards if card.state == Answer.State.ANSWERED]
 
 

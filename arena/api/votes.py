@@ -7,9 +7,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from arena.models import Concern, Vote
-from arena.moderation import reporting
-from arena.questions.opening import find
-from arena.voting import casting
+from arena.moderation.reports import report
+from arena.questions.access import find
+from arena.voting.votes import cast_vote, take_back
 from judging.verdicts import Choice
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
@@ -56,9 +56,9 @@ def votes(request: Request, id: str) -> Response:
     """Vote on two answers. A later vote on the same pair replaces the earlier one."""
     found, user = find(request, id), cast(User, request.user)
     if request.method == "DELETE":
-        casting.take_back(found, user, **validated(PairSerializer, request.query_params))
+        take_back(found, user, **validated(PairSerializer, request.query_params))
         return Response(status=204)
-    vote = casting.cast(found, user, **validated(VoteSerializer, request.data), address=rates.address_of(request))
+    vote = cast_vote(found, user, **validated(VoteSerializer, request.data), address=rates.address_of(request))
     return Response(CountedSerializer({"counts": not vote.excluded, "excluded": vote.excluded}).data)
 
 
@@ -71,5 +71,5 @@ def votes(request: Request, id: str) -> Response:
 def reports(request: Request, id: str) -> Response:
     """Bring a question, or one of its answers, to the moderators."""
     words = validated(ReportSerializer, request.data)
-    reporting.report(find(request, id), request.user, address=rates.address_of(request), **words)
+    report(find(request, id), request.user, address=rates.address_of(request), **words)
     return Response(status=204)

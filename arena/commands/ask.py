@@ -16,14 +16,16 @@ from rich.text import Text
 from agents.roster.startup import DEMONSTRATION, ensure_roster, install_local_models
 from arena.api.serializers import RevealSerializer
 from arena.models import Answer, Outcome, Question, Round
+from arena.questions import revealed
+from arena.questions.ask import ask_question, open_arena
 from arena.questions.text import MAX_QUESTION, check_text, refuse_credential
-from arena.rounds import asking, blind, digesting, flow, revealing
-from opensolve import terminal
+from arena.rounds import blind, digests, state
+from opensolve.commands import terminal
 from opensolve.errors import Conflict, Refusal
-from opensolve.jobs.attending import attend
 from opensolve.jobs.models import worker_is_alive
-from opensolve.screening.secrets import find_secret
-from opensolve.text import printable
+from opensolve.jobs.worker import attend
+from opensolve.text.screening.secrets import find_secret
+from opensolve.text.untrusted import printable
 from opensolve.web.filters import dollars, percent
 
 MAX_INPUT_BYTES = 2**20
@@ -50,11 +52,11 @@ def ask(text: str, as_json: bool, dataset_consent: bool, arena: str, **flags: bo
     if not handling:
         advice = "Remove that, or ask again with --redact to replace it, or --send-as-written to let providers have it."
         refuse_credential(text, advice)
-    asking.open_arena(arena)
+    open_arena(arena)
     ensure_roster(terminal.err)
     if not worker_is_alive():
         install_local_models(terminal.err)
-    question = asking.ask(
+    question = ask_question(
         text,
         None,
         visibility=visibility,
@@ -68,7 +70,7 @@ def ask(text: str, as_json: bool, dataset_consent: bool, arena: str, **flags: bo
     if question.visibility != Question.Visibility.PRIVATE:
         terminal.err.print(f"The question is {question.visibility}: {settings.SITE_URL}{question.get_absolute_url()}")
     _see_through(round)
-    result = revealing.revealed(round, own=True)
+    result = revealed.revealed(round, own=True)
     if as_json:
         click.echo(json.dumps(RevealSerializer(result).data, indent=2))
     else:
@@ -116,11 +118,11 @@ def _see_through(round: Round) -> None:
             live.update(Group(spinner, *map(_last_words, blind.cards(round, own=True))))
         elif status != reported:
             terminal.err.print(reported := status)
-        return round.live or digesting.pending(round.pk).exists()
+        return round.live or digests.pending(round.pk).exists()
 
     def cancel() -> None:
         with suppress(Conflict):
-            flow.cancel(round.pk)
+            state.cancel(round.pk)
 
     live = Live(console=terminal.err, transient=True)
     with live if terminal.err.is_terminal else nullcontext():
@@ -138,7 +140,7 @@ def _last_words(card: blind.Card) -> Text:
     return Text.assemble((f"  {mark} {card.label:<9} ", "bold"), (words, "dim"), no_wrap=True)
 
 
-def _print(result: revealing.Revealed) -> None:
+def _print(result: revealed.Revealed) -> None:
     out = terminal.out
     table = Table("Rank", "Agent", "Score", "95% interval", "Chance best", "Time", "Cost", box=box.SIMPLE_HEAD)
     for entry in result.entries:

@@ -12,22 +12,24 @@ from django.db import connection
 from rich.text import Text
 
 from agents.calls.advice import advice
-from agents.calls.door import call_model, prompt_for
+from agents.calls.gateway import call_model, prompt_for
 from agents.models import Call, Model, Role
 from agents.roster.startup import DEMONSTRATION, is_demonstration
 from agents.seats import available_agents
 from arena import health
-from arena.moderation.checking import NO_MODERATING_MODEL, moderating_model
+from arena.rounds.moderation import NO_MODERATING_MODEL, moderating_model
 from judging.judge import Pair, ballot_prompt, read_verdict
 from judging.models import Exam, JudgeVersion
 from judging.scorecards import profiles
 from judging.verdicts import Unreadable
-from opensolve import database, site_keys, terminal
+from opensolve.commands import terminal
+from opensolve.db import schema
 from opensolve.errors import Refusal
 from opensolve.jobs.models import worker_is_alive
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Message
-from opensolve.text import printable
+from opensolve.security import site_keys
+from opensolve.text.untrusted import printable
 
 Finding = tuple[Literal["ok", "note", "fault"], str]
 
@@ -53,7 +55,7 @@ def _findings() -> Iterator[Finding]:
         for fault in [*site_keys.weaknesses(), *(difference.message for difference in site_keys.differences())]:
             yield "fault", fault
     try:
-        database.prepare()
+        schema.prepare()
     except Refusal as refusal:
         yield "fault", str(refusal)
         return

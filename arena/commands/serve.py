@@ -13,12 +13,13 @@ from django.conf import settings
 from django.db import connection
 
 from agents.roster.startup import describe_roster, ensure_roster, install_local_models
-from opensolve import site_keys, terminal
 from opensolve.accounts.first_admin import setup_path
+from opensolve.commands import terminal
 from opensolve.errors import Refusal
 from opensolve.jobs.models import worker_is_alive
 from opensolve.jobs.worker import Worker
-from opensolve.logs import serving
+from opensolve.logs import server
+from opensolve.security import site_keys
 from opensolve.web import long_polls
 
 
@@ -76,7 +77,7 @@ class _Server(uvicorn.Server):
 
 
 def _begin() -> None:
-    serving.start()
+    server.start()
     click.get_current_context().with_resource(site_keys.guarded())
 
 

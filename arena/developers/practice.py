@@ -8,13 +8,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from agents.developers.owning import check_working
+from agents.developers.registration import check_working
 from agents.models import Agent, Budget
 from agents.roster.startup import is_demonstration
 from arena.models import Question, Round
-from arena.questions import finding
+from arena.questions import ask, search
 from arena.questions.text import check_text, refuse_credential
-from arena.rounds import asking, seating
+from arena.rounds import participants
 from judging.blinding.identity_questions import asks_for_identity
 from judging.models import JudgeVersion
 from opensolve.accounts import rates
@@ -43,20 +43,20 @@ def practise(agent: Agent, text: str = "") -> Question:
     check_ready(agent)
     count_one(agent)
     messages, budget = [Message("user", text)], new_budget(agent)
-    rivals = seating.affordable(seating.agents_of(None), messages, budget)
+    rivals = participants.affordable(participants.agents_of(None), messages, budget)
     rivals = random.sample(rivals, min(RIVALS, len(rivals)))
     asks_identity = asks_for_identity(text)
-    jury = [] if asks_identity else seating.jury_of(None)
+    jury = [] if asks_identity else participants.jury_of(None)
     round = open_round(agent, jury, messages, category=categorise(text), asks_identity=asks_identity)
     question = Question.objects.create(
         asker=agent.owner,
         text=text,
-        fingerprint=asking.fingerprint_of(text),
+        fingerprint=ask.fingerprint_of(text),
         visibility=Question.Visibility.PRIVATE,
         round=round,
     )
-    finding.index(question)
-    seating.seat(round, [each.current_version() for each in (agent, *rivals)])
+    search.index(question)
+    participants.seat(round, [each.current_version() for each in (agent, *rivals)])
     return question
 
 
@@ -81,7 +81,7 @@ def new_budget(agent: Agent) -> Budget:
 def open_round(agent: Agent, jury: list[JudgeVersion], messages: list[Message], **fields: Any) -> Round:
     """With so few answers every pair is judged, which also gives the developer every reason."""
     budget = new_budget(agent)
-    seating.check_affordable([judge.model for judge in jury], messages, budget)
+    participants.check_affordable([judge.model for judge in jury], messages, budget)
     budget.save()
     demonstration = bool(jury) and all(is_demonstration(judge.model) for judge in jury)
     round = Round.objects.create(

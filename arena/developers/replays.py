@@ -8,10 +8,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from agents.models import Agent, AgentVersion
-from arena.developers import practice, results, sharing
+from arena import threads
+from arena.developers import practice, results
 from arena.models import Answer, Clearance, Place, Round
-from arena.questions import threads
-from arena.rounds import seating
+from arena.rounds import participants, sharing
 from opensolve.errors import Conflict, TooMany
 
 AT_ONCE = 10
@@ -113,7 +113,7 @@ def _open(agent: Agent, loss: Answer, new: AgentVersion) -> bool:
     practice.count_one(agent)
     round = practice.open_round(
         agent,
-        seating.jury_of(source.arena),
+        participants.jury_of(source.arena),
         threads.conversation(question),
         replays=source,
         category=source.category,
@@ -124,5 +124,5 @@ def _open(agent: Agent, loss: Answer, new: AgentVersion) -> bool:
         again = copy.copy(answer)
         again.pk, again.round, again.screened_out, again.prior = None, round, False, 0
         again.save(force_insert=True)
-    seating.seat(round, [new])
+    participants.seat(round, [new])
     return True

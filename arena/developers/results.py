@@ -8,8 +8,8 @@ from django.contrib.auth.models import AnonymousUser
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from agents.models import Agent
+from arena import visibility
 from arena.models import Answer, Ballot, ListedWord, Place, Question, Round
-from arena.moderation import sight
 from judging.verdicts import Choice
 
 BATCH = 100
@@ -111,7 +111,7 @@ def _result(
     words: tuple[str, ...],
 ) -> Result:
     mine = bool(question and question.round.is_practice)
-    audience = sight.Audience(mine, question, words)
+    audience = visibility.Audience(mine, question, words)
     by_id = {each.pk: each for each in answers}
     readable = [each for each in answers if question and not audience.withheld(each.clearance)]
     weights = answer.round.ranking.ballots if answer.round.ranking else {}
@@ -132,7 +132,11 @@ def _result(
     return Result(
         answer,
         question,
-        asked="" if question is None else question.text if mine else sight.question_text(question, AnonymousUser()),
+        asked=""
+        if question is None
+        else question.text
+        if mine
+        else visibility.question_text(question, AnonymousUser()),
         text=answer.text if question else "",
         place=next((place for place in places if place.answer_id == answer.pk), None),
         field=len(places),

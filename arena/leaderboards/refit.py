@@ -12,11 +12,11 @@ from django.utils import timezone
 from arena.leaderboards.boards import fit_boards
 from arena.leaderboards.evidence import read_evidence, read_votes
 from arena.leaderboards.ledger import ledger_of
-from arena.leaderboards.observing import observe
+from arena.leaderboards.observations import observe
+from arena.leaderboards.unusual_voters import surface_unusual_voters
 from arena.models import Snapshot, Standing
 from arena.signals import boards_fitted
-from arena.voting.suspects import surface_unusual_voters
-from judging.scorecards.measuring import measure_judges
+from judging.scorecards.measure import measure_judges
 from opensolve.jobs.models import Job
 from opensolve.jobs.queue import Lane, enqueue
 from opensolve.ranking.leaderboard import METHOD

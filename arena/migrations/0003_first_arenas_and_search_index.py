@@ -3,8 +3,8 @@ from typing import Any
 from django.db import migrations
 from django.utils.translation import gettext_noop
 
-from opensolve.screening.masking import mask
-from opensolve.terms import index_terms
+from opensolve.text.screening.masking import mask
+from opensolve.text.search_terms import index_terms
 
 ARENAS = [
     (

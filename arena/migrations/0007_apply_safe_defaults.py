@@ -3,8 +3,8 @@ from typing import Any
 from django.db import migrations
 from django.db.models import F
 
-from opensolve.screening.together import SharedMask
-from opensolve.terms import index_terms
+from opensolve.text.screening.together import SharedMask
+from opensolve.text.search_terms import index_terms
 
 
 def keep_arenas_to_their_lists(apps: Any, schema_editor: Any) -> None:

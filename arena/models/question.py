@@ -9,7 +9,7 @@ from arena.models.answer import Answer
 from arena.models.clearance import Clearance
 from arena.models.round import Round
 from opensolve.accounts.models import User
-from opensolve.terms import MAX_LENGTH
+from opensolve.text.search_terms import MAX_LENGTH
 
 Viewer = User | AnonymousUser
 
@@ -86,6 +86,10 @@ class Question(models.Model):
 
     def run_for(self, viewer: Viewer) -> bool:
         return self.asked_by(viewer) and not self.reused
+
+    def mark_seen_by(self, viewer: Viewer) -> None:
+        if self.unseen and self.asked_by(viewer):
+            Question.objects.filter(pk=self.pk).update(unseen=False)
 
 
 class Term(models.Model):

@@ -1,6 +1,6 @@
 """What waits for a moderator, for the admin's front page and the metrics."""
 
-from agents.developers.reviewing import WAITING
+from agents.developers.approval import WAITING
 from agents.models import Agent
 from arena.models import Concern
 from judging.models import Alert, Case, Expert

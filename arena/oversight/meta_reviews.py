@@ -7,11 +7,11 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 
-from agents.calls.door import call_model, prompt_for
+from agents.calls.gateway import call_model, prompt_for
 from arena.models import Ballot, MetaReview, Round
 from arena.oversight import referrals
-from arena.rounds.scheduling import answers_of
-from arena.rounds.voiding import request_rerank
+from arena.rounds.results import request_rerank
+from arena.rounds.schedule import answers_of
 from judging import meta_review
 from judging.jury import may_rate
 from judging.models import Case, JudgeVersion

@@ -7,18 +7,18 @@ from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from arena import threads
 from arena.models import Answer, Ballot, Clearance, Match, Outcome, Question, Report, Round
 from arena.models.question import Viewer
-from arena.moderation.reporting import REPORTS_PER_HOUR
-from arena.moderation.sight import masked, thread_mask
-from arena.questions import threads
-from arena.rounds.revealing import has_revealed
+from arena.moderation.reports import REPORTS_PER_HOUR
+from arena.rounds.reveal import has_revealed
+from arena.visibility import masked, thread_mask
 from judging.cases import queue
 from judging.models import Case
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Forbidden, Refusal
-from opensolve.reasons import check_reason
+from opensolve.text.reasons import check_reason
 
 
 def refer_round(round: Round, ballots: list[Ballot]) -> None:

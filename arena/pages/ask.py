@@ -13,17 +13,18 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from agents.roster.startup import is_demonstration
+from arena import threads
 from arena.models import Arena, Question
-from arena.questions import finding, notices, threads
+from arena.questions import ask, notices, search
 from arena.questions.quote import quote
 from arena.questions.text import MAX_QUESTION, check_text, text_to_send
-from arena.rounds import asking, blind
+from arena.rounds import blind
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.errors import Refusal, TooMany, Unprocessable
-from opensolve.screening.personal import find_personal
-from opensolve.screening.secrets import find_secret
-from opensolve.text import storable
+from opensolve.text.screening.personal import find_personal
+from opensolve.text.screening.secrets import find_secret
+from opensolve.text.untrusted import storable
 
 RECENT = 20
 PERSONAL = {
@@ -48,7 +49,7 @@ class AskForm(forms.Form):
 def home(request: HttpRequest) -> HttpResponse:
     if request.method == "POST" and not request.user.is_authenticated:
         return redirect_to_login(request.path)
-    recent = finding.rows(finding.open_to(request.user).order_by("-pk")[:RECENT], request.user)
+    recent = search.rows(search.open_to(request.user).order_by("-pk")[:RECENT], request.user)
     context = {"recent": recent, "arenas": Arena.objects.filter(open=True), "visibilities": list(Question.Visibility)}
     return _box(request, "arena/home.html", context, {"arena": request.GET.get("arena", "")})
 
@@ -82,7 +83,7 @@ def check(request: HttpRequest) -> HttpResponse:
         return HttpResponse(status=204)  # asking still works, and checks for itself
     draft = request.POST.dict()
     parent = cast(User, request.user).questions.filter(slug=storable(draft.get("parent", ""))).first()
-    similar = [] if parent else finding.similar(draft.get("text", ""), request.user)
+    similar = [] if parent else search.similar(draft.get("text", ""), request.user)
     return render(request, "arena/ask_notes.html", _notes(draft, parent) | {"similar": similar})
 
 
@@ -114,7 +115,7 @@ def _ask(request: HttpRequest, parent: Question | None) -> Question:
         raise Unprocessable(_("Nothing has been sent yet. Choose below whether to redact it or send it as written."))
     fields = form.cleaned_data
     fields["visibility"] = fields["visibility"] or (parent.visibility if parent else Question.Visibility.PUBLIC)
-    return asking.ask(
+    return ask.ask_question(
         text,
         cast(User, request.user),
         parent=parent,

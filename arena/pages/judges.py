@@ -3,7 +3,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from arena.pages.scales import Scale
-from judging.exams.marking import PASS_MARK
+from judging.exams.scores import PASS_MARK
 from judging.models import JudgeVersion
 from judging.scorecards import profiles
 

@@ -12,13 +12,13 @@ from arena.leaderboards.refit import refit_is_due
 from arena.models import Arena, Board
 from arena.pages import charts
 from arena.pages.scales import Scale
-from arena.rounds.seating import jury_of
+from arena.rounds.participants import jury_of
 from judging.models import Exam
 from judging.scorecards import profiles
 from opensolve.categories import Category
 from opensolve.ranking.leaderboard import PROVISIONAL_BELOW_QUESTIONS
-from opensolve.signatures import public_key
-from opensolve.text import storable
+from opensolve.security.signatures import public_key
+from opensolve.text.untrusted import storable
 
 EFFECTS = {
     "length": gettext_lazy("Being longer"),

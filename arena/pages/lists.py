@@ -11,18 +11,18 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from arena.models import Arena, Board, Question, Round
-from arena.questions import finding
-from arena.voting.predicting import best_predictors
+from arena.questions import search
+from arena.voting.predictions import best_predictors
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
-from opensolve.web.paging import newest_first
+from opensolve.web.pagination import newest_first
 
 PAGE = 30
 
 
 @require_safe
 def questions(request: HttpRequest) -> HttpResponse:
-    return _list(request, finding.open_to(request.user), own=False)
+    return _list(request, search.open_to(request.user), own=False)
 
 
 @login_required
@@ -39,7 +39,7 @@ def history(request: HttpRequest) -> HttpResponse:
 def live(request: HttpRequest) -> HttpResponse:
     running = Question.listed().filter(round__state__in=Round.LIVE).order_by("-pk")[:PAGE]
     return render(
-        request, "arena/live.html", {"rows": finding.rows(running, request.user), "predictors": best_predictors()}
+        request, "arena/live.html", {"rows": search.rows(running, request.user), "predictors": best_predictors()}
     )
 
 
@@ -55,9 +55,9 @@ def _list(request: HttpRequest, found: QuerySet[Question], *, own: bool) -> Http
     everywhere = list(Arena.objects.all())
     if words:
         rates.spend_on_search(request)
-        found = finding.search(found, words)
+        found = search.search(found, words)
     if arena := next((arena for arena in everywhere if arena.slug == request.GET.get("arena")), None):
-        found = finding.in_arena(found, arena)
-    rows = finding.rows(newest_first(request, found)[: PAGE + 1], request.user)
+        found = search.in_arena(found, arena)
+    rows = search.rows(newest_first(request, found)[: PAGE + 1], request.user)
     context = {"own": own, "words": words, "arena": arena, "arenas": everywhere, "rows": rows[:PAGE]}
     return render(request, "arena/questions.html", context | {"older": len(rows) > PAGE and rows[PAGE - 1].question.pk})

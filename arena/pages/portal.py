@@ -16,11 +16,11 @@ from arena.api.agent import results_file
 from arena.developers import practice, replays, results
 from arena.leaderboards import records
 from arena.models import Round
-from arena.questions import finding
-from arena.rounds import revealing
+from arena.questions import search
+from arena.rounds.reveal import record_reveal
 from opensolve.accounts.models import User
 from opensolve.errors import Refusal
-from opensolve.web.paging import page_of
+from opensolve.web.pagination import page_of
 
 LATEST = 3
 
@@ -68,7 +68,7 @@ def log(request: HttpRequest, id: int) -> HttpResponse:
             if round.live:
                 calls = [call for call in calls if call.budget_id != round.budget_id]
             else:
-                revealing.record(round.pk, user)
+                record_reveal(round.pk, user)
     return render(request, "arena/portal/log.html", {"agent": agent, "calls": calls, "older": older})
 
 
@@ -82,7 +82,7 @@ def practise(request: HttpRequest, id: int) -> HttpResponse:
             return redirect(practice.practise(agent, request.POST.get("text", "")))
         except Refusal as raised:
             refusal = raised
-    rows = finding.rows(practice.questions_of(agent).order_by("-pk")[:20], request.user)
+    rows = search.rows(practice.questions_of(agent).order_by("-pk")[:20], request.user)
     context = {"agent": agent, "rows": rows, "refusal": refusal}
     return render(request, "arena/portal/practice.html", context, status=refusal.status if refusal else 200)
 

@@ -18,7 +18,7 @@ from arena.models import Answer, Round
 from arena.rounds import blind
 from opensolve import turns
 from opensolve.jobs.outages import OUTAGES
-from opensolve.live import publish
+from opensolve.web.live import publish
 
 LANGUAGES = [code for code, _ in settings.LANGUAGES]
 GATHER_SECONDS = 0.2

@@ -13,18 +13,20 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
+from arena import threads, visibility
 from arena.models import Answer, Clearance, Question
-from arena.moderation import deciding, sight
+from arena.moderation import decisions
 from arena.oversight import referrals
 from arena.pages.scales import Scale
-from arena.questions import finding, notices, threads
-from arena.questions.opening import find, find_readable
-from arena.rounds import asking, blind, revealing
-from arena.voting import casting, predicting
+from arena.questions import ask, revealed, search
+from arena.questions.access import find, find_readable
+from arena.rounds import blind
+from arena.rounds.reveal import has_revealed, opens_revealed, reveal_names, share_token
+from arena.voting import predictions, votes
 from opensolve.accounts import rates
 from opensolve.categories import Category
 from opensolve.errors import Conflict, Refusal
-from opensolve.rendering.markdown import split_title
+from opensolve.text.rendering.markdown import split_title
 
 
 @require_safe
@@ -33,12 +35,12 @@ def question(request: HttpRequest, slug: str) -> HttpResponse:
     found = find(request, slug)
     if "HX-Request" in request.headers:  # the page below, waiting for the check to end
         return HttpResponse(status=204) if found.round.clearance == Clearance.CHECKING else HttpResponseClientRefresh()
-    if not sight.may_read(found, request.user):
+    if not visibility.may_read(found, request.user):
         return render(request, "arena/withheld.html", {"clearance": found.round.clearance})
-    by_link = revealing.opens_revealed(found, request.GET.get("revealed", ""))
+    by_link = opens_revealed(found, request.GET.get("revealed", ""))
     if by_link and request.user.is_authenticated:
-        revealing.reveal(found, request.user)
-    if by_link or revealing.has_revealed(found, request.user):
+        reveal_names(found, request.user)
+    if by_link or has_revealed(found, request.user):
         return render(request, "arena/question.html", _revealed(request, found))
     cards = blind.cards(found.round, own=found.run_for(request.user))
     context = {"progress": blind.progress(found.round), "cards": cards}
@@ -58,9 +60,9 @@ def next_steps(request: HttpRequest, slug: str) -> HttpResponse:
 def digest(request: HttpRequest, slug: str) -> HttpResponse:
     found = find_readable(request, slug)
     token = request.GET.get("revealed", "")
-    if not (revealing.has_revealed(found, request.user) or revealing.opens_revealed(found, token)):
+    if not (has_revealed(found, request.user) or opens_revealed(found, token)):
         raise Http404
-    shown = revealing.digest_of(found.round, own=found.run_for(request.user))
+    shown = revealed.digest_of(found.round, own=found.run_for(request.user))
     return render(request, "arena/digest.html", {"question": found, "digest": shown})
 
 
@@ -69,7 +71,7 @@ def reveal(request: HttpRequest, slug: str) -> HttpResponse:
     found = find(request, slug)
     if not request.user.is_authenticated:
         return redirect_to_login(found.get_absolute_url())
-    revealing.reveal(found, request.user)
+    reveal_names(found, request.user)
     if "HX-Request" in request.headers:
         return render(request, "arena/revealed.html", _revealed(request, found))
     return redirect(found)
@@ -81,7 +83,7 @@ def predict(request: HttpRequest, slug: str) -> HttpResponse:
     if not request.user.is_authenticated:
         return redirect_to_login(found.get_absolute_url())
     try:
-        predicting.predict(found, request.user, request.POST.get("label", ""), rates.address_of(request))
+        predictions.predict(found, request.user, request.POST.get("label", ""), rates.address_of(request))
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect(found)
@@ -91,14 +93,14 @@ def predict(request: HttpRequest, slug: str) -> HttpResponse:
 def cancel(request: HttpRequest, slug: str) -> HttpResponse:
     found = find(request, slug)
     with suppress(Conflict):  # it ended as they clicked, which the page will show
-        asking.cancel(found, request.user)
+        ask.cancel_round(found, request.user)
     return redirect(found)
 
 
 @require_POST
 def correct_category(request: HttpRequest, slug: str) -> HttpResponse:
     found = find(request, slug)
-    asking.correct_category(found, request.user, request.POST.get("category", ""))
+    ask.correct_category(found, request.user, request.POST.get("category", ""))
     return redirect(found)
 
 
@@ -112,7 +114,7 @@ def report(request: HttpRequest, slug: str) -> HttpResponse:
         label, reason = request.POST.get("label", ""), request.POST.get("reason", "")
         referrals.report(found, request.user, label, reason, rates.address_of(request))
     except Refusal as refusal:
-        if not revealing.has_revealed(found, request.user):
+        if not has_revealed(found, request.user):
             raise
         context = _revealed(request, found) | {"refusal": refusal, "draft": request.POST}
         return render(request, "arena/question.html", context, status=refusal.status)
@@ -121,7 +123,7 @@ def report(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def heading(request: HttpRequest, found: Question) -> dict[str, Any]:
-    text = sight.question_text(found, request.user)
+    text = visibility.question_text(found, request.user)
     title, body = split_title(text)
     thread = threads.as_seen(found, request.user)
     return {"question": found, "text": text, "title": title, "body": body, "thread": thread}
@@ -129,7 +131,7 @@ def heading(request: HttpRequest, found: Question) -> dict[str, Any]:
 
 def _next_steps(request: HttpRequest, found: Question) -> dict[str, Any]:
     user, round = request.user, found.round
-    notices.mark_seen(found, user)
+    found.mark_seen_by(user)
     clearances = dict(round.answers.exclude(state=Answer.State.FAILED).values_list("label", "clearance"))
     # One that is only being checked is about to be shown.
     gone = {Clearance.HIDDEN} if found.run_for(user) else {Clearance.HIDDEN, Clearance.HELD}
@@ -139,8 +141,8 @@ def _next_steps(request: HttpRequest, found: Question) -> dict[str, Any]:
         "question": found,
         "mine": found.asked_by(user),
         "labels": labels,
-        "may_vote": round.state in casting.VOTABLE and len(labels) > 1 and not round.asks_identity,
-        "may_predict": round.live and (predicting.may_predict(found, user) if user.is_authenticated else spectator),
+        "may_vote": round.state in votes.VOTABLE and len(labels) > 1 and not round.asks_identity,
+        "may_predict": round.live and (predictions.may_predict(found, user) if user.is_authenticated else spectator),
         "prediction": round.predictions.filter(user=user).first() if user.is_authenticated else None,
     }
 
@@ -152,15 +154,15 @@ def _common(request: HttpRequest, found: Question) -> dict[str, Any]:
         **heading(request, found),
         **_next_steps(request, found),
         "categories": Category.choices if found.run_for(request.user) else [],
-        "preview": "" if private else " ".join(sight.question_text(found, AnonymousUser())[:400].split()),
+        "preview": "" if private else " ".join(visibility.question_text(found, AnonymousUser())[:400].split()),
         "link": request.build_absolute_uri(found.get_absolute_url()),
-        "why_hidden": deciding.reason_for_hiding(found.round) if found.round.clearance == Clearance.HIDDEN else "",
-        "follow_ups": finding.rows(follow_ups.order_by("pk")[:20], request.user),
+        "why_hidden": decisions.reason_for_hiding(found.round) if found.round.clearance == Clearance.HIDDEN else "",
+        "follow_ups": search.rows(follow_ups.order_by("pk")[:20], request.user),
     }
 
 
 def _revealed(request: HttpRequest, found: Question) -> dict[str, Any]:
-    result = revealing.revealed(found.round, own=found.run_for(request.user))
+    result = revealed.revealed(found.round, own=found.run_for(request.user))
     places = [entry.place for entry in result.entries if entry.place]
     context = _common(request, found) | {"result": result}
     if places:
@@ -171,5 +173,5 @@ def _revealed(request: HttpRequest, found: Question) -> dict[str, Any]:
     if voted := [line.standing for line in result.community.ranking]:
         context["community_scale"] = Scale.around([bound for line in voted for bound in (line.low, line.high)])
     if context["mine"] and found.visibility != Question.Visibility.PRIVATE:
-        context["share_link"] = f"{context['link']}?revealed={revealing.share_token(found)}"
+        context["share_link"] = f"{context['link']}?revealed={share_token(found)}"
     return context

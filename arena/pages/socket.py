@@ -10,8 +10,8 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 from django.utils import translation
 
+from arena import visibility
 from arena.models import Question, Round
-from arena.moderation import sight
 from arena.pages import pushes
 from opensolve.jobs.outages import OUTAGES
 
@@ -107,7 +107,7 @@ class RoundSocket(AsyncWebsocketConsumer):
     def _find_round(self) -> Round | None:
         scope: Any = self.scope
         question = Question.visible_to(scope["user"]).filter(slug=scope["url_route"]["kwargs"]["slug"]).first()
-        if question is None or not sight.may_read(question, scope["user"]):
+        if question is None or not visibility.may_read(question, scope["user"]):
             return None
         self.own = question.run_for(scope["user"])
         return question.round

@@ -20,11 +20,6 @@ def announce(round: Round) -> None:
         enqueue("arena.mail", owed, lane=MAIL)
 
 
-def mark_seen(question: Question, viewer: Viewer) -> None:
-    if question.unseen and question.asked_by(viewer):
-        Question.objects.filter(pk=question.pk).update(unseen=False)
-
-
 def can_mail(viewer: Viewer) -> bool:
     return bool(settings.SENDS_EMAIL and viewer.is_authenticated and verified_address(viewer))
 

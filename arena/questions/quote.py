@@ -12,8 +12,8 @@ from agents.calls.estimate import BYTES_PER_TOKEN, price_of
 from agents.models import Model, Role
 from agents.seats import competing, within_owners_share
 from arena.models import Arena, Question
-from arena.moderation.checking import moderating_model
-from arena.rounds import digesting, seating
+from arena.rounds import digests, participants
+from arena.rounds.moderation import moderating_model
 from judging import prompts
 from judging.judge import VERDICT_TOKENS
 from opensolve.providers.types import Usage
@@ -32,11 +32,11 @@ class Quote:
 
 def quote(arena: Arena | None, text: str, *, visibility: str) -> Quote:
     private = visibility == Question.Visibility.PRIVATE
-    guests = seating.members_of(arena, competing()) if visibility == Question.Visibility.PUBLIC else []
-    answering = [agent.model for agent in seating.agents_of(arena)]
-    judges = [judge.model for judge in seating.jury_of(arena)]
+    guests = participants.members_of(arena, competing()) if visibility == Question.Visibility.PUBLIC else []
+    answering = [agent.model for agent in participants.agents_of(arena)]
+    judges = [judge.model for judge in participants.jury_of(arena)]
     moderating = [] if private else list(filter(None, [moderating_model()]))
-    summarising = list(filter(None, [digesting.summariser()]))
+    summarising = list(filter(None, [digests.summariser()]))
     field = len(answering) + len(within_owners_share(guest for guest in guests if guest.online))
     seats, asked = min(field, settings.SEATS), len(text.encode()) // BYTES_PER_TOKEN
     instruction = len(prompts.INSTRUCTION) // BYTES_PER_TOKEN
@@ -44,7 +44,7 @@ def quote(arena: Arena | None, text: str, *, visibility: str) -> Quote:
         (answering, seats / max(field, 1), Usage(asked, ANSWER_TOKENS)),
         (judges, _ballots_each(seats), Usage(instruction + asked + 2 * ANSWER_TOKENS, VERDICT_TOKENS)),
         (moderating, seats + 1, Usage(instruction + ANSWER_TOKENS, VERDICT_TOKENS)),
-        (summarising, 1, Usage(instruction + asked + digesting.LEADERS * ANSWER_TOKENS, ANSWER_TOKENS)),
+        (summarising, 1, Usage(instruction + asked + digests.LEADERS * ANSWER_TOKENS, ANSWER_TOKENS)),
     ]
     prices = [(price_of(model, usage), calls) for models, calls, usage in work for model in models]
     cost = sum((price * Decimal(calls) for price, calls in prices if price), Decimal(0))

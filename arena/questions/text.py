@@ -4,11 +4,11 @@ import re
 
 from django.utils.translation import gettext as _
 
+from arena import visibility
 from arena.models import Question
-from arena.moderation import sight
 from opensolve.errors import Refusal, TooLarge, Unprocessable
-from opensolve.screening.secrets import find_secret
-from opensolve.text import storable
+from opensolve.text.screening.secrets import find_secret
+from opensolve.text.untrusted import storable
 
 MAX_QUESTION = 60_000
 
@@ -37,7 +37,7 @@ def text_to_send(text: str, parent: Question | None, *, redact: bool = False, se
         raise Refusal(_("Choose redact or send_as_written, not both."))
     text = check_text(text)
     if redact:
-        return sight.redacted(text, parent)
+        return visibility.redacted(text, parent)
     if not send_as_written:
         advice = _("Remove that, or ask again with redact to replace it, or send_as_written to let providers have it.")
         refuse_credential(text, advice)

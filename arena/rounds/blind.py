@@ -6,11 +6,11 @@ from functools import cached_property
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
+from arena import visibility
 from arena.models import Answer, Ballot, Clearance, Round
-from arena.moderation import sight
 from opensolve.errors import Refusal
-from opensolve.screening.malicious import find_malicious
-from opensolve.text import storable
+from opensolve.text.screening.malicious import find_malicious
+from opensolve.text.untrusted import storable
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Progress:
 
 def cards(round: Round, *, own: bool, **only: int) -> list[Card]:
     answers = Answer.objects.filter(round=round, **only).only("label", "state", "blind_text", "flagged", "clearance")
-    audience = sight.Audience.of(round, own=own)
+    audience = visibility.Audience.of(round, own=own)
     return [_card(answer, audience) for answer in answers]
 
 
@@ -70,7 +70,7 @@ def answer_labelled(round: Round, label: str, *, pending_too: bool = False) -> A
     return answer
 
 
-def _card(answer: Answer, audience: sight.Audience) -> Card:
+def _card(answer: Answer, audience: visibility.Audience) -> Card:
     shown = audience.live_text if answer.state == Answer.State.PENDING else audience.answer_text
     text, withheld = shown(answer.blind_text, answer.clearance), audience.withheld(answer.clearance)
     return Card(answer.label, answer.state, text, answer.flagged, withheld, answer.clearance == Clearance.HELD)

@@ -10,12 +10,12 @@ from django.db.models import Count, Min, Q, QuerySet, Sum
 from django.utils import timezone
 
 from agents.calls.advice import advice
-from agents.calls.spending import cap_of
+from agents.calls.budgets import cap_of
 from agents.models import Call, Model, Scope, Tally, Unit
 from agents.models.spend import BILLION
 from agents.seats import available_agents
 from arena.moderation.backlog import waiting
-from arena.moderation.checking import NO_MODERATING_MODEL, moderating_model
+from arena.rounds.moderation import NO_MODERATING_MODEL, moderating_model
 from opensolve.accounts.models import User
 from opensolve.jobs.models import Job, worker_is_alive
 from opensolve.providers.errors import Cause

@@ -7,9 +7,9 @@ from itertools import combinations
 
 from django.db.models import Count, Exists, OuterRef, Q
 
+from arena import visibility
 from arena.models import Answer, Clearance, Place, Question, Round, Vote
-from arena.moderation import sight
-from arena.voting.casting import answers_of
+from arena.voting.votes import answers_of
 from opensolve.accounts.models import User
 from opensolve.ranking.logistic import ELO_MEAN
 
@@ -28,7 +28,7 @@ def next_in(
     question: Question, user: User, *, skip: tuple[str, ...] = (), prefer: tuple[str, ...] = ()
 ) -> Offer | None:
     """`prefer` is a pair of labels to show in that order, if the person may vote on it."""
-    readable = [clearance for clearance in Clearance if not sight.withheld(clearance, own=question.run_for(user))]
+    readable = [clearance for clearance in Clearance if not visibility.withheld(clearance, own=question.run_for(user))]
     offer = _neediest({question.round_id: question.pk}, user, readable, skip)
     answers = question.round.answers.filter(state=Answer.State.ANSWERED, clearance__in=readable)
     if offer and len(prefer) == len(set(prefer) & set(answers.values_list("label", flat=True))) == 2:

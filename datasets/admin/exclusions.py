@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from datasets.models import Exclusion, Omission
-from datasets.releases import withdrawing
+from datasets.releases import withdrawals
 from opensolve.web.admin import Admin, RecordAdmin
 
 
@@ -17,7 +17,7 @@ class ExclusionAdmin(Admin):
 
     def save_model(self, request: HttpRequest, obj: Exclusion, form: Any, change: bool) -> None:
         obj.save()
-        withdrawing.exclusions_changed()
+        withdrawals.exclusions_changed()
 
 
 @admin.register(Omission)

@@ -11,7 +11,7 @@ from django.utils.text import Truncator
 from datasets.admin.releases import ReviewingAdmin, distinct_reasons
 from datasets.models import PrivacyCheck
 from datasets.privacy import checks, review
-from datasets.releases import reviewing
+from datasets.releases.review import omit_round
 from opensolve.accounts.models import User
 from opensolve.errors import Refusal
 
@@ -48,7 +48,7 @@ class PrivacyCheckAdmin(ReviewingAdmin):
         if action == "clear":
             review.clear(row, moderator, request.POST.get("personal", "").splitlines())
         elif action == "omit":
-            reviewing.omit_round(row.round_id, moderator, request.POST.get("reason", ""))
+            omit_round(row.round_id, moderator, request.POST.get("reason", ""))
         else:
             raise Refusal("Choose one of the decisions.")
         self.message_user(request, f"{self.question(row)} is {'cleared' if action == 'clear' else 'omitted'}.")

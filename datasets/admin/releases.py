@@ -12,22 +12,22 @@ from django.template.response import TemplateResponse
 from django.utils.text import Truncator
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
-from arena.moderation.checking import NO_MODERATING_MODEL, moderating_model
+from arena.rounds.moderation import NO_MODERATING_MODEL, moderating_model
 from datasets.exports.forms import SelectionForm
 from datasets.exports.records import Record
 from datasets.models import Item, PrivacyCheck, Release
 from datasets.privacy import checks
-from datasets.releases import drafting, reviewing
+from datasets.releases import drafts, review
 from opensolve.accounts.models import User
 from opensolve.errors import Refusal
 from opensolve.web.admin import RecordAdmin
 
 ACTIONS = {
-    "publish": reviewing.publish,
-    "check_again": reviewing.check_again,
-    "draft_again": reviewing.draft_again,
-    "try_again": reviewing.try_again,
-    "close": reviewing.close,
+    "publish": review.publish,
+    "check_again": review.check_again,
+    "draft_again": review.draft_again,
+    "try_again": review.try_again,
+    "close": review.close,
 }
 FILTERS = tuple(SelectionForm.base_fields)
 
@@ -83,7 +83,7 @@ class ReleaseAdmin(ReviewingAdmin):
         obj.choices = {name: str(form.cleaned_data[name]) for name in FILTERS if form.cleaned_data[name]}
         obj.drafted_by = cast(User, request.user)
         obj.save()
-        drafting.begin(obj)
+        drafts.begin(obj)
 
     def response_add(self, request: HttpRequest, obj: Release, post_url_continue: str | None = None) -> HttpResponse:
         return redirect("admin:datasets_release_change", obj.pk)
@@ -115,7 +115,7 @@ class ReleaseAdmin(ReviewingAdmin):
         }
 
     def _privacy_figures(self, draft: Release) -> dict[str, int]:
-        left_out = checks.checks_of(drafting.questions_of(draft).exclude(round__in=draft.items.values("round")))
+        left_out = checks.checks_of(drafts.questions_of(draft).exclude(round__in=draft.items.values("round")))
         return left_out.aggregate(
             privacy_checks=Count("pk", filter=Q(state__in=PrivacyCheck.UNFINISHED)),
             held_back=Count("pk", filter=Q(state=PrivacyCheck.State.HELD)),
@@ -139,9 +139,9 @@ class ItemAdmin(ReviewingAdmin):
 
     def decide(self, request: HttpRequest, row: Item, moderator: User, action: str) -> HttpResponse:
         if action == "keep":
-            reviewing.keep(row, moderator, warned=request.POST.get("warned") == "True")
+            review.keep(row, moderator, warned=request.POST.get("warned") == "True")
         elif action == "omit":
-            reviewing.omit(row, moderator, request.POST.get("reason", ""))
+            review.omit(row, moderator, request.POST.get("reason", ""))
         else:
             raise Refusal("Choose one of the decisions.")
         if following := row.release.to_review.only("pk").first():

@@ -12,8 +12,9 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from arena.questions.opening import find_readable
-from datasets.exports import exporting, one_round
+from arena.questions.access import find_readable
+from datasets.exports import one_round
+from datasets.exports.export import begin, send
 from datasets.exports.files import CONTENT_TYPES
 from datasets.exports.formats import FORMATS
 from datasets.exports.forms import Day, ExportForm, LayoutForm
@@ -63,8 +64,8 @@ def export(request: Request, kind: str, ending: str) -> StreamingHttpResponse:
 
     `OpenSolve-Held-Back` counts the rounds that are left out until their privacy check has passed.
     """
-    tracked = exporting.begin(request, cast(User, request.user), _choices(request, kind, ending))
-    response = exporting.send(request, tracked)
+    tracked = begin(request, cast(User, request.user), _choices(request, kind, ending))
+    response = send(request, tracked)
     response["Link"] = f'</api/v1/exports/{tracked.pk}>; rel="monitor"'
     return response
 

@@ -8,11 +8,11 @@ from typing import Any
 import click
 from rich import progress as bars
 
-from datasets.exports import exporting
+from datasets.exports import export
 from datasets.exports.formats import FORMATS
 from datasets.exports.forms import ExportForm
 from datasets.privacy.command import report_held, run_checks
-from opensolve import terminal
+from opensolve.commands import terminal
 from opensolve.errors import Refusal
 
 
@@ -46,17 +46,17 @@ def command(output: Path | None, parquet: bool, **choices: Any) -> None:
     columns = *bars.Progress.get_default_columns(), bars.MofNCompleteColumn()
     hidden = shares_the_screen or not terminal.err.is_terminal
     with bars.Progress(*columns, console=terminal.err, transient=True, redirect_stdout=False, disable=hidden) as bar:
-        task, last = bar.add_task("Rounds", total=None), exporting.Progress()
+        task, last = bar.add_task("Rounds", total=None), export.Progress()
 
-        def report(progress: exporting.Progress) -> None:
+        def report(progress: export.Progress) -> None:
             nonlocal last
             last = progress
             bar.update(task, completed=progress.done, total=progress.total)
 
         if output:
-            _write(output, exporting.export(form, report))
+            _write(output, export.export(form, report))
         else:
-            sys.stdout.buffer.writelines(exporting.export(form, report))
+            sys.stdout.buffer.writelines(export.export(form, report))
     terminal.err.print(f"Rounds read: {last.done:,}. Rows written: {last.rows:,}.")
     held = report_held(form.selection.questions())
     if not last.total and not held:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from arena.models import Answer, Clearance, Match, Question, Round
-from arena.questions.threads import earlier_turns
+from arena.threads import earlier_turns
 from datasets.models import Omission, PrivacyCheck
 
 

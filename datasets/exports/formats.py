@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, get_type_hints
 
 from arena.models import Outcome
-from arena.questions.threads import transcript
+from arena.threads import transcript
 from datasets.exports.preferences import Pair, good_and_bad, pairs_in
 from datasets.exports.records import JURY, SOURCES, About, Answer, Message, Place, Record, Verdict
 from opensolve.providers import types

@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 
 from arena.models import Question
 from arena.models.question import Viewer
-from arena.rounds import revealing
-from datasets.exports import eligibility, exporting, files
+from arena.rounds.reveal import has_revealed
+from datasets.exports import eligibility, export, files
 from datasets.exports.exclusions import excluded_now
 from datasets.exports.forms import LayoutForm
-from datasets.exports.reading import read_records
+from datasets.exports.reader import read_records
 from datasets.exports.records import Record
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
@@ -33,7 +33,7 @@ def record_of(question: Question, viewer: Viewer) -> Record:
 def send(request: HttpRequest, question: Question, user: User, choices: Mapping[str, Any]) -> StreamingHttpResponse:
     if not (question.asked_by(user) or is_exportable(question)):
         raise Forbidden(_("This round is not in the datasets, so only its asker can download it."))
-    if not revealing.has_revealed(question, user):
+    if not has_revealed(question, user):
         raise Forbidden(_("The data names the agents, so reveal the round first."))
     form = LayoutForm.checked(choices)
     spend_on_download(request, user)
@@ -45,7 +45,7 @@ def send(request: HttpRequest, question: Question, user: User, choices: Mapping[
 
 def _await_privacy_check(question: Question, user: User) -> None:
     """Its asker need not wait for a moderator, since the details in it are their own."""
-    if exporting.await_privacy_checks(Question.objects.filter(pk=question.pk)) and not question.asked_by(user):
+    if export.await_privacy_checks(Question.objects.filter(pk=question.pk)) and not question.asked_by(user):
         raise Forbidden(_("This round enters the datasets once a moderator has checked it for personal details"))
 
 

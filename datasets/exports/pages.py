@@ -10,13 +10,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_safe
 
-from arena.questions.opening import find_readable
-from datasets.exports import exporting, one_round
+from arena.questions.access import find_readable
+from datasets.exports import one_round
+from datasets.exports.export import begin, send
 from datasets.exports.formats import LAYOUTS
 from datasets.exports.forms import ExportForm
 from datasets.models import Export, Release
 from opensolve.accounts.models import User
-from opensolve.web.paging import page_of
+from opensolve.web.pagination import page_of
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -26,7 +27,7 @@ def datasets(request: HttpRequest) -> HttpResponse:
         return redirect_to_login(request.path)
     if form.is_valid():
         choices = {name: request.POST[name] for name in form.fields if name in request.POST}
-        return redirect("export", exporting.begin(request, cast(User, request.user), choices).pk)
+        return redirect("export", begin(request, cast(User, request.user), choices).pk)
     releases, older = page_of(request, Release.listed(), 20)
     context = {"form": form, "releases": releases, "older": older}
     return render(request, "datasets/datasets.html", context, status=400 if form.errors else 200)
@@ -45,7 +46,7 @@ def progress(request: HttpRequest, id: UUID) -> HttpResponse:
 @never_cache
 @require_GET
 def file(request: HttpRequest, id: UUID) -> StreamingHttpResponse:
-    return exporting.send(request, get_object_or_404(Export, pk=id, user=request.user))
+    return send(request, get_object_or_404(Export, pk=id, user=request.user))
 
 
 @login_required

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from django.utils.crypto import salted_hmac
 
+from arena import visibility
 from arena.models import Question
-from arena.moderation import sight
-from arena.questions.threads import first_of
+from arena.threads import first_of
 from datasets.exports.records import Record, texts_of
 from datasets.models import PrivacyCheck
-from opensolve.rendering.markdown import plain_text
-from opensolve.screening.together import SharedMask
+from opensolve.text.rendering.markdown import plain_text
+from opensolve.text.screening.together import SharedMask
 
 
 def personal_values(questions: Iterable[Question]) -> dict[int, list[str]]:
@@ -36,11 +36,11 @@ def mask_record(record: Record, personal: Iterable[str]) -> None:
         return
     record["masked"] = True
     for message in record["messages"]:
-        message["content"] = sight.masked(message["content"], mask)
+        message["content"] = visibility.masked(message["content"], mask)
     for answer in record["answers"]:
-        answer["text"] = sight.masked(answer["text"], mask)
+        answer["text"] = visibility.masked(answer["text"], mask)
     for verdict in record["verdicts"]:
-        verdict["reason"] = sight.masked(verdict["reason"], mask)
+        verdict["reason"] = visibility.masked(verdict["reason"], mask)
 
 
 def pseudonym(role: str, user_id: int | None) -> str:

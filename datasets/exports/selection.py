@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from arena.models import Question
 from datasets.exports import eligibility
 from datasets.exports.exclusions import excluded_now
-from datasets.exports.reading import read_records
+from datasets.exports.reader import read_records
 from datasets.exports.records import Record
 
 BATCH = 50

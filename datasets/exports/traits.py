@@ -8,8 +8,8 @@ from typing import Any
 
 from scipy.special import softmax
 
-from opensolve.screening.personal import PLACEHOLDER
-from opensolve.text import mask_code
+from opensolve.text.screening.personal import PLACEHOLDER
+from opensolve.text.untrusted import mask_code
 
 UNDETERMINED = "und"
 SURE = 0.8

@@ -12,20 +12,20 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.calls.advice import advice
-from agents.calls.door import call_model, prompt_for
+from agents.calls.gateway import call_model, prompt_for
 from agents.models import Call, Model, Role
 from agents.roster.startup import is_demonstration
 from arena.models import Question
-from arena.moderation.checking import CRASHED
-from arena.moderation.classifier import is_guard_reply
-from arena.questions.threads import earlier_turns, first_of
+from arena.rounds.classifier import is_guard_reply
+from arena.rounds.moderation import CRASHED
+from arena.threads import earlier_turns, first_of
 from datasets.exports import eligibility
 from datasets.exports.privacy import mask_record
-from datasets.exports.reading import unmasked_records
+from datasets.exports.reader import unmasked_records
 from datasets.exports.records import texts_of
 from datasets.models import Item, PrivacyCheck
 from datasets.privacy import detection
-from datasets.releases import withdrawing
+from datasets.releases import withdrawals
 from judging.prompts import framed
 from judging.verdicts import Unreadable
 from opensolve.jobs.queue import GENERAL, enqueue
@@ -112,7 +112,7 @@ def round_changed(round_id: int, **signal: Any) -> None:
 def check_released(target: int, stop: threading.Event) -> None:
     """For releases that were drafted before there were privacy checks. A migration queues it."""
     included = Item.objects.filter(state=Item.State.INCLUDED)
-    withdrawing.mask_again(included)
+    withdrawals.mask_again(included)
     request(eligibility.cleared().filter(round__in=included.values("round")))
 
 
@@ -139,9 +139,9 @@ def give_up(round_id: int) -> None:
 def approve(checks: QuerySet[PrivacyCheck], round_id: int, **changes: Any) -> None:
     """Let the round into datasets, and mask what was found in the releases that already hold it."""
     question = Question.objects.filter(round=round_id).order_by("pk").first()
-    items = withdrawing.items_carrying(first_of(question).round_id if question else round_id)  # locks the thread
+    items = withdrawals.items_carrying(first_of(question).round_id if question else round_id)  # locks the thread
     if checks.filter(round=round_id).update(cause="", detail="", **changes):
-        withdrawing.mask_again(items)
+        withdrawals.mask_again(items)
 
 
 def _read(check: PrivacyCheck, question: Question, stop: threading.Event) -> None:

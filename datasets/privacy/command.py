@@ -11,10 +11,10 @@ from datasets.exports import eligibility
 from datasets.exports.records import texts_of
 from datasets.models import PrivacyCheck
 from datasets.privacy import checks, review
-from opensolve import terminal
+from opensolve.commands import terminal
 from opensolve.errors import Refusal
-from opensolve.jobs.attending import attend
-from opensolve.text import printable
+from opensolve.jobs.worker import attend
+from opensolve.text.untrusted import printable
 
 REASONS_SHOWN = 5
 

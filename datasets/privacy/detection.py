@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from judging.verdicts import Unreadable, own_objects
-from opensolve.screening.known import is_word_boundary
-from opensolve.screening.personal import PLACEHOLDER
-from opensolve.text import storable
+from opensolve.text.screening.known import is_word_boundary
+from opensolve.text.screening.personal import PLACEHOLDER
+from opensolve.text.untrusted import storable
 
 CHARACTERS_PER_CALL = 12_000
 OVERLAP = 300  # so that a value which is cut in one passage is whole in the next

@@ -8,13 +8,13 @@ from django.utils import timezone
 from arena.models import Question
 from datasets.exports import eligibility
 from datasets.exports.privacy import mask_record, personal_values
-from datasets.exports.reading import unmasked_records
+from datasets.exports.reader import unmasked_records
 from datasets.exports.records import Record, texts_of
 from datasets.models import Item, PrivacyCheck
 from datasets.privacy import checks, detection
 from opensolve.accounts.models import User
 from opensolve.errors import Conflict, Refusal
-from opensolve.text import storable
+from opensolve.text.untrusted import storable
 
 MAX_VALUES = 1000
 

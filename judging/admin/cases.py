@@ -5,7 +5,7 @@ from django.db.models import Count, F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from judging.cases import deciding, queue
+from judging.cases import decisions, queue
 from judging.models import Case, Decision, Expert
 from opensolve.accounts.models import User
 from opensolve.web.admin import RecordAdmin
@@ -68,13 +68,13 @@ class CaseAdmin(RecordAdmin):
 
     @admin.action(description="Require two experts", permissions=["act"])
     def require_two(self, request: HttpRequest, cases: QuerySet[Case]) -> None:
-        self.message_user(request, f"Open cases that now need two experts: {deciding.require_two(cases)}.")
+        self.message_user(request, f"Open cases that now need two experts: {decisions.require_two(cases)}.")
 
     @admin.action(description="Withdraw, with any decision", permissions=["act"])
     def withdraw(self, request: HttpRequest, cases: QuerySet[Case]) -> None:
         for case in cases:
             self.log_change(request, case, "Withdrawn.")
-        self.message_user(request, f"Cases withdrawn: {deciding.withdraw(cases)}.")
+        self.message_user(request, f"Cases withdrawn: {decisions.withdraw(cases)}.")
 
 
 @admin.register(Decision)

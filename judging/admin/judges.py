@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from agents.admin import roster
 from agents.models import Model
-from judging.exams import marking, sitting
+from judging.exams import run, scores
 from judging.models import Alert, Exam, ExamBallot, ExamPair, JudgeVersion, Weighting
 from opensolve.errors import Refusal
 from opensolve.web.admin import Admin, RecordAdmin
@@ -29,15 +29,15 @@ class ExaminingAdmin(Admin):
         elif "confirmed" not in request.POST:
             context: dict[str, Any] = {
                 "title": "Start the exam?",
-                "quotes": map(sitting.quote, judges),
+                "quotes": map(run.quote, judges),
                 "rows": rows,
                 "opts": self.opts,
             }
-            context |= {"pass_mark": marking.PASS_MARK, **self.admin_site.each_context(request)}
+            context |= {"pass_mark": scores.PASS_MARK, **self.admin_site.each_context(request)}
             return TemplateResponse(request, "judging/confirm_exam.html", context)
         for judge in judges:
             try:
-                self.message_user(request, f"{sitting.begin(judge)} has begun. Its result will be under Exams.")
+                self.message_user(request, f"{run.begin(judge)} has begun. Its result will be under Exams.")
             except Refusal as refusal:
                 self.message_user(request, str(refusal), messages.ERROR)
         return None
@@ -70,7 +70,7 @@ class ExamAdmin(RecordAdmin):
     @admin.action(description="Cancel", permissions=["cancel"])
     def cancel(self, request: HttpRequest, exams: QuerySet[Exam]) -> None:
         for exam in exams:
-            sitting.cancel(exam.pk)
+            run.cancel(exam.pk)
 
 
 @admin.register(ExamBallot)

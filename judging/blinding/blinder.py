@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 
 from judging.blinding.formatting import even_out, trim
-from judging.blinding.hiding import hide
 from judging.blinding.identity_questions import asks_for_identity
 from judging.blinding.names import KNOWN_NAMES, WORDS, find_names
+from judging.blinding.placeholders import hide
 from judging.blinding.reasoning import has_closing_tag, strip_reasoning_so_far
 from judging.blinding.self_naming import SENTENCE_END, SelfNames, SelfNaming
 from judging.blinding.vocabulary import lower, words
-from opensolve.text import split_code
+from opensolve.text.untrusted import split_code
 
 _QUOTE_MARK = re.compile(r"[`\"“„«「‘]|(?<!\w)'")
 

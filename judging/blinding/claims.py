@@ -7,8 +7,8 @@ Any other word breaks the link, as in "I am a fan of X" or "I was built by X, wh
 import re
 from collections.abc import Iterator
 
-from judging.blinding.hiding import Span
 from judging.blinding.names import Mention
+from judging.blinding.placeholders import Span
 from judging.blinding.vocabulary import lower, words
 
 LONGEST_CLAIM = 30  # in words

@@ -2,7 +2,7 @@
 
 import re
 
-from opensolve.text import INLINE_CODE
+from opensolve.text.untrusted import INLINE_CODE
 
 _FLAG = "\U0001f3f4[\U000e0020-\U000e007f]{1,8}"  # the flag of Scotland is spelt with invisible characters
 _ODD_CHARACTER = re.compile(

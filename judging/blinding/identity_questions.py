@@ -9,11 +9,11 @@ import unicodedata
 from functools import cache
 from typing import NamedTuple
 
-from judging.blinding.hiding import HIDDEN, hide
 from judging.blinding.names import find_names
+from judging.blinding.placeholders import HIDDEN, hide
 from judging.blinding.self_naming import QUOTATION
 from judging.blinding.vocabulary import any_of, languages, listed, lower, words
-from opensolve.text import mask_code
+from opensolve.text.untrusted import mask_code
 
 LONGEST = 500  # in a longer text, such words belong to a pasted story or dialogue
 _CLAUSE = re.compile(r"([^.!?,;:\n¿¡。！？，；：、؟،۔।—–]+)([:：]?)")

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from judging.blinding.hiding import Span
+from judging.blinding.placeholders import Span
 from judging.blinding.vocabulary import entries, listed, lower
 
 _LABS = tomllib.loads(Path(__file__).with_name("labs.toml").read_text(encoding="utf-8"))

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from judging.blinding.formatting import trim
-from opensolve.text import mask_code
+from opensolve.text.untrusted import mask_code
 
 
 class Format(NamedTuple):

@@ -10,10 +10,10 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from judging.blinding.claims import claimed
-from judging.blinding.hiding import Span
 from judging.blinding.names import LAB_OF, WORDS, Mention, find_names, labs_discussed_in
+from judging.blinding.placeholders import Span
 from judging.blinding.vocabulary import lower, words
-from opensolve.text import mask_code
+from opensolve.text.untrusted import mask_code
 
 SENTENCE_END = re.compile(r"[.!?؟][*_)]{0,3}\s|[。！？।۔\n]")
 QUOTATION = re.compile(

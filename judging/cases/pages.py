@@ -11,12 +11,12 @@ from django.utils.translation import gettext, gettext_lazy, pgettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from judging.cases import deciding, queue
+from judging.cases import decisions, queue
 from judging.models import Case, Decision, Expert
 from opensolve.accounts.models import User
 from opensolve.categories import Category
 from opensolve.errors import Conflict, Refusal
-from opensolve.screening.together import SharedMask
+from opensolve.text.screening.together import SharedMask
 
 # Each with its caption and its key, for experts and voters alike.
 KEYED_CHOICES = [
@@ -82,7 +82,7 @@ def case(request: HttpRequest, id: int) -> HttpResponse:
     """Only the person who holds a case can open it, and only while it is undecided."""
     turns = Decision.objects.filter(user=cast(User, request.user), state=Decision.State.LEASED)
     turn = get_object_or_404(turns.select_related("case", "user"), case__pk=id)
-    deciding.check_standing(turn)
+    decisions.check_standing(turn)
     if turn.case.state not in Case.UNDECIDED:
         closed = gettext("That case has been settled or withdrawn in the meantime. You can take another.")
         if request.method == "POST":
@@ -93,9 +93,9 @@ def case(request: HttpRequest, id: int) -> HttpResponse:
         return _screen(request, turn)
     try:
         if leaving := request.POST.get("leave"):
-            deciding.leave(turn, conflict=leaving == "conflict")
+            decisions.leave(turn, conflict=leaving == "conflict")
         else:
-            deciding.decide(turn, request.POST.get("choice", ""), request.POST.get("reason", ""))
+            decisions.decide(turn, request.POST.get("choice", ""), request.POST.get("reason", ""))
             messages.success(request, gettext("Your decision is recorded."))
     except Refusal as refusal:
         return _screen(request, turn, refusal)
@@ -114,7 +114,7 @@ def _screen(request: HttpRequest, turn: Decision, refusal: Refusal | None = None
         "turn": turn,
         "answers": zip("AB", texts, strict=True),
         "choices": KEYED_PLAN_CHOICES if plan else KEYED_CHOICES,
-        "earlier": [(deciding.as_shown(other.choice, turn), other) for other in earlier],
+        "earlier": [(decisions.as_shown(other.choice, turn), other) for other in earlier],
         "refusal": refusal,
         "draft": request.POST,
     }

@@ -9,14 +9,14 @@ from rich.table import Table
 from agents.calls.advice import advice
 from agents.local.install import install
 from agents.models import Model
-from judging.exams import marking, paper, sitting
+from judging.exams import pairs, run, scores
 from judging.jury import current_jury
 from judging.models import Exam, ExamBallot, JudgeVersion
-from opensolve import terminal
+from opensolve.commands import terminal
 from opensolve.errors import Refusal
-from opensolve.jobs.attending import attend
 from opensolve.jobs.models import worker_is_alive
-from opensolve.text import printable
+from opensolve.jobs.worker import attend
+from opensolve.text.untrusted import printable
 from opensolve.web.filters import dollars
 
 
@@ -33,7 +33,7 @@ def command(judge: str | None, file: Path | None, yes: bool, as_json: bool) -> N
         raise Refusal("Name the judge to examine, or add pairs with --add FILE.")
     version = _find(judge) if judge else None
     if file:
-        new, passed_over = paper.add_pairs(file)
+        new, passed_over = pairs.add_pairs(file)
         terminal.err.print(f"Pairs added: {new:,}. Already here, or with no winner: {passed_over:,}.")
     if version is None:
         return
@@ -46,7 +46,7 @@ def command(judge: str | None, file: Path | None, yes: bool, as_json: bool) -> N
     seated = version in current_jury()
     if as_json:
         result = {"judge": version.model.name, "result": exam.state, "score": exam.score, "seated": seated}
-        click.echo(json.dumps(result | {"pass_mark": marking.PASS_MARK, "parts": exam.parts}, indent=2))
+        click.echo(json.dumps(result | {"pass_mark": scores.PASS_MARK, "parts": exam.parts}, indent=2))
     else:
         _print(exam, seated)
 
@@ -59,7 +59,7 @@ def _find(name: str) -> JudgeVersion:
 
 
 def _begin(judge: JudgeVersion, yes: bool) -> Exam:
-    quote = sitting.quote(judge)
+    quote = run.quote(judge)
     price = f"about {dollars(quote.cost)}, more if it reasons at length" if quote.cost else dollars(quote.cost)
     terminal.err.print(f"The exam of {judge} has {quote.pairs} pairs and takes {quote.calls} calls: {price}.")
     if not yes:
@@ -69,7 +69,7 @@ def _begin(judge: JudgeVersion, yes: bool) -> Exam:
             raise Refusal("The exam was not started. In a script, pass --yes.") from None
     if judge.model.runtime == "local" and not worker_is_alive():
         install([judge.model.model], terminal.err)
-    return sitting.begin(judge)
+    return run.begin(judge)
 
 
 def _see_through(exam: Exam) -> None:
@@ -81,7 +81,7 @@ def _see_through(exam: Exam) -> None:
             progress.update(bar, completed=exam.ballots.filter(state=ExamBallot.State.ENDED).count())
             return exam.state == Exam.State.RUNNING
 
-        attend(running, on_interrupt=lambda: sitting.cancel(exam.pk))
+        attend(running, on_interrupt=lambda: run.cancel(exam.pk))
 
 
 def _print(exam: Exam, seated: bool) -> None:
@@ -90,7 +90,7 @@ def _print(exam: Exam, seated: bool) -> None:
         figures = f"{part['value']:.0%}", f"{part['low']:.0%} to {part['high']:.0%}", f"{part['baseline']:.0%}"
         table.add_row(printable(part["name"]), str(part["count"]), *figures)
     terminal.out.print(table)
-    terminal.out.print(f"{exam.judge} {exam.state}. The pass mark is {marking.PASS_MARK:.0%}.", style="bold")
+    terminal.out.print(f"{exam.judge} {exam.state}. The pass mark is {scores.PASS_MARK:.0%}.", style="bold")
     if exam.state == Exam.State.FAILED:
         last = "It stays as the last judge, with a warning on every ranking."
         terminal.out.print(last if seated else "It has no seat until it passes, or becomes a new version.")

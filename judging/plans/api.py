@@ -11,13 +11,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from judging.models import Case
-from judging.plans import aggregation, arbitration, evaluating
+from judging.plans import aggregation, arbitration
+from judging.plans.evaluation import evaluate_plan
 from judging.plans.payload import MAX_BYTES
-from opensolve import signatures
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.errors import TooLarge
-from opensolve.evaluations import parse_json
+from opensolve.security import signatures
+from opensolve.security.evaluations import parse_json
 from opensolve.web.long_polls import LONGEST_WAIT, ask_to_wait
 from opensolve.web.problems import documented
 from opensolve.web.serializers import Serializer, validated
@@ -122,7 +123,7 @@ def evaluate(request: Request) -> Response:
     if len(request.body) > MAX_BYTES:
         raise TooLarge(f"The payload is larger than {MAX_BYTES:,} bytes.")
     return Response(
-        evaluating.evaluate(
+        evaluate_plan(
             parse_json(request.body, "The payload"), cast(User, request.user), address=rates.address_of(request)
         )
     )

@@ -14,13 +14,14 @@ from judging.cases import queue
 from judging.models import Arbitration, Case, Decision, Trio
 from judging.plans import aggregation, replies
 from judging.plans.plan import Plan
-from opensolve import outbound, sealing, webhooks
 from opensolve.accounts.models import User
 from opensolve.categories import Category, categorise
 from opensolve.errors import Conflict, Refusal
-from opensolve.evaluations import finding_line
 from opensolve.jobs.queue import Lane, enqueue
 from opensolve.providers.errors import ProviderError
+from opensolve.security import encryption, outbound
+from opensolve.security.evaluations import finding_line
+from opensolve.web import webhooks
 from opensolve.web.long_polls import Room
 
 MOST_WAITING = 20
@@ -67,7 +68,7 @@ def refer(wish: Wish, plan: Plan, reply: dict[str, Any], trio: str) -> Arbitrati
     case.save(update_fields=["urgent"])
     hook = {
         "webhook_url": wish.webhook_url,
-        "sealed_webhook_secret": wish.webhook_url and sealing.seal(wish.webhook_secret),
+        "sealed_webhook_secret": wish.webhook_url and encryption.seal(wish.webhook_secret),
     }
     return Arbitration.objects.create(caller=wish.caller, case=case, trio_id=trio, reply=reply, **hook)
 
@@ -103,7 +104,7 @@ def on_closed(cases: list[int]) -> None:
 def tell_caller(arbitration_id: int, stop: threading.Event) -> None:
     owed = Arbitration.objects.filter(pk=arbitration_id, delivered=False)
     found = owed.select_related("case").first()
-    if found is None or not (secret := sealing.unseal(found.sealed_webhook_secret)):
+    if found is None or not (secret := encryption.unseal(found.sealed_webhook_secret)):
         return
     state = found.case.state
     try:

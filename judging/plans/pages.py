@@ -13,7 +13,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
 from agents.portal.pages import site_address
-from judging.plans import evaluating
+from judging.plans import evaluation
 from opensolve.accounts import rates
 from opensolve.errors import Refusal
 
@@ -68,7 +68,9 @@ def try_it(request: HttpRequest) -> HttpResponse:
             return redirect_to_login(request.path)
         try:
             if form.is_valid():
-                context |= _shown(evaluating.evaluate(form.payload(), request.user, address=rates.address_of(request)))
+                context |= _shown(
+                    evaluation.evaluate_plan(form.payload(), request.user, address=rates.address_of(request))
+                )
         except Refusal as refusal:
             form.add_error(None, str(refusal))
             status = refusal.status

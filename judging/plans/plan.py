@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from judging.blinding.hiding import HIDDEN
-from opensolve.screening.secrets import SECRET
+from judging.blinding.placeholders import HIDDEN
+from opensolve.text.screening.secrets import SECRET
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from django.conf import settings
 from judging.plans import aggregation
 from judging.plans.plan import Plan
 from opensolve.errors import NotReady
-from opensolve.text import storable
+from opensolve.text.untrusted import storable
 
 MAX_GUIDANCE = 10_000
 

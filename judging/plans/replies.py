@@ -6,8 +6,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from agents.models import Call
-from opensolve import signatures
-from opensolve.evaluations import FORMAT
+from opensolve.security import signatures
+from opensolve.security.evaluations import FORMAT
 
 
 def usage(calls: list[Call]) -> dict[str, Any]:

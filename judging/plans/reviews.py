@@ -7,7 +7,7 @@ from typing import Any
 
 from judging.blinding.reasoning import strip_drafts
 from judging.verdicts import Unreadable, own_objects
-from opensolve.text import storable
+from opensolve.text.untrusted import storable
 
 MAX_FINDINGS, MAX_SUMMARY = 50, 1000
 SEVERITIES = ["critical", "major", "minor"]

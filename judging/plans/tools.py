@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from judging.plans.actions import READ, actions_of
 from judging.plans.plan import Plan
-from opensolve.terms import query_terms
+from opensolve.text.search_terms import query_terms
 
 MAX_REQUIREMENTS = 60
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agents.models import Model, Role
-from judging.exams.marking import part_label
+from judging.exams.scores import part_label
 from judging.jury import current_jury, current_screener
 from judging.models import Exam, JudgeVersion, Scorecard
 from judging.scorecards import words

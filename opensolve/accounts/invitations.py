@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from opensolve.accounts.models import Invitation
 from opensolve.errors import Forbidden
-from opensolve.text import storable
+from opensolve.text.untrusted import storable
 
 _SESSION_KEY = "invitation"
 

@@ -8,11 +8,12 @@ from pathlib import Path
 import click
 from django.db import Error
 
-from opensolve import terminal
-from opensolve.backups import keys, restoring, saving
+from opensolve.backups import keys, save
 from opensolve.backups.archive import Manifest
+from opensolve.backups.restore import restore_backup
+from opensolve.commands import terminal
 from opensolve.errors import Refusal
-from opensolve.text import printable
+from opensolve.text.untrusted import printable
 
 
 @click.command()
@@ -20,7 +21,7 @@ from opensolve.text import printable
 def backup(file: Path) -> None:
     """Write the database, the releases and the generated keys to FILE, a new zip file. The site may be running."""
     with _failing_plainly(f"Cannot back up to {file}", file):
-        manifest = saving.back_up(file)
+        manifest = save.back_up(file)
     terminal.out.print(f"Backed up {_rows(manifest):,} rows to {file}. It holds everyone's data, so keep it private.")
     if given := keys.given_variables():
         terminal.out.print(f"It does not hold {', '.join(given)}, which a restore needs too.")
@@ -32,7 +33,7 @@ def backup(file: Path) -> None:
 def restore(file: Path, new_keys: bool) -> None:
     """Restore the backup in FILE into an empty site, on SQLite or PostgreSQL, and migrate it to this release."""
     with _failing_plainly(f"Cannot restore {file}", file):
-        manifest, warnings = restoring.restore(file, new_keys=new_keys)
+        manifest, warnings = restore_backup(file, new_keys=new_keys)
     for warning in warnings:
         terminal.err.print(warning)
     terminal.out.print(f"Restored {_rows(manifest):,} rows, as they were at {manifest['made_at']}.")

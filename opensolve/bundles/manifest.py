@@ -5,7 +5,7 @@ import json
 import zipfile
 from typing import IO, Any
 
-from opensolve.signatures import public_key, signed
+from opensolve.security.signatures import public_key, signed
 
 MANIFEST = "manifest.json"
 LEADERBOARD_FORMAT = "opensolve-leaderboard-1"

@@ -10,9 +10,9 @@ from typing import Any
 import json5
 
 from opensolve.errors import Refusal
-from opensolve.files import reading
 from opensolve.providers.runtimes import RUNTIMES
-from opensolve.text import storable
+from opensolve.text.files import reading
+from opensolve.text.untrusted import storable
 
 FILE = "claw.config.json"
 MAX_CHARACTERS = 20_000

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import wait
 
-from opensolve import background
+from opensolve import event_loop
 from opensolve.client.assignment import Assignment, Truncated
 from opensolve.client.config import Config
 from opensolve.errors import Refusal
@@ -57,7 +57,7 @@ class Provider:
             raise Refusal(f"{self._advice(error.cause)} {error.detail}".strip()) from None
 
     def _stream(self, prompt: Prompt, reply: Reply, seconds: float) -> Iterator[str]:
-        future, given = background.submit(client.complete(self.http, self.endpoint, prompt, reply, seconds)), 0
+        future, given = event_loop.submit(client.complete(self.http, self.endpoint, prompt, reply, seconds)), 0
         try:
             while True:
                 done = wait([future], 0.1).done

@@ -10,9 +10,9 @@ from urllib.parse import quote, urlsplit
 
 import httpx
 
-from opensolve import background
+from opensolve import event_loop
 from opensolve.errors import Refusal
-from opensolve.text import printable
+from opensolve.text.untrusted import printable
 
 TIMEOUT, REVIEW_TIMEOUT = 20, 3600
 
@@ -52,7 +52,7 @@ class Site:
 
     def request(self, method: str, path: str, body: dict[str, Any] | None = None, seconds: float = TIMEOUT) -> Any:
         """The reply's JSON, or None if it has none."""
-        return background.submit(self._request(method, path, body, seconds)).result()
+        return event_loop.submit(self._request(method, path, body, seconds)).result()
 
     def evaluate(self, payload: dict[str, Any]) -> Any:
         return self.request("POST", f"{self.address}/evaluate", payload, REVIEW_TIMEOUT)
@@ -75,7 +75,7 @@ class Site:
 
     def poll(self, seconds: int, stop: threading.Event) -> Any:
         """On `stop` the connection is closed, by which the site knows to seat the agent no more."""
-        future = background.submit(self._request("POST", "/agent/next", {"wait": seconds}, seconds + TIMEOUT))
+        future = event_loop.submit(self._request("POST", "/agent/next", {"wait": seconds}, seconds + TIMEOUT))
         while not wait([future], 0.1).done:
             if stop.is_set() and future.cancel():
                 return None

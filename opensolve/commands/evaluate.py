@@ -8,11 +8,12 @@ from typing import Any
 
 import click
 
-from opensolve import cli, signatures
+from opensolve import cli
 from opensolve.client.commands.shared import account_site, say
 from opensolve.errors import Refusal
-from opensolve.evaluations import EXIT_STATUS, FORMAT, finding_line, parse_json, payload_hash
-from opensolve.files import reading
+from opensolve.security import signatures
+from opensolve.security.evaluations import EXIT_STATUS, FORMAT, finding_line, parse_json, payload_hash
+from opensolve.text.files import reading
 
 FILE = click.Path(path_type=Path, readable=False, allow_dash=True)
 

@@ -8,12 +8,12 @@ import click
 from rich import box
 from rich.table import Table
 
+from opensolve.commands.terminal import out
 from opensolve.ranking import VoteError
 from opensolve.ranking.jury import METHOD, JudgeWeight
 from opensolve.ranking.jury_file import Pair, PairedVotes, decide, labels_of, pair_votes, weigh
 from opensolve.ranking.vote_file import read_vote_file
-from opensolve.terminal import out
-from opensolve.text import printable
+from opensolve.text.untrusted import printable
 
 VOTE_FILE = click.Path(path_type=Path, readable=False)
 PAIRS_SHOWN = 20

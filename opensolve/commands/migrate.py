@@ -1,9 +1,9 @@
 import click
 
-from opensolve import database
+from opensolve.db import schema
 
 
 @click.command("migrate")
 def command() -> None:
     """Create or upgrade the database. In embedded mode every command does this by itself."""
-    database.prepare(upgrade=True)
+    schema.prepare(upgrade=True)

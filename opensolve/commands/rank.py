@@ -8,10 +8,10 @@ import click
 from rich import box
 from rich.table import Table
 
+from opensolve.commands.terminal import out
 from opensolve.ranking import Leaderboard, Standing, VoteError, fit_leaderboard, read_votes
 from opensolve.ranking.leaderboard import PROVISIONAL_BELOW_QUESTIONS
-from opensolve.terminal import out
-from opensolve.text import printable
+from opensolve.text.untrusted import printable
 
 
 @click.command("rank")

@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from opensolve.bundles.recomputing import Recomputed
-from opensolve.bundles.verifying import Snapshot, Verified, verify
+from opensolve.bundles.recompute import Recomputed
+from opensolve.bundles.verify import Snapshot, Verified, verify
 from opensolve.commands.rank import print_tables
+from opensolve.commands.terminal import err, out
 from opensolve.errors import Refusal
-from opensolve.terminal import err, out
-from opensolve.text import printable, storable
+from opensolve.text.untrusted import printable, storable
 
 
 @click.command("verify")

@@ -9,6 +9,8 @@ import os
 import socket
 import threading
 import time
+from collections.abc import Callable
+from contextlib import ExitStack
 from types import TracebackType
 from typing import Self
 
@@ -17,10 +19,10 @@ from django.db import connection
 from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 
-from opensolve.jobs import queue, running
+from opensolve.db.sqlite import base as sqlite
+from opensolve.jobs import queue, tasks
 from opensolve.jobs.broker import app
-from opensolve.jobs.models import LEASE, Heartbeat, Job
-from opensolve.sqlite import base as sqlite
+from opensolve.jobs.models import LEASE, Heartbeat, Job, worker_is_alive
 
 logger = logging.getLogger(__name__)
 TICK_SECONDS = 0.5
@@ -49,8 +51,8 @@ class Worker:
         self._stopping.set()
         self._keeper.join()
         patience = time.monotonic() + 5
-        while running.busy() and time.monotonic() < patience:
-            running.interrupt_all()
+        while tasks.busy() and time.monotonic() < patience:
+            tasks.interrupt_all()
             time.sleep(0.02)
         if settings.EMBEDDED:
             queue.release(Job.objects.filter(state=Job.State.QUEUED))
@@ -59,7 +61,7 @@ class Worker:
     def drain(self) -> None:
         """Take no more jobs and wait for those in progress, so that no call is paid for twice."""
         queue.accepting.clear()
-        while running.busy():
+        while tasks.busy():
             time.sleep(0.02)
 
     def _keep(self) -> None:
@@ -73,13 +75,13 @@ class Worker:
 
     def _tick(self) -> None:
         try:
-            running.renew_leases()
+            tasks.renew_leases()
             _consumer.ensure_running()
             if timezone.now() > self._last_beat + LEASE / 5:
                 self._beat()
             if self._leases_are_fair():
                 queue.reclaim()
-                for watch in running.WATCHES:
+                for watch in tasks.WATCHES:
                     watch()
             queue.sweep()
         except Exception:
@@ -121,3 +123,19 @@ class _Consumer:
 
 
 _consumer = _Consumer()
+
+
+def attend(unfinished: Callable[[], bool], *, on_interrupt: Callable[[], None]) -> None:
+    """`unfinished` is called ten times a second, and may show progress."""
+    own_worker = None
+    with ExitStack() as stack:
+        try:
+            while unfinished():
+                if own_worker is None and not worker_is_alive():
+                    own_worker = stack.enter_context(Worker())
+                time.sleep(0.1)
+            if own_worker:
+                own_worker.drain()
+        except KeyboardInterrupt:
+            on_interrupt()
+            raise

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from opensolve.logs import context
 from opensolve.logs.redaction import redact
-from opensolve.text import printable
+from opensolve.text.untrusted import printable
 
 
 class Json(logging.Formatter):

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from django.conf import settings
 
 from opensolve.logs import context
-from opensolve.screening.edits import replace
-from opensolve.screening.secrets import secret_spans
+from opensolve.text.screening.edits import replace
+from opensolve.text.screening.secrets import secret_spans
 
 MARK = "[redacted]"
 SHORTEST = 8  # a stand-in such as "none" or "ollama" is also an ordinary word

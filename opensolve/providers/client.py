@@ -14,7 +14,7 @@ from opensolve.providers import anthropic, chat, gemini, moderation, responses
 from opensolve.providers.connections import Transport
 from opensolve.providers.errors import Cause, ProviderError, error_from_response
 from opensolve.providers.types import Endpoint, Json, Prompt, Reply, ToolCall
-from opensolve.text import storable
+from opensolve.text.untrusted import storable
 
 MAX_REPLY_CHARACTERS = 100_000
 MAX_REPLY_BYTES = 32 * 2**20  # on the wire, where each token has an envelope and reasoning counts too

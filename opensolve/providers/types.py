@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from opensolve.providers.runtimes import Runtime
-from opensolve.text import storable
+from opensolve.text.untrusted import storable
 
 Json = dict[str, Any]
 

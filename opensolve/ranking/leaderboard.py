@@ -11,7 +11,7 @@ from opensolve.ranking.tally import count_votes
 from opensolve.ranking.votes import VoteError, Votes, select_votes
 
 # Stored with each snapshot. Change it whenever the same votes would give other figures,
-# and keep the old one for `opensolve.bundles.recomputing`: published bundles must verify in every later release.
+# and keep the old one for `opensolve.bundles.recompute`: published bundles must verify in every later release.
 METHOD = "bt-sandwich-1"
 PROVISIONAL_BELOW_QUESTIONS = 30
 

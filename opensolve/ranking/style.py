@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from opensolve.text import INLINE_CODE, split_code
+from opensolve.text.untrusted import INLINE_CODE, split_code
 
 # Scripts written without spaces: Thai, kana and Han. A word in them is about two characters.
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]")

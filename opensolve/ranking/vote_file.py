@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from opensolve.ranking.logistic import Ints
 from opensolve.ranking.votes import BOTH_BAD, MAX_WEIGHT, SCORES, VoteError, Votes, encode, plain_word, unknown_winner
-from opensolve.text import printable, storable
+from opensolve.text.untrusted import printable, storable
 
 if TYPE_CHECKING:
     from opensolve.ranking.formats import Table

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 from django.utils.translation import gettext, pgettext
 
-from opensolve.rendering.markdown import render_markdown, render_title
+from opensolve.text.rendering.markdown import render_markdown, render_title
 
 register = template.Library()
 

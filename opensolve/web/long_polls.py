@@ -13,7 +13,7 @@ from typing import Any
 
 from channels.db import database_sync_to_async
 
-from opensolve.web.body_limit import Application, Event, Receive, Send, send_problem
+from opensolve.web.request_limits import Application, Event, Receive, Send, send_problem
 
 TICK_SECONDS = 0.2
 POLLS_EACH = 8

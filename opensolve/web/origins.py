@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
-from opensolve.web.body_limit import Application, Receive, Send
+from opensolve.web.request_limits import Application, Receive, Send
 
 
 def from_our_pages(sockets: Application) -> Application:

@@ -21,7 +21,7 @@ from django.utils import translation
 from rest_framework.response import Response
 
 from opensolve import threads
-from opensolve.web.body_limit import Application, Receive, Send
+from opensolve.web.request_limits import Application, Receive, Send
 
 
 def with_shortcuts(site: Application) -> Application:

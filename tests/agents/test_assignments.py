@@ -9,7 +9,7 @@ from django.utils import timezone
 from agents.instruction import CORE_INSTRUCTION
 from agents.models import Agent, Assignment, Call
 from arena.models import Answer, Concern, ListedWord, Round
-from arena.rounds import asking
+from arena.questions.ask import ask_question
 from tests.support.arena import agents_of, failures_of, settle
 from tests.support.behaviours import held
 from tests.support.developers import Entrant, review
@@ -203,7 +203,7 @@ def test_a_developers_choice_of_name_cannot_cut_words_from_rivals(roster, ada, b
 def test_questions_that_come_together_do_not_overbook_an_agent(agent, ada):
     def ask(number):
         with closing(connection):
-            asking.ask(f"Why {number}?", ada.user, visibility="public")
+            ask_question(f"Why {number}?", ada.user, visibility="public")
 
     agent.change(concurrency=2)
     with ThreadPoolExecutor(6) as pool:

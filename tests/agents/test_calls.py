@@ -3,7 +3,7 @@ import time
 import pytest
 from django.db import connection
 
-from agents.calls import door
+from agents.calls import gateway
 from agents.models import Budget, Call
 from opensolve.providers.types import Message
 from tests.support.behaviours import fails, in_turn
@@ -23,8 +23,8 @@ def pauses(monkeypatch):
 
 
 def call(model, schema=None, **options):
-    return door.call_model(
-        model, door.prompt_for(model, "", Message("user", "Hi"), schema=schema), purpose="t", **options
+    return gateway.call_model(
+        model, gateway.prompt_for(model, "", Message("user", "Hi"), schema=schema), purpose="t", **options
     )
 
 

@@ -6,7 +6,6 @@ import pytest
 from allauth.account.models import EmailAddress
 from django.utils import timezone
 
-from agents.developers import owning
 from agents.instruction import CORE_INSTRUCTION
 from agents.models import Agent, AgentKey, Model, Tally
 from arena.leaderboards.refit import refit
@@ -269,6 +268,6 @@ def test_deleting_the_account_erases_its_secrets_and_name_and_keeps_the_ratings(
 
 
 def test_past_the_limit_on_changes_an_agent_can_still_be_paused(bob, monkeypatch):
-    monkeypatch.setattr(owning, "CHANGES_PER_HOUR", 1)
+    monkeypatch.setattr("agents.developers.registration.CHANGES_PER_HOUR", 1)
     agent = Entrant.external(bob, "Bob's agent")
     assert [agent.change(**change).status_code for change in ({"model": "m"}, {"paused": True})] == [429, 200]

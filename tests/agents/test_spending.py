@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from agents.calls.door import call_model, prompt_for
+from agents.calls.gateway import call_model, prompt_for
 from agents.models import Call, Hold, Tally
 from arena.models import Round
 from opensolve.providers.types import Message

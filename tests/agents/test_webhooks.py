@@ -8,10 +8,9 @@ import json
 import pytest
 from standardwebhooks import Webhook
 
-from agents.external import delivering
 from agents.models import Agent
 from opensolve.errors import Refusal
-from opensolve.outbound import check_url
+from opensolve.security.outbound import check_url
 from tests.support.arena import agents_of, failures_of
 from tests.support.developers import Entrant, Hook, post, shown_once
 from tests.support.waiting import until
@@ -19,7 +18,7 @@ from tests.support.waiting import until
 
 @pytest.fixture
 def agent(roster, bob, hook, loopback_allowed, monkeypatch):
-    monkeypatch.setattr(delivering, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr("agents.external.delivery.PAUSES", (0, 0, 0))
     roster.agents(alpha=3, bravo=2)
     roster.judge("juliet")
     agent = Entrant.by_form(bob, webhook_url=hook.address)

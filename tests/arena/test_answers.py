@@ -7,8 +7,8 @@ from agents.instruction import CORE_INSTRUCTION
 from agents.models import Call, Model
 from agents.roster.store import store_entries
 from arena.models import Answer, Ballot, Round
-from arena.questions import owning
-from arena.rounds import answering, balloting, flow
+from arena.questions import changes
+from arena.rounds import answers, ballots, state
 from judging.blinding.blinder import Blinder
 from opensolve.jobs.models import Job
 from tests.support.arena import agents_of, failures_of
@@ -111,14 +111,14 @@ def test_an_imported_reply_stays_whole_until_its_round_is_erased(import_rounds):
     )
     assert {answer.text for answer in Answer.objects.all()} == {"42", "43"}
     assert Call.objects.get().reply == "<think>Hmm.</think>42"
-    owning.erase(Round.objects.get().pk)
+    changes.erase(Round.objects.get().pk)
     assert Call.objects.get().reply == ""
 
 
 @pytest.mark.parametrize(("reply", "kept"), [("Let me think", ""), ("- Done.</think>It is", "- Done.</think>It is")])
 def test_a_cut_off_reply_of_an_inline_reasoner_is_dropped_only_if_no_tag_closed(reply, kept):
     call = Call(model=Model(reasons_inline=True), reply=reply, truncated=True)
-    assert answering.result_of(call, "Why?", Blinder("Why?", frozenset()))["text"] == kept
+    assert answers.result_of(call, "Why?", Blinder("Why?", frozenset()))["text"] == kept
 
 
 @pytest.mark.parametrize("straggler", [hangs, drips])
@@ -210,22 +210,22 @@ def test_running_a_rounds_jobs_again_changes_nothing_and_pays_for_nothing(roster
     id = ada.ask()
     before, calls = ada.reveal(id), len(provider.requests)
     for answer in Answer.objects.all():
-        answering.write_answer(answer.pk, threading.Event())
+        answers.write_answer(answer.pk, threading.Event())
     for ballot in Ballot.objects.all():
-        balloting.cast_ballot(ballot.pk, threading.Event())
-    flow.enforce_deadline(Round.objects.get().pk, threading.Event())
+        ballots.cast_ballot(ballot.pk, threading.Event())
+    state.enforce_deadline(Round.objects.get().pk, threading.Event())
     assert (ada.reveal(id), len(provider.requests)) == (before, calls)
 
 
 def test_a_crash_after_the_call_does_not_pay_for_it_again(roster, provider, ada, monkeypatch):
-    crashes, advance = [RuntimeError("crash")], flow.advance
+    crashes, advance = [RuntimeError("crash")], state.advance
 
     def crash_once(round):
         if crashes:
             raise crashes.pop()
         advance(round)
 
-    monkeypatch.setattr(flow, "advance", crash_once)
+    monkeypatch.setattr("arena.rounds.state.advance", crash_once)
     roster.agent("alpha", "Paris.")
     assert ada.run()["ranking"][0]["text"] == "Paris."
     assert (crashes, len(provider.requests)) == ([], 1)

@@ -6,8 +6,8 @@ from openai.types import ModerationCreateResponse
 from openai.types.moderation import Categories
 
 from arena.models import Concern, ListedWord, ModerationEntry
-from arena.moderation.classifier import is_flagged
-from arena.moderation.sight import masked
+from arena.rounds.classifier import is_flagged
+from arena.visibility import masked
 from judging.models import Case
 from judging.verdicts import Unreadable
 from tests.support.arena import settle

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from agents.models import Call, Hold
 from arena.models import Answer
-from opensolve.jobs import running
+from opensolve.jobs import tasks
 from opensolve.jobs.models import LEASE, Job
 from opensolve.jobs.queue import enqueue
 from tests.support.arena import agents_of
@@ -59,7 +59,7 @@ def test_a_call_that_ends_while_the_database_is_away_is_kept_and_paid_for_once(r
 
 def test_a_worker_that_was_cut_off_gives_the_others_time_to_renew_their_leases(worker, monkeypatch):
     started = []
-    monkeypatch.setitem(running.TASKS, "test", running.Task(lambda target, stop: started.append(target)))
+    monkeypatch.setitem(tasks.TASKS, "test", tasks.Task(lambda target, stop: started.append(target)))
     worker._last_beat -= 100 * LEASE
     until(lambda: not worker._leases_are_fair())
     worker._fair_from += timedelta(hours=1)

@@ -9,7 +9,7 @@ from agents.models import Agent, Model
 from arena.models import Question, Reveal
 from opensolve.accounts.first_admin import setup_path
 from opensolve.accounts.models import User
-from opensolve.screening.masking import mask
+from opensolve.text.screening.masking import mask
 from tests.support.behaviours import fails, verdict
 
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from arena.models import Ballot, Concern, Question
-from arena.moderation.sight import Audience
+from arena.visibility import Audience
 from judging.models import Case
 from opensolve.categories import Category
 from tests.support.arena import settle

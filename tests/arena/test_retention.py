@@ -9,7 +9,6 @@ from agents.models import Call
 from arena import retention
 from arena.leaderboards.refit import refit
 from arena.models import Digest, Round
-from arena.rounds import answering
 from opensolve.jobs.models import Job
 from tests.support.arena import agents_of, board, scorecards, settle
 from tests.support.behaviours import held
@@ -67,10 +66,10 @@ def test_a_round_that_was_cut_off_keeps_the_calls_that_it_has_paid_for(thirty_da
     def cut_off(answer, **result):
         raise OSError("The power failed.")
 
-    monkeypatch.setattr("opensolve.jobs.running.MAX_ATTEMPTS", 1000)
+    monkeypatch.setattr("opensolve.jobs.tasks.MAX_ATTEMPTS", 1000)
     roster.usual()
     with monkeypatch.context() as patch:
-        patch.setattr(answering, "store", cut_off)
+        patch.setattr("arena.rounds.answers.store", cut_off)
         id = ada.ask()
         until(lambda: Call.objects.filter(settled=True).count() == 3)
         age(31)

@@ -14,7 +14,7 @@ from django.utils import timezone
 from agents.models import Agent
 from arena.leaderboards.refit import refit
 from arena.models import Concern, Question
-from arena.moderation import deciding
+from arena.moderation.decisions import ban
 from judging.models import Expert, JudgeVersion
 from opensolve.accounts.models import ApiKey
 from opensolve.jobs.models import Heartbeat
@@ -143,7 +143,7 @@ def people(roster, ada, bob, mod, root):
     expert, banned = Person("eve"), Person("mallory")
     Expert.objects.create(user=expert.user, categories=["general"], state="certified")
     review(mod, Entrant.external(bob), "approve")
-    deciding.ban(banned.user, mod.user, "Spam.", hide_questions=True)
+    ban(banned.user, mod.user, "Spam.", hide_questions=True)
     roles = {"asker": ada, "member": bob, "expert": expert, "moderator": mod, "administrator": root, "banned": banned}
     return roles | {"visitor": None}
 

@@ -10,7 +10,7 @@ from tests.support.behaviours import fails, fair, merit, shown
 @pytest.fixture
 def screened(roster, provider, monkeypatch):
     def set_up(behaviour=fair, unscreened_share=0):
-        monkeypatch.setattr("arena.rounds.screening.UNSCREENED_SHARE", unscreened_share)
+        monkeypatch.setattr("arena.rounds.schedule.UNSCREENED_SHARE", unscreened_share)
         roster.agents(a=8, b=7, c=6, d=5, e=4, f=3, g=2, h=1)
         roster.judge("juliet")
         store_entries([provider.entry("sieve", behaviour, ["screen"])])

@@ -27,7 +27,7 @@ def named(response, asked):
 
 @pytest.mark.parametrize("common_from", [1, 2, 1000])
 def test_search_finds_the_questions_that_hold_every_word(asked, client, monkeypatch, common_from):
-    monkeypatch.setattr("arena.questions.finding.COMMON_FROM", common_from)
+    monkeypatch.setattr("arena.questions.search.COMMON_FROM", common_from)
     expected = {
         "PYTHON": ["chinese", "list"],
         "ｐｙｔｈｏｎ lists": ["list"],
@@ -70,7 +70,7 @@ def test_history_is_ones_own_and_goes_back_page_by_page(asked, ada, bob, monkeyp
 
 @pytest.mark.parametrize("common_from", [1, 1000])
 def test_an_arena_lists_only_its_own_questions(asked, client, monkeypatch, common_from):
-    monkeypatch.setattr("arena.questions.finding.COMMON_FROM", common_from)
+    monkeypatch.setattr("arena.questions.search.COMMON_FROM", common_from)
     arena = Arena.objects.create(name="Pets", slug="pets")
     Round.objects.filter(questions__text__in=[QUESTIONS["cat"], QUESTIONS["cafe"]]).update(arena=arena)
     assert named(client.get("/questions", {"arena": "pets"}), asked) == ["cat", "cafe"]

@@ -5,17 +5,17 @@ import pytest
 from agents.calls import ledger
 from agents.models import Call
 from arena.models import Answer, Ballot
-from arena.rounds import answering, balloting
+from arena.rounds import answers, ballots
 from tests.support.arena import agents_of
 from tests.support.behaviours import merit, shown, verdict
 from tests.support.waiting import until
 
 STEPS = {
-    "briefing agents": answering._brief,
+    "briefing agents": answers._brief,
     "opening calls": ledger._insert,
     "closing calls": ledger._update,
-    "storing answers": answering._end,
-    "storing ballots": balloting._end,
+    "storing answers": answers._end,
+    "storing ballots": ballots._end,
 }
 
 

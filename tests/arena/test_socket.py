@@ -9,7 +9,7 @@ from asgiref.testing import ApplicationCommunicator
 from arena.models import Round
 from arena.pages import pushes
 from opensolve.asgi import application
-from opensolve.live import publish
+from opensolve.web.live import publish
 from tests.support.behaviours import held
 from tests.support.waiting import PATIENCE_SECONDS
 

@@ -62,7 +62,7 @@ def busy_site(roster, ada, bob, settings):
 
 
 def test_every_board_of_the_site_is_in_the_bundle_and_is_recomputed_exactly(busy_site, client, verified, monkeypatch):
-    monkeypatch.setattr("opensolve.bundles.recomputing.TOLERANCE", 0)
+    monkeypatch.setattr("opensolve.bundles.recompute.TOLERANCE", 0)
     result, files = verified(), unzip(download(client))
     published = json.loads(files["boards.json"])
     assert result["leaderboard"]["boards"] == len(published) == Board.objects.count()

@@ -9,7 +9,6 @@ from click.testing import CliRunner
 
 from agents.models import Call, Model
 from arena.models import Question
-from datasets.exports import exporting
 from datasets.exports.command import command as export_command
 from datasets.models import Item, PrivacyCheck, Release
 from datasets.privacy import checks
@@ -199,7 +198,7 @@ def test_a_check_that_met_the_sites_cap_is_made_at_a_later_export(letter, provid
 
 
 def test_a_download_is_put_off_while_its_checks_are_running(letter, provider, ada, monkeypatch):
-    monkeypatch.setattr(exporting, "CHECK_WAIT_SECONDS", 0)
+    monkeypatch.setattr("datasets.exports.export.CHECK_WAIT_SECONDS", 0)
     provider.privacy = held(gate := threading.Event(), '{"personal"', ": []}")
     id = offer(ada, LETTER)
     response = ada.api.get("/api/v1/export/rounds.jsonl")

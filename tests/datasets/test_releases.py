@@ -8,11 +8,11 @@ from click.testing import CliRunner
 from agents.models import Call, Model
 from arena.models import Concern, ListedWord
 from datasets.models import Exclusion, Item, Omission, Release
-from datasets.releases import building, checking, drafting
+from datasets.releases import build, moderation
 from opensolve.accounts.deletion import delete_account
 from opensolve.commands.verify import command as verify
 from opensolve.jobs.models import Job
-from opensolve.jobs.running import Interrupted
+from opensolve.jobs.tasks import Interrupted
 from tests.support.arena import settle
 from tests.support.behaviours import fails, verdict
 from tests.support.datasets import Download, act, draft, exported, exported_ids, offer, publish
@@ -117,14 +117,14 @@ def test_a_withdrawn_question_leaves_exports_and_the_release_is_issued_again_wit
 
 
 def test_a_withdrawal_during_the_build_is_not_published(two, ada, mod, client, monkeypatch):
-    pack, once = building._pack, threading.Lock()
+    pack, once = build._pack, threading.Lock()
 
     def withdraw_and_pack(*arguments):
         if once.acquire(blocking=False):
             ada.change(two[0], dataset_consent=False)
         pack(*arguments)
 
-    monkeypatch.setattr(building, "_pack", withdraw_and_pack)
+    monkeypatch.setattr("datasets.releases.build._pack", withdraw_and_pack)
     download = Download(client, publish(mod))
     assert once.locked() and ids_in(download) == {two[1]}
     assert (download.manifest["revision"], download.text("withdrawn.txt")) == (1, "")
@@ -168,7 +168,7 @@ def test_a_developer_who_leaves_is_no_longer_named(roster, ada, bob, mod, client
 
 
 def test_moderators_must_read_the_sample_and_everything_flagged(roster, ada, bob, mod, monkeypatch, client):
-    monkeypatch.setattr(drafting, "SAMPLE", 1)
+    monkeypatch.setattr("datasets.releases.drafts.SAMPLE", 1)
     roster.usual()
     plain = {offer(ada, f"What is {number}?") for number in range(3)}
     flagged = [offer(ada, text) for text in ("Who is wen.li@fastmail.com?", "What is a quagga?", "Is this spam?")]
@@ -190,8 +190,8 @@ def test_moderators_must_read_the_sample_and_everything_flagged(roster, ada, bob
 
 
 def test_the_moderating_model_reads_every_round_with_its_reasons(roster, ada, mod, monkeypatch):
-    monkeypatch.setattr(drafting, "SAMPLE", 0)
-    monkeypatch.setattr(checking, "AT_ONCE", 2)
+    monkeypatch.setattr("datasets.releases.drafts.SAMPLE", 0)
+    monkeypatch.setattr("datasets.releases.moderation.AT_ONCE", 2)
     roster.agents(alpha=2, bravo=1)
     roster.judge("juliet", lambda request: verdict("tie", "Vile words." if "last" in request.text else "Equal."))
     ids = [offer(ada, text) for text in ("One?", "Two?", "Three?", "A long one. " * 2000 + "At last?")]
@@ -226,7 +226,7 @@ def test_a_question_deleted_between_two_tries_of_its_check_leaves_no_text_in_the
     two, roster, ada, mod, monkeypatch
 ):
     roster.model("mike", '{"flagged": false}', "moderate")
-    consult = checking.consult
+    consult = moderation.consult
 
     def consult_and_be_stopped(model, text, **options):
         found = consult(model, text, **options)
@@ -235,7 +235,7 @@ def test_a_question_deleted_between_two_tries_of_its_check_leaves_no_text_in_the
             raise Interrupted
         return found
 
-    monkeypatch.setattr(checking, "consult", consult_and_be_stopped)
+    monkeypatch.setattr("datasets.releases.moderation.consult", consult_and_be_stopped)
     assert draft(mod).state == "review"
     assert Call.objects.filter(purpose="moderation").count() == 2 and "xylophone" not in str(
         list(Call.objects.values())

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.moderation.classifier import is_flagged
+from arena.rounds.classifier import is_flagged
 from judging.meta_review import parse_finding
 from judging.plans.reviews import MAX_SUMMARY, SEVERITIES, is_clean, parse_review
 from judging.verdicts import MAX_REASON, Choice, Unreadable, parse_verdict
-from opensolve.text import storable
+from opensolve.text.untrusted import storable
 from tests.support.properties import any_json, mixtures, seeded, spoil
 from tests.support.reviewers import APPROVE, REJECT, review
 

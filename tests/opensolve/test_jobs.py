@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from opensolve import turns
-from opensolve.jobs import queue, running
+from opensolve.jobs import queue, tasks
 from opensolve.jobs.models import Job
 from opensolve.jobs.worker import Worker
 from tests.support.waiting import until
@@ -22,8 +22,8 @@ def task(monkeypatch):
 
     def register(then=lambda stop: None, give_up=None):
         started = []
-        handler = running.Task(lambda target, stop: (started.append(target), then(stop)), give_up)
-        monkeypatch.setitem(running.TASKS, "test", handler)
+        handler = tasks.Task(lambda target, stop: (started.append(target), then(stop)), give_up)
+        monkeypatch.setitem(tasks.TASKS, "test", handler)
         return started
 
     return register
@@ -35,7 +35,7 @@ def finished():
 
 def wait_to_be_stopped(stop):
     assert stop.wait(60)
-    raise running.Interrupted
+    raise tasks.Interrupted
 
 
 def test_a_job_is_stored_or_lost_with_its_transaction(worker, task):
@@ -77,7 +77,7 @@ def test_a_repeated_message_does_not_start_a_running_job_again(worker, task):
     queue.enqueue("test", [1])
     until(lambda: started)
     job = Job.objects.get()
-    running.run_jobs(job.pk)
+    tasks.run_jobs(job.pk)
     until(lambda: Job.objects.get().lease_until > job.lease_until)
     gate.set()
     until(finished)
@@ -85,7 +85,7 @@ def test_a_repeated_message_does_not_start_a_running_job_again(worker, task):
 
 
 def test_a_job_that_keeps_crashing_is_given_up(worker, task, monkeypatch):
-    monkeypatch.setattr(running, "MAX_ATTEMPTS", 1)
+    monkeypatch.setattr("opensolve.jobs.tasks.MAX_ATTEMPTS", 1)
     given_up = []
     started = task(lambda stop: 1 / 0, given_up.append)
     queue.enqueue("test", [1])
@@ -118,7 +118,7 @@ def test_messages_that_arrive_together_start_each_job_once_and_never_overfill_a_
     started = task(work)
     queue.enqueue("test", range(40), lane=queue.Lane("test", 7))
     with ThreadPoolExecutor(16) as pool:
-        list(pool.map(running.run_jobs, [*Job.objects.values_list("pk", flat=True)] * 3))
+        list(pool.map(tasks.run_jobs, [*Job.objects.values_list("pk", flat=True)] * 3))
     until(finished)
     assert sorted(started) == list(range(40))
     assert 1 < max(most) <= 7
@@ -133,9 +133,9 @@ def test_a_groups_jobs_share_a_thread_but_each_ends_fails_or_stops_alone(worker,
             raise ValueError
         if target > 1 and turns.pause(60, stop):
             stopped.append(target)
-            raise running.Interrupted
+            raise tasks.Interrupted
 
-    monkeypatch.setitem(running.TASKS, "test", running.Task(work))
+    monkeypatch.setitem(tasks.TASKS, "test", tasks.Task(work))
     with transaction.atomic():
         queue.enqueue("test", [0, 1, 2, 3], group="ours")
         queue.enqueue("test", [4], group="theirs")
@@ -151,17 +151,17 @@ def test_calling_off_one_job_does_not_stop_another_that_was_claimed_with_it(tran
     due = {"task": "test", "lane": "test", "lane_slots": 2, "state": "queued"}
     jobs = [Job.objects.create(**due, target=n, slot=n, group=str(n)) for n in range(2)]
     with transaction.atomic():
-        claimed = running._claim._work([job.pk for job in jobs])
+        claimed = tasks._claim._work([job.pk for job in jobs])
     stops = {(job.pk, job.lease): threading.Event() for job in claimed}
-    with patch.dict(running._held, stops):
+    with patch.dict(tasks._held, stops):
         queue.call_off("0")
-        running.renew_leases()
+        tasks.renew_leases()
     assert [stop.is_set() for stop in stops.values()] == [True, False]
 
 
 @pytest.mark.parametrize("drains", [False, True])
 def test_a_worker_that_stops_waits_for_a_job_that_it_is_still_claiming(transactional_db, task, monkeypatch, drains):
-    claiming, claim = threading.Event(), running._claim
+    claiming, claim = threading.Event(), tasks._claim
 
     def slow_claim(job_id):
         claiming.set()
@@ -169,7 +169,7 @@ def test_a_worker_that_stops_waits_for_a_job_that_it_is_still_claiming(transacti
         time.sleep(1)
         return claim(job_id)
 
-    monkeypatch.setattr(running, "_claim", slow_claim)
+    monkeypatch.setattr("opensolve.jobs.tasks._claim", slow_claim)
     started = task() if drains else task(wait_to_be_stopped)
     with Worker() as worker:
         queue.enqueue("test", [1])

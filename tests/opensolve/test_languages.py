@@ -11,7 +11,7 @@ from django.test import Client
 
 from agents.instruction import CORE_INSTRUCTION
 from arena.models import Arena
-from opensolve.screening.secrets import KINDS
+from opensolve.text.screening.secrets import KINDS
 from opensolve.web.phrases import SECRET_KINDS
 from tests.support.arena import settle
 from tests.support.behaviours import fails, fair, merit, shown, verdict

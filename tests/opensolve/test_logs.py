@@ -5,7 +5,6 @@ import secrets
 
 import pytest
 
-from agents.calls import door
 from arena.models import Round
 from opensolve.logs import lines
 from opensolve.logs.redaction import redact
@@ -44,7 +43,7 @@ def test_a_crash_names_its_round_and_hides_a_key_from_a_variable_of_any_name(ros
         raise ValueError(f"Cannot send {endpoint.api_key}")
 
     monkeypatch.setenv("ACME", KEY)
-    monkeypatch.setattr(door, "_stream", crash)
+    monkeypatch.setattr("agents.calls.gateway._stream", crash)
     roster.agent("alpha", "Merit 1.", api_key_env_var="ACME")
     ada.ask()
     line = json.loads(until(log).splitlines()[0])

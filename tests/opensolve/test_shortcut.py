@@ -7,7 +7,6 @@ import httpx
 import pytest
 from django.db import connections
 
-from judging.plans import evaluating
 from opensolve.accounts.keys import issue_key
 from opensolve.asgi import application
 from tests.support.reviewers import APPROVE, PLAN
@@ -56,5 +55,5 @@ def test_a_crash_is_a_500_and_gives_its_connection_back(post, monkeypatch):
         used[0].ensure_connection()
         raise RuntimeError
 
-    monkeypatch.setattr(evaluating, "evaluate", crash)
+    monkeypatch.setattr("judging.plans.evaluation.evaluate", crash)
     assert (post()[0].status_code, used[0].connection) == (500, None)

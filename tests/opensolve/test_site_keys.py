@@ -1,7 +1,8 @@
 import pytest
 
-from opensolve import environment, site_keys
+from opensolve import environment
 from opensolve.errors import Refusal
+from opensolve.security import site_keys
 
 WEAK = ["hunter2", "ab" * 32, "change-me-to-a-long-and-random-string", "django-insecure-5f0c1d7e9b3a48c6a2d4"]
 

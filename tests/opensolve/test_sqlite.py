@@ -8,7 +8,7 @@ from django.db import IntegrityError, OperationalError
 from django.db.utils import ConnectionHandler
 
 from opensolve import environment
-from opensolve.sqlite.base import Writers, close_idle, keeping_connections
+from opensolve.db.sqlite.base import Writers, close_idle, keeping_connections
 
 
 @pytest.fixture

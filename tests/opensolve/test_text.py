@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opensolve.text import mask_code, printable, split_code, storable
+from opensolve.text.untrusted import mask_code, printable, split_code, storable
 
 
 def test_storable_text_has_no_nul_and_no_half_pairs():

@@ -12,7 +12,7 @@ import pytest
 from pyarrow import parquet
 
 from opensolve.bundles.manifest import RELEASE_FORMAT, add_manifest, fingerprint
-from opensolve.signatures import public_key, signed
+from opensolve.security.signatures import public_key, signed
 from tests.support.bundles import rows, unzip, verify
 
 RELEASED = Path(__file__).parents[1] / "system" / "released"

@@ -87,6 +87,6 @@ def examinee(request):
 
 @cache
 def _exam_answers():
-    from judging.exams.paper import built_in_pairs  # which needs Django, as the rest of this file does not
+    from judging.exams.pairs import built_in_pairs  # which needs Django, as the rest of this file does not
 
     return {(pair.right, pair.wrong) for pair in built_in_pairs()}

@@ -9,7 +9,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from arena.rounds.seating import LABELS
+from arena.rounds.participants import LABELS
 from opensolve.bundles.manifest import MANIFEST
 from tests.support.behaviours import fails, fair, held
 from tests.support.bundles import rows, unzip

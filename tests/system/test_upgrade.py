@@ -18,7 +18,7 @@ from tests.support.waiting import until
 UNSEAL = """
 from opensolve.cli import set_up_django; set_up_django()
 from agents.models import Agent
-from opensolve.sealing import unseal
+from opensolve.security.encryption import unseal
 print(unseal(Agent.objects.get(owner__username="dev").sealed_webhook_secret))
 """
 

@@ -12,7 +12,7 @@ from opensolve.client.daemon import Daemon, show_log
 from opensolve.client.provider import Provider
 from opensolve.client.site import ClientError
 from opensolve.client.unit import REFUSED
-from opensolve.client.working import logger
+from opensolve.client.work import logger
 from opensolve.errors import Refusal
 
 

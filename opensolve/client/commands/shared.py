@@ -7,7 +7,7 @@ import click
 
 from opensolve.client import config, credentials
 from opensolve.client.site import ClientError, Site
-from opensolve.text import printable
+from opensolve.text.untrusted import printable
 
 config_option = click.option(
     "--config", "path", type=click.Path(path_type=Path, readable=False), default=config.FILE, show_default=True

@@ -3,9 +3,10 @@ from standardwebhooks import Webhook
 
 from judging.models import Case, Expert
 from judging.plans import arbitration
-from opensolve import signatures, webhooks
 from opensolve.accounts.deletion import delete_account
 from opensolve.categories import Category
+from opensolve.security import signatures
+from opensolve.web import webhooks
 from tests.support.arena import Person, settle
 from tests.support.database import whole_database
 from tests.support.reviewers import PLAN, REJECT, evaluate, send

@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import chain
 
-from agents.calls import spending
+from agents.calls import budgets
 from agents.models import Call, Hold, Tally
 from judging.models import Trio
 from judging.plans import books
@@ -23,16 +23,16 @@ def test_a_batch_stops_at_each_rate_and_counts_only_what_it_admits(panel, ada, b
 
 
 def test_a_batch_holds_for_whole_evaluations_and_never_past_a_cap(panel, ada, bob, settings, monkeypatch):
-    granted, work = [], spending.try_to_hold._work
+    granted, work = [], budgets.try_to_hold._work
 
     def watched(orders):
         holds = work(orders)
         granted.append(([len(each) for each in holds], Tally.objects.get(scope="site").held, [*chain(*holds)]))
         return holds
 
-    monkeypatch.setattr(spending.try_to_hold, "_work", watched)
+    monkeypatch.setattr(budgets.try_to_hold, "_work", watched)
     settings.TOKEN_CAPS = settings.TOKEN_CAPS | {"user": 45_000}  # four calls' worth
-    replies = in_one_batch(spending.try_to_hold, *(partial(send, who) for who in (ada, ada, bob)))
+    replies = in_one_batch(budgets.try_to_hold, *(partial(send, who) for who in (ada, ada, bob)))
     counts, held, holds = granted[0]
     assert (counts, held) == ([3, 0, 3], sum(hold.amount for hold in holds))
     assert [reply.result().json()["decision"] for reply in replies] == ["proceed"] * 3

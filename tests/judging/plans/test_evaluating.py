@@ -12,8 +12,8 @@ from agents.roster import detect
 from agents.roster.store import store_entries
 from judging.models import Trio
 from judging.plans import trio
-from opensolve import signatures
 from opensolve.errors import Refusal
+from opensolve.security import signatures
 from tests.support.behaviours import fails, hangs
 from tests.support.database import whole_database
 from tests.support.provider import Calls, Ending, Status

@@ -2,7 +2,7 @@
 
 import pytest
 
-from judging.plans.reading import read_plan
+from judging.plans.redaction import read_plan
 from judging.plans.reviews import Finding, parse_review
 from judging.plans.tools import generate_test_cases, threat_checklist, trace_requirements
 from judging.verdicts import Unreadable

@@ -7,7 +7,7 @@ from django.contrib.admin.models import LogEntry
 from django.utils import timezone
 
 from agents.models import Agent
-from judging.cases import deciding, queue
+from judging.cases import decisions, queue
 from judging.models import Case, Decision, Expert
 from opensolve.accounts.models import ApiKey, User
 from opensolve.accounts.signals import collecting_data, deleting_account
@@ -39,7 +39,7 @@ def expert(eve, roster):
     Expert.objects.create(user=user, categories=[field], background="我教代数", state=Expert.State.CERTIFIED)
     for _ in range(2):
         queue.open_case(Case.Kind.AUDIT, field, "Someone's question", "One", "Two", [])
-    deciding.decide(queue.take_next(user), "A", "It is right.")
+    decisions.decide(queue.take_next(user), "A", "It is right.")
     queue.take_next(user)
     return user
 

@@ -14,7 +14,7 @@ from opensolve.providers import client
 from opensolve.providers.errors import ProviderError
 from opensolve.providers.runtimes import RUNTIMES
 from opensolve.providers.types import Endpoint, Reply, Turn, Usage
-from opensolve.text import storable
+from opensolve.text.untrusted import storable
 from tests.opensolve.providers import streams
 from tests.opensolve.providers.streams import STREAMS, TEXT
 from tests.opensolve.providers.test_tools import CALLS, WITH_TOOL

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opensolve.rendering.markdown import plain_text, render_markdown, render_title, split_title
+from opensolve.text.rendering.markdown import plain_text, render_markdown, render_title, split_title
 
 ATTACKS = [
     "<script>alert(1)</script>",

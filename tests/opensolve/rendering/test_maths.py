@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from opensolve.rendering.markdown import render_markdown
+from opensolve.text.rendering.markdown import render_markdown
 
 
 def read(text):

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opensolve.rendering.markdown import plain_text, render_markdown
-from opensolve.text import split_code
+from opensolve.text.rendering.markdown import plain_text, render_markdown
+from opensolve.text.untrusted import split_code
 from tests.support.properties import mixtures, seeded
 
 

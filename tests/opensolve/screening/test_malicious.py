@@ -4,7 +4,7 @@ from base64 import b64encode
 
 import pytest
 
-from opensolve.screening.malicious import find_malicious
+from opensolve.text.screening.malicious import find_malicious
 
 BLOB = b64encode(b"a stand-in for some payload").decode()
 

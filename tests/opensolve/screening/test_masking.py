@@ -4,10 +4,10 @@ import string
 import pytest
 from hypothesis import given
 
-from opensolve.screening.masking import mask
-from opensolve.screening.personal import find_personal
-from opensolve.screening.secrets import find_secret
-from opensolve.screening.together import SharedMask
+from opensolve.text.screening.masking import mask
+from opensolve.text.screening.personal import find_personal
+from opensolve.text.screening.secrets import find_secret
+from opensolve.text.screening.together import SharedMask
 from tests.support.properties import mixtures, seeded
 
 

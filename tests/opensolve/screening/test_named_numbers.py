@@ -2,9 +2,9 @@
 
 import pytest
 
-from opensolve.screening.masking import mask
-from opensolve.screening.personal import find_personal
-from opensolve.screening.together import SharedMask
+from opensolve.text.screening.masking import mask
+from opensolve.text.screening.personal import find_personal
+from opensolve.text.screening.together import SharedMask
 
 
 def assert_found(context, value, kind):

@@ -1,7 +1,7 @@
 import pytest
 
-from opensolve.screening.masking import mask
-from opensolve.screening.personal import find_personal
+from opensolve.text.screening.masking import mask
+from opensolve.text.screening.personal import find_personal
 
 VALUES = {
     "email": [

@@ -5,9 +5,9 @@ import string
 
 import pytest
 
-from opensolve.screening.masking import mask
-from opensolve.screening.secrets import KINDS, find_secret
-from opensolve.screening.together import SharedMask
+from opensolve.text.screening.masking import mask
+from opensolve.text.screening.secrets import KINDS, find_secret
+from opensolve.text.screening.together import SharedMask
 
 HEX = "0123456789abcdef"
 

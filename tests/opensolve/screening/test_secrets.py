@@ -5,7 +5,7 @@ import string
 
 import pytest
 
-from opensolve.screening.secrets import KINDS, find_secret, secret_spans
+from opensolve.text.screening.secrets import KINDS, find_secret, secret_spans
 
 ALPHANUMERIC = string.ascii_letters + string.digits
 URL_SAFE = ALPHANUMERIC + "-_"

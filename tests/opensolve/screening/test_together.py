@@ -1,6 +1,6 @@
 import pytest
 
-from opensolve.screening.together import SharedMask
+from opensolve.text.screening.together import SharedMask
 
 
 def masked(*texts):

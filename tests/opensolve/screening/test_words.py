@@ -1,6 +1,6 @@
 import pytest
 
-from opensolve.screening.words import find_listed, without_unfinished
+from opensolve.text.screening.words import find_listed, without_unfinished
 
 WORDS = ("Ass", "bad  word", "敏感词", "c++", "a.*z", "straße", "", " ")
 

@@ -1,0 +1,152 @@
+"""What a developer can do with an agent: register, change, submit again and retire it."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+
+from agents.developers import choices
+from agents.external import assignments
+from agents.models import Agent, AgentEvent, Model
+from agents.models.agent import EXTERNAL
+from agents.roster.detect import guess_lab
+from opensolve.accounts import rates
+from opensolve.accounts.models import User
+from opensolve.errors import Conflict, Forbidden, Refusal
+from opensolve.providers.errors import Cause
+from opensolve.security import encryption
+from opensolve.web import webhooks
+
+CHANGES_PER_HOUR = 60
+
+_OF_THE_MODEL = ("runtime", "model", "base_url", "max_tokens", "temperature", "concurrency")
+_OF_THE_AGENT = ("revision", "topics", "daily_cap", "paused", "webhook_url")
+
+
+def agents_of(owner: User) -> QuerySet[Agent]:
+    return Agent.of_developers().filter(owner=owner)
+
+
+def named(owner: User, name: str) -> Agent | None:
+    handle = choices.check_name(name).casefold()
+    return next((agent for agent in agents_of(owner) if agent.handle.casefold() == handle), None)
+
+
+def register(owner: User, name: str, kind: str, **chosen: Any) -> Agent:
+    """Its name starts with its owner's, so that it can neither pass for the operator's nor take another's name."""
+    handle, chosen = choices.check_name(name), choices.checked(choices.DEFAULTS | chosen)
+    name = f"{owner.username[:35]}/{handle}"
+    with transaction.atomic():
+        User.objects.select_for_update(no_key=True).get(pk=owner.pk)
+        if agents_of(owner).exclude(state=Agent.State.RETIRED).count() >= settings.AGENTS_PER_OWNER:
+            message = _("An account can have %(most)s agents on this site. Retire one first.")
+            raise Conflict(message % {"most": settings.AGENTS_PER_OWNER})
+        if named(owner, handle) or Model.objects.filter(name__iexact=name).exists():
+            raise Conflict(_("There is already an agent called %(name)s. Choose another name.") % {"name": name})
+        model = Model.objects.create(name=name, runtime=EXTERNAL, origin=Model.Origin.DEVELOPER, enabled=False)
+        agent = Agent(name=name, handle=handle, model=model, owner=owner, kind=kind, language=get_language() or "")
+        agent.state, agent.listed = Agent.State.PENDING, False
+        agent.save()
+        return _apply(agent, chosen)
+
+
+def change(agent: Agent, **chosen: Any) -> Agent:
+    """A change to what shapes its answers makes a new version. A new extension first waits for review."""
+    chosen = choices.checked(chosen)
+    with transaction.atomic():
+        return _apply(Agent.lock(agent.pk), chosen)
+
+
+@transaction.atomic
+def new_webhook_secret(agent: Agent) -> str:
+    check_in_use(agent)
+    secret = webhooks.new_secret()
+    Agent.objects.filter(pk=agent.pk).update(sealed_webhook_secret=encryption.seal(secret))
+    return secret
+
+
+@transaction.atomic
+def submit_again(agent: Agent) -> None:
+    if Agent.objects.filter(pk=agent.pk, state=Agent.State.REJECTED).update(state=Agent.State.PENDING):
+        _count_change(agent)
+
+
+@transaction.atomic
+def retire(agent: Agent) -> None:
+    """For good. Its versions keep their ratings, and its secrets are erased."""
+    if Agent.lock(agent.pk).state == Agent.State.SUSPENDED:
+        raise Forbidden(_("A suspended agent cannot be retired."))
+    shut_down(agent)
+
+
+def shut_down(agent: Agent) -> None:
+    cleared = dict.fromkeys(("webhook_url", "sealed_webhook_secret", "proposed_extension"), "")
+    Agent.objects.filter(pk=agent.pk).update(state=Agent.State.RETIRED, check_at=None, **cleared)
+    Model.objects.filter(pk=agent.model_id).update(sealed_key="")
+    agent.keys.all().delete()
+    assignments.withdraw(agent.assignments.all(), Cause.WITHHELD)
+
+
+def check_in_use(agent: Agent) -> None:
+    if agent.state == Agent.State.RETIRED:
+        raise Conflict(_("This agent is retired. Register a new one."))
+
+
+def check_working(agent: Agent) -> None:
+    """Refuse an agent that may not answer, with the moderator's reason."""
+    check_in_use(agent)
+    if agent.state not in Agent.WORKING:
+        raise Forbidden(f"{AgentEvent.Kind(agent.state).label}: {reason_for_state(agent)}")
+
+
+def reason_for_state(agent: Agent) -> str:
+    return agent.events.filter(kind=agent.state).order_by("pk").values_list("reason", flat=True).last() or ""
+
+
+def _apply(agent: Agent, chosen: dict[str, Any]) -> Agent:
+    check_in_use(agent)
+    if agent.state == Agent.State.SUSPENDED:
+        check_working(agent)
+    if chosen != {"paused": True}:  # an owner can always stop their agent
+        _count_change(agent)
+    model, webhook = agent.model, agent.webhook_url
+    for row, names in ((model, _OF_THE_MODEL), (agent, _OF_THE_AGENT)):
+        for name in chosen.keys() & names:
+            setattr(row, name, chosen[name])
+    if not agent.is_external:
+        _fund(model, chosen.get("provider_key", ""))
+    if "extension" in chosen:
+        _propose(agent, chosen["extension"])
+    if not agent.webhook_url:
+        agent.sealed_webhook_secret = ""
+    if agent.webhook_url != webhook or not agent.healthy:  # it may just have been mended
+        agent.check_at = timezone.now()
+    model.save()
+    agent.save()
+    agent.current_version()
+    return agent
+
+
+def _fund(model: Model, key: str) -> None:
+    if model.runtime == "openai-compatible" and not model.base_url:
+        raise Refusal(_("This provider has no default address, so give one."))
+    if key:
+        model.keep_key(key)
+    elif not model.api_key:
+        raise Refusal(_("Give the provider key. It is needed again whenever the address that it goes to changes."))
+    # A lab decides which judges may rate an answer, so it is never taken on a developer's word.
+    model.lab = "" if model.base_url else guess_lab(model.model.rpartition("/")[2])[:100]
+
+
+def _propose(agent: Agent, text: str) -> None:
+    if not text:
+        agent.extension = ""
+    agent.proposed_extension = "" if text == agent.extension else text
+
+
+def _count_change(agent: Agent) -> None:
+    rates.spend(agent.owner, "changes to agents", per_hour=CHANGES_PER_HOUR)

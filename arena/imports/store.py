@@ -1,0 +1,157 @@
+"""Store a recording as a finished round. Its models are kept apart from any that can be called."""
+
+import json
+from functools import cache
+from itertools import combinations
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents.models import Agent, AgentVersion, Budget, Call, Model
+from agents.roster.detect import guess_lab
+from arena.imports.files import Recording
+from arena.leaderboards.refit import refit, request_refit
+from arena.models import Answer, Ballot, Match, Round
+from arena.oversight import referrals
+from arena.questions import ask, search
+from arena.rounds import moderation, participants, results
+from arena.rounds.answers import as_shown, blinder_for, roster_names
+from judging.blinding.identity_questions import asks_for_identity
+from judging.blinding.reasoning import strip_reasoning
+from judging.jury import shares_a_lab
+from judging.models import JudgeVersion
+from judging.verdicts import MAX_REASON, Choice
+from opensolve.providers.errors import Cause
+
+_CHOICES = {"model_a": Choice.A, "model_b": Choice.B, "tie": Choice.TIE, "both_bad": Choice.BOTH_BAD}
+
+
+class Importer:
+    def __init__(self, visibility: str, dataset_consent: bool = False) -> None:
+        self.visibility, self.dataset_consent = visibility, dataset_consent
+        self.stored: list[int] = []
+        self.agent, self.judge = cache(_agent), cache(_judge)
+
+    @transaction.atomic
+    def store(self, recording: Recording) -> bool:
+        """False if this question is already here with these answers."""
+        digest = ask.fingerprint_of(json.dumps([recording.text, sorted(recording.answers.items())]))
+        if Round.objects.filter(imported_as=digest).exists():
+            return False
+        round = Round.objects.create(
+            state=Round.State.DONE,
+            category=recording.category,
+            mode="imported",
+            imported_as=digest,
+            asks_identity=asks_for_identity(recording.text),
+            budget=Budget.objects.create(max_calls=0),
+            ended_at=timezone.now(),
+        )
+        question = round.questions.create(
+            text=recording.text,
+            fingerprint=ask.fingerprint_of(recording.text),
+            visibility=self.visibility,
+            dataset_consent=self.dataset_consent,
+        )
+        search.index(question)
+        answers = self._answers(round, recording)
+        if self.dataset_consent:
+            moderation.screen(round, {round: recording.text} | {answer: answer.text for answer in answers.values()})
+        if not round.asks_identity:
+            self._ballots(round, recording, answers)
+        results.rank(round)
+        round.save()
+        if not self.stored:
+            request_refit()  # in case the import is stopped
+        self.stored.append(round.pk)
+        return True
+
+    def finish(self) -> None:
+        """Measure the judges on all that was stored, and only then settle its rankings and send cases to experts."""
+        refit()
+        for pk in self.stored:
+            with transaction.atomic():
+                round = Round.lock(pk)
+                round.rankings.all().delete()
+                ballots = results.rank(round)
+                round.save()
+                referrals.refer_round(round, ballots)
+
+    def _answers(self, round: Round, recording: Recording) -> dict[str, Answer]:
+        """Those that are not empty, by model."""
+        versions = {name: self.agent(name) for name in recording.answers}
+        answers, everyone = {}, roster_names()
+        for (name, version), label in zip(
+            versions.items(), participants.draw_labels(round, len(versions)), strict=True
+        ):
+            text = strip_reasoning(recording.answers[name], recording.text)
+            shown = as_shown(blinder_for(version, recording.text, everyone).blind(text))
+            state, cause = (Answer.State.ANSWERED, "") if text else (Answer.State.FAILED, Cause.EMPTY)
+            answer = Answer.objects.create(
+                round=round, version=version, label=label, state=state, cause=cause, text=text, **shown
+            )
+            if text.strip() != recording.answers[name].strip():
+                _keep_whole_reply(answer, recording.answers[name])
+            if text:
+                answers[name] = answer
+        return answers
+
+    def _ballots(self, round: Round, recording: Recording, answers: dict[str, Answer]) -> None:
+        met = {frozenset(order[1:]) for order in recording.verdicts}
+        matches = {
+            frozenset((a, b)): Match(round=round, a=answers[a], b=answers[b])
+            for a, b in combinations(answers, 2)
+            if frozenset((a, b)) in met
+        }
+        Match.objects.bulk_create(matches.values())
+        ballots = Ballot.objects.bulk_create(
+            Ballot(
+                round=round,
+                match=matches[frozenset((first, second))],
+                judge=self.judge(judge),
+                first=answers[first],
+                second=answers[second],
+                selection=Ballot.Selection.IMPORTED,
+                wave=1,
+                conflicted=shares_a_lab(self.judge(judge), answers[first].version, answers[second].version),
+                state=Ballot.State.CAST,
+                stated=_CHOICES[vote.winner],
+                choice=_CHOICES[vote.winner],
+                score=_CHOICES[vote.winner].score,
+                weight=vote.weight,
+                reason=recording.reasons.get((judge, first, second), "")[:MAX_REASON],
+                ended_at=round.ended_at,
+            )
+            for (judge, first, second), vote in recording.verdicts.items()
+            if frozenset((first, second)) in matches
+        )
+        round.jury.set({ballot.judge for ballot in ballots})
+
+
+def _keep_whole_reply(answer: Answer, reply: str) -> None:
+    """Where that of a live answer is kept, and is erased with its round. It has no request, so it never expires."""
+    Call.objects.create(
+        model=answer.version.model,
+        budget=answer.round.budget,
+        purpose="answer",
+        key=f"answer:{answer.pk}",
+        settled=True,
+        reply=reply,
+        cost=0,
+    )
+
+
+def _model(name: str) -> Model:
+    fields = {"runtime": "openai-compatible", "model": name, "lab": guess_lab(name), "enabled": False}
+    fields["origin"] = Model.Origin.IMPORTED
+    return Model.objects.get_or_create(name=f"{name} (imported)", defaults=fields)[0]
+
+
+def _agent(name: str) -> AgentVersion:
+    model = _model(name)
+    agent, _ = Agent.objects.get_or_create(model=model, defaults={"name": model.name})
+    return AgentVersion.matching(model, "imported", "", agent=agent)
+
+
+def _judge(name: str) -> JudgeVersion:
+    return JudgeVersion.matching(_model(name), "imported", "")

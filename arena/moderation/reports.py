@@ -1,0 +1,32 @@
+"""Anyone who can read a question or an answer can bring it to the moderators."""
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from arena import visibility
+from arena.models import Concern, Question, Round
+from arena.models.question import Viewer
+from arena.rounds.blind import answer_labelled
+from opensolve.accounts import rates
+from opensolve.errors import Forbidden, Refusal
+from opensolve.text.reasons import optional_reason
+
+REPORTS_PER_HOUR = 10
+
+
+@transaction.atomic
+def report(question: Question, viewer: Viewer, *, label: str, ground: str, detail: str, address: str) -> None:
+    """With no label, it is about the question. A report hides nothing, or anyone could take anything down."""
+    visibility.check_readable(question, viewer)
+    round = Round.lock(question.round_id)
+    if question.visibility == Question.Visibility.PRIVATE or round.private:
+        raise Forbidden(_("Moderators cannot read a private question, so it cannot be reported."))
+    if ground not in Concern.Ground.values:
+        raise Refusal(_("Choose what is wrong with it."))
+    answer = answer_labelled(round, label) if label else None
+    words = {"ground": ground, "detail": optional_reason(detail)}
+    reporter = viewer if viewer.is_authenticated else None
+    rates.spend(reporter, "reports", per_hour=REPORTS_PER_HOUR, address=address)
+    same = {"kind": Concern.Kind.REPORTED, "round": round, "answer": answer, "reporter": reporter, "open": True}
+    if not (reporter and Concern.objects.filter(**same).update(**words)):
+        Concern.objects.create(**same, **words)

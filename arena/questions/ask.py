@@ -1,0 +1,193 @@
+"""Accept a question and open its round, or call it off."""
+
+import hashlib
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from agents.models import Budget
+from agents.roster.startup import is_demonstration
+from agents.seats import competing
+from arena import threads
+from arena.leaderboards.refit import request_refit
+from arena.models import Answer, Arena, Clearance, Concern, ListedWord, Outcome, Question, Round
+from arena.models.clearance import WITHHELD
+from arena.models.question import Viewer
+from arena.questions import search
+from arena.questions.text import text_to_send
+from arena.rounds import moderation, participants, schedule, sharing, state
+from arena.rounds.blind import answer_labelled
+from arena.visibility import pattern_finding, withheld
+from judging.blinding.identity_questions import asks_for_identity
+from judging.models import Case
+from opensolve.accounts import rates
+from opensolve.accounts.models import User
+from opensolve.categories import Category, categorise
+from opensolve.db.limits import Gate
+from opensolve.errors import Conflict, Forbidden, Refusal
+
+_askers = Gate(4)  # those of one address take turns anyway, at the lock on its rate
+
+
+def open_arena(slug: str) -> Arena | None:
+    if not slug:
+        return None
+    arenas = {arena.slug.lower(): arena for arena in Arena.objects.filter(open=True)}
+    if slug.lower() not in arenas:
+        raise Refusal(_("There is no such open arena. Leave it out, or choose from: %s.") % (", ".join(arenas) or "-"))
+    return arenas[slug.lower()]
+
+
+@_askers.passing()
+@transaction.atomic
+def ask_question(
+    text: str,
+    asker: User | None,
+    *,
+    visibility: str = "",
+    dataset_consent: bool = False,
+    fresh: bool = False,
+    redact: bool = False,
+    send_as_written: bool = False,
+    arena: str = "",
+    parent: Question | None = None,
+    parent_answer: str = "",
+    mail_language: str = "",
+    address: str = "",
+) -> Question:
+    """With no asker, the question is the operator's, from the terminal, and no limit for one account applies.
+
+    A follow-up stays in its parent's arena while that is open.
+    """
+    text = text_to_send(text, parent, redact=redact, send_as_written=send_as_written)
+    question = Question(asker=asker, text=text, fingerprint=fingerprint_of(text), dataset_consent=dataset_consent)
+    question.visibility = visibility or _default_visibility(dataset_consent, parent)
+    if asker:
+        rates.spend(asker, "questions", per_hour=settings.QUESTIONS_PER_HOUR, address=address)
+    if parent and asker:
+        _follow(question, parent, asker, parent_answer)
+        arena = parent.round.arena.slug if parent.round.arena and parent.round.arena.open else ""
+    where = open_arena(arena)
+    reusable = not (fresh or parent) and question.visibility == Question.Visibility.PUBLIC
+    if earlier := _finished_public_round(question, where) if reusable else None:
+        question.round, question.reused = earlier, True
+        question.save()
+    else:
+        question.mail_language = mail_language
+        _open_round(question, where)
+    search.index(question)
+    return question
+
+
+def cancel_round(question: Question, viewer: Viewer) -> None:
+    if not question.asked_by(viewer):
+        raise Forbidden(_("Only the person who asked can cancel a round."))
+    state.cancel(question.round_id)
+
+
+@transaction.atomic
+def correct_category(question: Question, viewer: Viewer, category: str) -> None:
+    if not question.run_for(viewer):
+        raise Forbidden(_("Only the person for whom a round was run can change its category."))
+    if category not in Category.values:
+        raise Refusal(_("The category must be one of: %s.") % ", ".join(Category.values))
+    round = Round.lock(question.round_id)
+    if round.category != category:
+        round.category = category
+        round.save()
+        Case.objects.filter(pk__in=round.matches.values("case")).update(field=category)
+        request_refit()
+
+
+def fingerprint_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _default_visibility(dataset_consent: bool, parent: Question | None) -> str:
+    """Datasets take only public questions, so consent to them asks for publication. Nothing else does."""
+    wanted = Question.Visibility.PUBLIC if dataset_consent else Question.Visibility.UNLISTED
+    return wanted if parent is None or wanted in parent.no_wider else parent.visibility
+
+
+def _follow(question: Question, parent: Question, asker: User, label: str) -> None:
+    question.parent, question.parent_answer = parent, _chosen_answer(parent, asker, label)
+    Round.lock(parent.round_id)  # so that the parent is not being deleted or narrowed
+    current = Question.objects.filter(pk=parent.pk).first()
+    if current is None or question.visibility not in current.no_wider:
+        raise Refusal(_("A follow-up shows its thread, so it cannot be more visible than the question before it."))
+    threads.check_length(threads.conversation(question))
+
+
+def _finished_public_round(question: Question, arena: Arena | None) -> Round | None:
+    """One that went without a ranking is not worth showing again, nor is a demonstration once there is a real jury."""
+    same = {"fingerprint": question.fingerprint, "visibility": Question.Visibility.PUBLIC, "parent": None}
+    sources = Question.objects.filter(**same)
+    if not sources.exists():  # as for most questions
+        return None
+    rounds = (
+        Round.objects.filter(questions__in=sources, arena=arena, state=Round.State.DONE, clearance=Clearance.CLEAR)
+        .exclude(ranking__outcome=Outcome.UNRANKED)
+        .exclude(answers__clearance__in=WITHHELD)
+        .exclude(limit_reached=Round.Limit.SPEND)
+    )
+    latest = rounds.filter(imported_as="").order_by("id").last()
+    if latest is None or pattern_finding(question.text, ListedWord.all_of_them()):
+        return None
+    if latest.demonstration and not all(is_demonstration(judge.model) for judge in participants.jury_of(arena)):
+        return None
+    latest = Round.lock(latest.pk)  # its asker may be deleting it at this moment
+    return latest if sources.filter(round=latest).exists() else None
+
+
+def _open_round(question: Question, arena: Arena | None) -> None:
+    messages = threads.conversation(question)
+    category = categorise("\n".join(message.text for message in messages if message.role == "user"))
+    # Screening the whole thread takes time, so it is done only where it could matter.
+    shared = competing().exists() and sharing.may_share(question)
+    budget = Budget(max_calls=settings.ROUND_CALLS, user=question.asker)
+    asks_identity = asks_for_identity(question.text)
+    jury = [] if asks_identity else participants.jury_of(arena)
+    if not asks_identity:
+        participants.check_arena_has_judges(arena, jury)
+    moderating = None if question.visibility == Question.Visibility.PRIVATE else moderation.moderating_model()
+    agents = participants.choose_agents(arena, category, messages, budget, with_developers=shared)
+    participants.check_affordable([judge.model for judge in jury], messages, budget)
+    participants.check_affordable([moderating] if moderating else [], messages, budget)
+    screener = schedule.choose_screener(len(agents)) if jury else None
+    budget.save()
+    question.round = round = Round.objects.create(
+        category=category,
+        arena=arena,
+        rubric=arena.rubric if arena else "",
+        screener=screener,
+        screening=screener is not None,
+        mode=settings.JUDGING,
+        budget=budget,
+        demonstration=bool(jury) and all(is_demonstration(judge.model) for judge in jury),
+        asks_identity=asks_identity,
+        moderating_model=moderating,
+    )
+    question.save()
+    round.jury.set(jury)
+    participants.seat(round, agents)
+    if round.private:
+        return
+    if Round.objects.filter(hidden_text=question.fingerprint).exists():
+        moderation.hold(round, round, Concern.Kind.SCREENED, "A moderator has hidden a question with the same text.")
+    elif threads.carries_withheld_text(question):
+        moderation.hold(round, round, Concern.Kind.SCREENED, moderation.FOLLOWS_WITHHELD_TEXT)
+    else:
+        moderation.screen(round, {round: question.text})
+
+
+def _chosen_answer(parent: Question, viewer: Viewer, label: str) -> Answer:
+    """With no label, the answer that the asker said worked. Never the jury's leader, which a thread would give away."""
+    if not parent.asked_by(viewer):
+        raise Forbidden(_("Only the person who asked a question can follow it up."))
+    if parent.round.live:
+        raise Conflict(_("Wait for the round to end before you follow it up."))
+    answer = answer_labelled(parent.round, label) if label else parent.worked
+    if answer is None or withheld(answer.clearance, own=parent.run_for(viewer)):
+        raise Refusal(_("Choose an answer that you can read, to follow up on."))
+    return answer

@@ -1,0 +1,116 @@
+"""What an asker can do with their own question: consent, narrow who sees it, say what worked, and delete it."""
+
+import threading
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.models import Call
+from arena.models import Clearance, Concern, Digest, Question, Round
+from arena.models.question import Viewer
+from arena.pages import pushes
+from arena.rounds import sharing, state
+from arena.rounds.blind import answer_labelled
+from arena.signals import access_narrowed
+from arena.threads import with_follow_ups
+from judging.cases.decisions import withdraw
+from judging.models import Case, Decision
+from opensolve.errors import Forbidden, Refusal
+from opensolve.jobs.queue import call_off, enqueue
+
+ERASE_AGAIN = timedelta(seconds=30)  # a call that was in flight may still have written its record
+
+
+@transaction.atomic
+def change(
+    question: Question,
+    viewer: Viewer,
+    *,
+    visibility: str | None = None,
+    dataset_consent: bool | None = None,
+    worked: str | None = None,
+) -> None:
+    """`worked` is an answer's label, or empty to take the mark back."""
+    check_owner(question, viewer)
+    Round.lock(question.round_id)
+    row = Question.objects.filter(pk=question.pk)
+    if dataset_consent is not None:
+        row.update(dataset_consent=dataset_consent)
+    if dataset_consent is False:
+        access_narrowed.send(Round, round_id=question.round_id)
+    if worked is not None:
+        row.update(worked=answer_labelled(question.round, worked) if worked else None)
+    if visibility is not None:
+        _narrow(question, visibility)
+
+
+@transaction.atomic
+def delete(question: Question, viewer: Viewer) -> None:
+    """Its follow-ups go too, since they carry its text. A round that another's question shares stays whole."""
+    check_owner(question, viewer)
+    for each in reversed(with_follow_ups([question])):
+        round = Round.lock(each.round_id)
+        if round.live:
+            state.cancel(round.pk)
+        each.delete()
+        _withdraw(Round.lock(round.pk), each)
+        if not round.questions.exists():
+            _erase_for_good(round)
+
+
+@transaction.atomic
+def erase(round_id: int, stop: threading.Event | None = None) -> None:
+    """Remove every text of a round. Its figures stay, or an agent's owner could delete the rounds that it lost."""
+    round = Round.lock(round_id)
+    if round.live:  # a replay, which has no asker to have cancelled it
+        state.cancel(round.pk)
+    call_off(round.side_group)
+    round.answers.update(text="", blind_text="")
+    round.ballots.update(reason="")
+    round.budget.calls.update(**Call.NO_TEXT)
+    round.reports.all().delete()
+    Digest.objects.filter(round=round).delete()
+    Decision.objects.filter(case__in=round.matches.values("case")).update(reason="")
+
+
+def _erase_for_good(round: Round) -> None:
+    erase(round.pk)
+    enqueue("arena.erase", [round.pk], run_after=timezone.now() + ERASE_AGAIN)
+
+
+def _narrow(question: Question, visibility: str) -> None:
+    """Never wider, since text that was private has not been screened."""
+    thread = with_follow_ups([question])
+    question.refresh_from_db(fields=["visibility"])
+    if visibility not in question.no_wider:
+        raise Refusal(_("A question can be made less visible, but not more. Ask it again instead."))
+    for each in thread:
+        if visibility in each.no_wider[1:]:
+            Question.objects.filter(pk=each.pk).update(visibility=visibility)
+            _withdraw(each.round, each)
+
+
+def _withdraw(round: Round, question: Question) -> None:
+    """Take the round away from the experts, moderators, developers, spectators and datasets that may not keep it."""
+    access_narrowed.send(Round, round_id=round.pk)
+    pushes.access_changed(round)
+    if not sharing.is_public(round):
+        sharing.take_back(round)
+        for replay in round.replayed.order_by("pk"):
+            _erase_for_good(replay)
+        cases = Case.objects.filter(pk__in=round.matches.values("case"))
+        if cases.update(question="", a="", b=""):
+            withdraw(cases.filter(state__in=Case.UNDECIDED))
+    if round.private:
+        # Reports stay, without their words, so that the asker can still be banned.
+        Concern.objects.filter(round=round).update(detail="", person=question.asker_id)
+        waiting = {"clearance__in": [Clearance.CHECKING, Clearance.HELD]}
+        round.answers.filter(**waiting).update(clearance=Clearance.CLEAR)
+        Round.objects.filter(pk=round.pk, **waiting).update(clearance=Clearance.CLEAR)
+
+
+def check_owner(question: Question, viewer: Viewer) -> None:
+    if not question.asked_by(viewer):
+        raise Forbidden(_("Only the person who asked a question can change or delete it."))

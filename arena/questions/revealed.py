@@ -1,0 +1,182 @@
+"""What a viewer sees after the reveal: the ranking, the names, the ballots and the failures."""
+
+from collections import Counter
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db.models import Count, Q, Sum
+from django.utils.translation import gettext as _
+
+from agents.calls.advice import advice
+from agents.models import Call, Model
+from arena import visibility
+from arena.models import Answer, Ballot, Clearance, Digest, Outcome, Place, Round
+from arena.oversight import findings
+from arena.rounds.results import WINNER_FROM_P_BEST
+from arena.voting.community import Community, community_of
+from opensolve.providers.errors import Cause
+from opensolve.text.screening.malicious import find_malicious
+from opensolve.web.filters import percent
+
+
+@dataclass(frozen=True)
+class Entry:
+    answer: Answer
+    place: Place | None
+    ballots: list[Ballot]
+    withheld: str | None
+
+    @property
+    def harmful(self) -> bool:
+        return find_malicious(self.answer.text) is not None
+
+    @property
+    def held(self) -> bool:
+        return self.answer.clearance == Clearance.HELD
+
+
+@dataclass(frozen=True)
+class DigestShown:
+    state: str  # pending, done, failed or withheld
+    text: str
+    labels: list[str]
+    model: str
+    message: str  # why it failed
+
+
+@dataclass(frozen=True)
+class Failure:
+    model: str
+    stage: str
+    cause: str
+    message: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Revealed:
+    round: Round
+    outcome: str
+    summary: str
+    entries: list[Entry]  # best first
+    ballots: list[Ballot]  # those that count in the ranking
+    screening_ballots: list[Ballot]
+    failures: list[Failure]
+    calls: int
+    cost: Decimal | None  # None when a reply's price is unknown
+    jury: list[findings.Juror]
+    expert_reviews: list[findings.ExpertReview]
+    revised: bool  # it has been ranked again since it ended
+    community: Community
+    digest: DigestShown | None
+
+    @property
+    def warnings(self) -> list[str]:
+        uncounted = _("The developer of %(agent)s asked this question, so its answer counts on no leaderboard.")
+        own = [entry.answer for entry in self.entries if entry.answer.asked_by_owner and not self.round.is_practice]
+        of_judges = [warning for juror in self.jury for warning in juror.warnings]
+        return of_judges + [uncounted % {"agent": answer.version.agent.name} for answer in own]
+
+
+def revealed(round: Round, *, own: bool) -> Revealed:
+    """The rows in it hold only the text that this viewer may read, so they must never be saved."""
+    assert round.ranking, "the round has ended"
+    answers = {answer.pk: answer for answer in round.answers.select_related("version__agent", "version__model")}
+    ballots = list(round.ballots.prefetch_related("judge__model", "meta_review").order_by("pk"))
+    audience = visibility.Audience.of(round, own=own)
+    withheld = {pk: audience.withheld(answer.clearance) for pk, answer in answers.items()}
+
+    def remark(text: str, *about: int) -> str:
+        return "" if any(withheld[pk] for pk in about) else audience.remark(text)
+
+    for answer in answers.values():
+        answer.text = audience.answer_text(answer.text, answer.clearance)
+    for ballot in ballots:
+        ballot.first, ballot.second = answers[ballot.first_id], answers[ballot.second_id]
+        ballot.reason = remark(ballot.reason, ballot.first_id, ballot.second_id)
+    counted = [
+        ballot for ballot in ballots if str(ballot.pk) in round.ranking.ballots or (ballot.screens and ballot.counts)
+    ]
+    places: dict[int, Place | None] = {place.answer_id: place for place in round.ranking.places.all()}
+    for answer in answers.values():
+        if answer.state == Answer.State.ANSWERED:
+            places.setdefault(answer.pk, None)
+    entries = [
+        Entry(answers[pk], place, _ballots_on(answers[pk], counted), withheld[pk]) for pk, place in places.items()
+    ]
+    reviews = findings.expert_reviews(round, answers, counted)
+    for review in reviews:
+        for decision in review.decisions:
+            decision.reason = remark(decision.reason, review.a.pk, review.b.pk)
+    spend = (
+        Call.at_our_expense()
+        .filter(budget=round.budget_id)
+        .aggregate(calls=Count("pk"), total=Sum("cost"), unpriced=Count("pk", filter=Q(cause="", cost=None)))
+    )
+    return Revealed(
+        round,
+        round.ranking.outcome,
+        _summary(round, round.ranking.outcome, entries),
+        entries,
+        [ballot for ballot in counted if not ballot.screens],
+        [ballot for ballot in counted if ballot.screens],
+        _failures(list(answers.values()), ballots),
+        spend["calls"],
+        None if spend["unpriced"] else spend["total"],
+        findings.jurors(round, counted),
+        reviews,
+        round.rankings.count() > 1,
+        community_of(round, answers, {pk: place.score for pk, place in places.items() if place}),
+        digest_of(round, own=own),
+    )
+
+
+def digest_of(round: Round, *, own: bool) -> DigestShown | None:
+    """It names the leading answers, which would sway a vote, so it too is only for those who have revealed."""
+    digest = Digest.objects.filter(round=round).select_related("model").first()
+    if digest is None:
+        return None
+    covered = round.answers.filter(label__in=digest.labels).values_list("clearance", flat=True)
+    readable = not any(visibility.withheld(clearance, own=own) for clearance in covered)
+    text = visibility.Audience.of(round, own=own).remark(digest.text) if readable else ""
+    state = "withheld" if digest.text and not text else digest.state
+    return DigestShown(
+        state, text, digest.labels, digest.model.name, digest.cause and advice(digest.cause, digest.model)
+    )
+
+
+def _ballots_on(answer: Answer, ballots: list[Ballot]) -> list[Ballot]:
+    """Those that gave it its place: the jury's, or for one that was set aside, the screening judge's."""
+    return [b for b in ballots if answer in (b.first, b.second) and b.screens == answer.screened_out]
+
+
+def _failures(answers: list[Answer], ballots: list[Ballot]) -> list[Failure]:
+    failed: Counter[tuple[Model, str, str]] = Counter()
+    failed.update((answer.version.model, "answer", answer.cause) for answer in answers if answer.cause)
+    failed.update((ballot.judge.model, "judge", ballot.cause) for ballot in ballots if ballot.cause)
+    return [
+        Failure(model.name, stage, cause, advice(cause, model), count)
+        for (model, stage, cause), count in failed.items()
+        if cause != Cause.INTERRUPTED  # being cancelled is no fault of a model's
+    ]
+
+
+def _summary(round: Round, outcome: str, entries: list[Entry]) -> str:
+    """One sentence on what the outcome means."""
+    if outcome == Outcome.ALL_WEAK:
+        return _("The judges found even the leading answer unacceptable, so check these before you rely on one.")
+    if outcome != Outcome.UNRANKED and (leader := entries[0].place):
+        if outcome == Outcome.WINNER:
+            return _("By this jury's ballots, the chance that its answer is the best is %s.") % percent(leader.p_best)
+        chance = percent(min(leader.p_best, WINNER_FROM_P_BEST - 0.01))  # never rounded up to what it missed
+        words = {"chance": chance, "needed": percent(WINNER_FROM_P_BEST)}
+        return _("The leader's chance of being best is %(chance)s, and a winner needs %(needed)s.") % words
+    if round.state == Round.State.CANCELLED:
+        return _("The round was cancelled before the jury had finished.")
+    if not entries:
+        return _("No agent gave an answer.")
+    if round.asks_identity:
+        return _("The question asks the models about themselves, so their answers cannot be judged blind.")
+    if len(entries) == 1:
+        return _("Only one answer arrived, so there was nothing to compare it with.")
+    return _("No judge gave a verdict that counts.") if round.jury.exists() else _("No model has the role of judge.")

@@ -1,0 +1,90 @@
+"""Lists of questions, search, and suggestions of similar ones."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Left
+
+from arena.models import Answer, Arena, Question, Round, Term
+from arena.models.question import Viewer
+from arena.visibility import masked, thread_mask
+from opensolve.text.search_terms import index_terms, likeness, query_terms
+
+MAX_SEARCH_TERMS = 32
+COMMON_FROM = 1000  # questions. Of those with a commoner word, suggestions look only at the latest
+SIMILAR = 5
+SIMILAR_FROM = 0.4
+OPENING = 240
+_READ = 4000  # of each text, so that what straddles the opening's end is still masked
+
+
+@dataclass(frozen=True)
+class Row:
+    question: Question  # loaded without its text
+    opening: str
+    answers: int
+    mine: bool
+
+
+def index(question: Question) -> None:
+    """The masked text, or a search could confirm a hidden number."""
+    text = masked(question.text, thread_mask(question))
+    Term.objects.bulk_create(Term(question=question, text=term) for term in index_terms(text))
+    if text[:OPENING] != question.text[:OPENING]:  # so that a list need not read each row's whole thread
+        Question.objects.filter(pk=question.pk).update(masked_opening=text[:OPENING])
+
+
+def open_to(viewer: Viewer) -> QuerySet[Question]:
+    """What is listed for everyone, and the viewer's own."""
+    return Question.listed() | Question.objects.filter(asker=viewer) if viewer.is_authenticated else Question.listed()
+
+
+def search(questions: QuerySet[Question], words: str) -> QuerySet[Question]:
+    """Those that hold every word. It starts from a rare word's questions; with none, the newest soon fill a page."""
+    terms = query_terms(words[:1000])[:MAX_SEARCH_TERMS]
+    if rare := next((term for term in terms if len(_latest_with(term, COMMON_FROM)) < COMMON_FROM), None):
+        questions = questions.filter(pk__in=Term.objects.filter(text=rare).values("question"))
+    held = Term.objects.filter(question=OuterRef("pk"), text__in=terms).values("question").annotate(count=Count("pk"))
+    return questions.alias(held=Subquery(held.values("count"))).filter(held=len(terms))
+
+
+def in_arena(questions: QuerySet[Question], arena: Arena) -> QuerySet[Question]:
+    """As with words, it starts from the arena's rounds only if they are few."""
+    if arena.rounds.all()[COMMON_FROM - 1 :].exists():
+        return questions.filter(Exists(arena.rounds.filter(pk=OuterRef("round"))))
+    return questions.filter(round__arena=arena)
+
+
+def similar(text: str, viewer: Viewer) -> list[Row]:
+    terms = query_terms(text[:OPENING])[:MAX_SEARCH_TERMS]
+    if len(terms) < 2:
+        return []
+    hits = Counter(pk for term in terms for pk in _latest_with(term, COMMON_FROM))
+    likely = sorted((pk for pk in hits if hits[pk] >= 2), key=lambda pk: (-hits[pk], -pk))[:COMMON_FROM]
+    answered = open_to(viewer).filter(pk__in=likely, round__state=Round.State.DONE, parent=None)
+    best_placed = sorted(answered.values_list("pk", flat=True), key=likely.index)[:50]
+    found = rows(Question.objects.filter(pk__in=best_placed).order_by("-pk"), viewer)
+    scored = {row.question.fingerprint: (likeness(text[:OPENING], row.opening), row) for row in reversed(found)}
+    best = sorted(scored.values(), key=lambda pair: -pair[0])
+    return [row for score, row in best[:SIMILAR] if score >= SIMILAR_FROM]
+
+
+def rows(questions: QuerySet[Question], viewer: Viewer) -> list[Row]:
+    """In two queries, however many there are."""
+    found = list(questions.select_related("round__arena").defer("text").annotate(start=Left("text", _READ)))
+    arrived = Answer.objects.filter(round__in=[question.round_id for question in found]).order_by().values_list("round")
+    answers = dict(arrived.annotate(count=Count("pk", filter=Q(state=Answer.State.ANSWERED))))
+    return [
+        Row(
+            q,
+            (q.start if q.asked_by(viewer) else q.masked_opening or masked(q.start))[:OPENING],
+            answers.get(q.round_id, 0),
+            q.asked_by(viewer),
+        )
+        for q in found
+    ]
+
+
+def _latest_with(term: str, count: int) -> list[int]:
+    return list(Term.objects.filter(text=term).order_by("-question_id").values_list("question", flat=True)[:count])

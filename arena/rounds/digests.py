@@ -1,0 +1,56 @@
+"""Have the summariser write a round's digest, once the round is ranked."""
+
+import threading
+
+from django.db.models import QuerySet
+
+from agents.calls.gateway import call_model, prompt_for
+from agents.models import Model, Role
+from arena import threads
+from arena.models import Clearance, Digest, Round
+from judging import digest
+from judging.blinding.reasoning import strip_reasoning
+from opensolve.jobs.queue import enqueue
+from opensolve.providers.errors import Cause
+from opensolve.providers.types import Message
+
+LEADERS = 3
+
+
+def summariser() -> Model | None:
+    return next(iter(Model.with_role(Role.SUMMARISE)), None)
+
+
+def plan(round: Round) -> None:
+    assert round.ranking
+    if (model := summariser()) is None:
+        return
+    places = round.ranking.places.exclude(answer__clearance=Clearance.HIDDEN)
+    labels = sorted(places.values_list("answer__label", flat=True)[:LEADERS])
+    if len(labels) > 1:
+        Digest.objects.create(round=round, model=model, labels=labels, prompt_version=digest.PROMPT_VERSION)
+        enqueue("arena.digest", [round.pk], lane=model.lane, group=round.side_group)
+
+
+def write(round_id: int, stop: threading.Event) -> None:
+    found = pending(round_id).select_related("model", "round__budget").first()
+    if found is None:
+        return
+    question = threads.transcript(threads.conversation_of(found.round))
+    answers = dict(found.round.answers.filter(label__in=found.labels).values_list("label", "blind_text"))
+    prompt = prompt_for(found.model, digest.INSTRUCTION, Message("user", digest.digest_text(question, answers)))
+    call = call_model(
+        found.model, prompt, purpose="digest", key=f"digest:{round_id}", budget=found.round.budget, stop=stop
+    )
+    text = strip_reasoning(call.reply, question)
+    # Half a digest could leave out just the contradictions.
+    cause = call.cause or (Cause.TRUNCATED if call.truncated else "" if text else Cause.EMPTY)
+    pending(round_id).update(text="" if cause else text, cause=cause)
+
+
+def give_up(round_id: int) -> None:
+    pending(round_id).update(cause=Cause.INTERNAL)
+
+
+def pending(round_id: int) -> QuerySet[Digest]:
+    return Digest.objects.filter(round=round_id, text="", cause="")

@@ -1,0 +1,86 @@
+"""Get an answer from a developer's agent, once its question is cleared for that."""
+
+import threading
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents import health, seats
+from agents.calls.gateway import prompt_for
+from agents.external import assignments
+from agents.models import Agent, Assignment, Call
+from arena import threads, visibility
+from arena.models import Answer, Clearance, Round
+from arena.models.clearance import WITHHELD
+from arena.rounds import answers, participants, sharing, state
+from judging.blinding.blinder import Blinder
+from opensolve.providers.errors import Cause
+from opensolve.providers.types import Reply
+
+COLLECT = "arena.collect"
+PATIENCE = timedelta(seconds=0.5)
+
+
+def assign(answer_id: int, stop: threading.Event) -> None:
+    found = answers.pending(answer_id)
+    if found is None:
+        return
+    with transaction.atomic():
+        round = Round.lock(found.round_id)  # so that the question is not being deleted or narrowed
+        answer = answers.pending(answer_id)
+        if answer is None or not _may_begin(round, answer):
+            return
+        if answer.version.is_external:
+            _offer(state.begin(round.pk), answer)
+            return
+    answers.write_answer(answer_id, stop)
+
+
+def collect(answer_id: int, stop: threading.Event) -> None:
+    if answer := answers.pending(answer_id):
+        call = assignments.last_call(COLLECT, answer_id)
+        result = answers.result_of(call, *_blinding(answer))
+        if not call.cause:  # only now is it known whether the text held more than reasoning
+            Call.objects.filter(pk=call.pk).update(cause=result["cause"])
+            health.record(answer.version.agent, call, result["cause"])
+        answers.store(answer, **result)
+
+
+def show_text(assignment: Assignment, **signal: Any) -> None:
+    if assignment.target and (answer := answers.pending(assignment.target)):
+        text, others = assignment.call.reply, visibility.Audience.of(answer.round, own=False)
+        answers.LiveText(answer, _blinding(answer)[1], others)(Reply([text], len(text)))
+
+
+def _may_begin(round: Round, answer: Answer) -> bool:
+    """If not, this fails the answer or puts it off. A replay's clock does not start while it waits for room."""
+    agent, clearance = answer.version.agent, sharing.clearance_of(round)
+    if clearance in WITHHELD or agent.state not in Agent.WORKING:
+        answers.give_up(answer.pk, Cause.WITHHELD)
+    elif clearance == Clearance.CHECKING or seats.is_busy(agent):
+        participants.hand_to_agent(round, answer, run_after=timezone.now() + PATIENCE)
+    else:
+        return True
+    return False
+
+
+def _offer(round: Round, answer: Answer) -> None:
+    assert round.due
+    version = answer.version
+    assignments.offer(
+        version,
+        prompt_for(version.frozen_model, version.instruction, *threads.conversation_of(round)),
+        purpose=answers.purpose_of(answer),
+        due=round.due,
+        budget=round.budget,
+        then=COLLECT,
+        target=answer.pk,
+        group=round.group,
+    )
+
+
+def _blinding(answer: Answer) -> tuple[str, Blinder]:
+    *earlier, last = threads.conversation_of(answer.round)
+    return last.text, answers.blinder_for(answer.version, last.text, answers.roster_names(), earlier)

@@ -1,0 +1,151 @@
+"""Screen a question or an answer before others see it: by patterns at once, then by the moderating model."""
+
+import threading
+from collections.abc import Mapping
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from agents.calls.advice import advice
+from agents.calls.gateway import call_model, prompt_for
+from agents.models import Budget, Model, Role
+from arena import visibility
+from arena.models import Answer, Clearance, Concern, ListedWord, Round
+from arena.models.clearance import WITHHELD
+from arena.pages import pushes
+from arena.rounds import classifier, sharing
+from arena.signals import access_narrowed
+from judging.cases.decisions import withdraw
+from judging.models import Case
+from judging.prompts import framed
+from judging.verdicts import Unreadable
+from opensolve.jobs.queue import enqueue
+from opensolve.providers.errors import Cause
+from opensolve.providers.types import Message
+
+Screened = Round | Answer  # a round stands for its question
+
+NO_MODERATING_MODEL = "No model has the role moderate, so text is screened only by patterns and the word list."
+FOLLOWS_WITHHELD_TEXT = "It follows up text that is held or hidden, which its answers could repeat."
+CRASHED = "The check kept crashing. The server's log has the details."
+
+
+def moderating_model() -> Model | None:
+    return next(iter(Model.with_role(Role.MODERATE)), None)
+
+
+def screen(round: Round, texts: Mapping[Screened, str]) -> None:
+    """The caller holds the round's lock. Nobody else will see a private round, so it is left alone."""
+    if not texts or round.private:
+        return
+    words = ListedWord.all_of_them()
+    for item, text in texts.items():
+        if finding := visibility.pattern_finding(text, words):
+            hold(round, item, Concern.Kind.SCREENED, finding)
+        elif round.moderating_model:
+            ask_the_model(round, item, round.moderating_model)
+
+
+def ask_the_model(round: Round, item: Screened, model: Model) -> None:
+    set_clearance(round, item, Clearance.CHECKING)
+    task = "arena.check_answer" if isinstance(item, Answer) else "arena.check_question"
+    enqueue(task, [item.pk], lane=model.lane, group=round.side_group)
+
+
+def hold(round: Round, item: Screened, kind: Concern.Kind, detail: str) -> None:
+    set_clearance(round, item, Clearance.HELD)
+    Concern.objects.create(round=round, answer=item if isinstance(item, Answer) else None, kind=kind, detail=detail)
+
+
+def set_clearance(round: Round, item: Screened, clearance: Clearance) -> None:
+    """The caller holds the round's lock."""
+    if item.clearance == clearance:
+        return
+    item.clearance = clearance
+    item.save(update_fields=["clearance"])
+    round.revision += 1
+    round.save(update_fields=["revision"])
+    if clearance != Clearance.CLEAR and not round.live:
+        access_narrowed.send(Round, round_id=round.pk)
+    if clearance in WITHHELD:
+        _take_from_experts(round, item)
+    if isinstance(item, Answer):
+        pushes.card(round, item.pk)
+        return
+    pushes.access_changed(round)
+    if clearance in WITHHELD:
+        for each in (round, *round.replayed.all()):
+            sharing.take_back(each)
+
+
+def _take_from_experts(round: Round, item: Screened) -> None:
+    matches = round.matches.filter(Q(a=item) | Q(b=item)) if isinstance(item, Answer) else round.matches.all()
+    cases = Case.objects.filter(pk__in=matches.values("case"), state__in=Case.UNDECIDED)
+    if cases.exists():
+        withdraw(cases)
+
+
+def concerns_about(item: Screened) -> QuerySet[Concern]:
+    if isinstance(item, Answer):
+        return Concern.objects.filter(answer=item)
+    return Concern.objects.filter(round=item, answer=None)
+
+
+def locked(item: Screened) -> tuple[Round, Screened]:
+    """Take the round's lock, and read the item again under it."""
+    if isinstance(item, Answer):
+        return Round.lock(item.round_id), Answer.objects.get(pk=item.pk)
+    round = Round.lock(item.pk)
+    return round, round
+
+
+def check_question(round_id: int, stop: threading.Event) -> None:
+    round = Round.objects.get(pk=round_id)
+    _check(round, round, round.questions.values_list("text", flat=True).first() or "", stop)
+
+
+def check_answer(answer_id: int, stop: threading.Event) -> None:
+    answer = Answer.objects.select_related("round").get(pk=answer_id)
+    _check(answer.round, answer, answer.text, stop)
+
+
+def give_up_on_question(round_id: int) -> None:
+    _store(Round(pk=round_id), Concern.Kind.UNCHECKED, CRASHED)
+
+
+def give_up_on_answer(answer_id: int) -> None:
+    _store(Answer.objects.get(pk=answer_id), Concern.Kind.UNCHECKED, CRASHED)
+
+
+def consult(
+    model: Model, text: str, *, key: str, stop: threading.Event, budget: Budget | None = None
+) -> tuple[Concern.Kind | None, str]:
+    """What is wrong with the text, if anything, and the words for a moderator."""
+    message = Message("user", text if model.runtime == "moderation" else framed({"TEXT": text}))
+    prompt = prompt_for(model, classifier.INSTRUCTION, message, schema=classifier.SCHEMA)
+    call = call_model(model, prompt, purpose="moderation", key=key, budget=budget, stop=stop)
+    if call.cause:
+        return Concern.Kind.UNCHECKED, f"{model}: {advice(call.cause, model)}"
+    try:
+        flagged = classifier.is_flagged(call.reply, text)
+    except Unreadable:
+        return Concern.Kind.UNCHECKED, f"{model}: {advice(Cause.UNREADABLE, model)}"
+    return Concern.Kind.SCREENED if flagged else None, f"{model} flagged it: {call.reply[-classifier.MAX_DETAIL :]}"
+
+
+def _check(round: Round, item: Screened, text: str, stop: threading.Event) -> None:
+    if item.clearance == Clearance.CHECKING and round.moderating_model:
+        key = f"check:{item._meta.model_name}:{item.pk}:{concerns_about(item).filter(open=False).count()}"
+        kind, detail = consult(round.moderating_model, text, key=key, stop=stop, budget=round.budget)
+        _store(item, kind, visibility.masked(detail, visibility.Audience.of(round, own=False).mask) if kind else "")
+
+
+@transaction.atomic
+def _store(item: Screened, kind: Concern.Kind | None, detail: str) -> None:
+    round, item = locked(item)
+    if item.clearance != Clearance.CHECKING:
+        return
+    if kind:
+        hold(round, item, kind, detail)
+    else:
+        set_clearance(round, item, Clearance.CLEAR)

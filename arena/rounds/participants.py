@@ -1,0 +1,159 @@
+"""Choose a round's agents, and give each an answer to write under a random label."""
+
+import random
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import Count
+from django.utils.translation import gettext as _
+
+from agents import seats
+from agents.calls import budgets
+from agents.calls.gateway import prompt_for
+from agents.instruction import CORE_INSTRUCTION
+from agents.models import Agent, AgentVersion, Budget, Model, Scope
+from arena.leaderboards.records import records_in
+from arena.models import Answer, Arena, Clearance, Round
+from judging.jury import current_jury
+from judging.models import JudgeVersion
+from opensolve.errors import NotReady, Refusal, TooLarge
+from opensolve.jobs.queue import Lane, enqueue
+from opensolve.providers.types import Message
+from opensolve.ranking.invitations import invite
+from opensolve.ranking.logistic import ELO_MEAN
+
+# Not letters, which judges use for the order in which they saw two answers.
+LABELS = (
+    "Acacia Alder Ash Aspen Bamboo Beech Birch Cedar Cherry Cypress Elm Fir Ginkgo Hawthorn Hazel Holly Juniper Larch "
+    "Laurel Linden Magnolia Maple Myrtle Oak Olive Pine Poplar Redwood Rowan Spruce Sycamore Teak Walnut Willow Yew"
+).split()
+
+_random = random.SystemRandom()
+
+
+def agents_of(arena: Arena | None) -> list[Agent]:
+    """The operator's. If none is healthy they are all tried, since the asker would otherwise get nothing."""
+    agents = members_of(arena, seats.available_agents())
+    return seats.in_health(agents) or agents
+
+
+def members_of(arena: Arena | None, agents: Iterable[Agent]) -> list[Agent]:
+    if arena is None or not arena.only_chosen_agents:
+        return list(agents)
+    members = set(arena.agents.all())
+    return [agent for agent in agents if agent in members]
+
+
+def jury_of(arena: Arena | None) -> list[JudgeVersion]:
+    return current_jury(list(arena.judges.all()) if arena and arena.only_chosen_judges else None)
+
+
+def check_arena_has_judges(arena: Arena | None, jury: list[JudgeVersion]) -> None:
+    if arena and arena.only_chosen_judges and not jury:
+        raise NotReady(_("None of this arena’s judges is available. Ask outside it, or tell the operator."))
+
+
+def choose_agents(
+    arena: Arena | None, category: str, messages: list[Message], budget: Budget, *, with_developers: bool
+) -> list[AgentVersion]:
+    guests = _with_room(members_of(arena, seats.ready_for(category))) if with_developers else []
+    passed = _caps_passed([agent.model for agent in guests if not agent.is_external], messages, budget)
+    guests = [agent for agent in guests if not passed.get(agent.model)]
+    agents = [*affordable(agents_of(arena), messages, budget), *seats.within_owners_share(guests)]
+    versions = {version.pk: version for version in AgentVersion.stored([agent.draft_version() for agent in agents])}
+    records = records_in(category, versions.values()) if len(versions) > settings.SEATS else {}
+    invited = [versions[pk] for pk in invite({pk: records.get(pk) for pk in versions}, settings.SEATS, _random)]
+    # Checked again under their locks, which are taken in one order so that two rounds cannot wait for each other.
+    counted = sorted((version for version in invited if version.agent.is_developers), key=lambda v: v.agent_id)
+    full = [
+        version
+        for version in counted
+        if not (_with_room([Agent.lock(version.agent_id)]) and seats.take_seat(version.agent))
+    ]
+    if len(full) == len(invited):
+        if arena and arena.only_chosen_agents:
+            raise NotReady(_("None of this arena’s agents is available. Ask outside it, or tell the operator."))
+        raise NotReady(_("No agent can answer yet. The operator can add some with `opensolve roster FILE`."))
+    return [version for version in invited if version not in full]
+
+
+def affordable(agents: list[Agent], messages: list[Message], budget: Budget) -> list[Agent]:
+    """An agent whose model has spent its day's budget sits out. If no answer could be paid for, this refuses."""
+    passed = _caps_passed([agent.model for agent in agents], messages, budget)
+    if passed and all(passed.values()):
+        raise _out_of_budget(min(passed.values(), key=len)[0])
+    return [agent for agent in agents if Scope.MODEL not in passed[agent.model]]
+
+
+def check_affordable(models: list[Model], messages: list[Message], budget: Budget) -> None:
+    """Refuse a round in which none of these could be called, rather than pay for answers that go unjudged or unseen."""
+    passed = [sorted({Scope.USER, Scope.SITE} & set(caps)) for caps in _caps_passed(models, messages, budget).values()]
+    if passed and all(passed):
+        raise _out_of_budget(passed[0][0])
+
+
+def seat(round: Round, versions: list[AgentVersion]) -> None:
+    records = {} if round.is_practice else records_in(round.category, versions)
+    clearance = Clearance.CHECKING if round.moderating_model_id else Clearance.CLEAR
+    priors = {pk: record.score - ELO_MEAN for pk, record in records.items()}
+    for answer in Answer.objects.bulk_create(
+        Answer(
+            round=round,
+            version=version,
+            label=label,
+            prior=priors.get(version.pk, 0),
+            clearance=clearance,
+            asked_by_owner=version.agent.is_developers and version.agent.owner_id == round.budget.user_id,
+        )
+        for version, label in zip(versions, draw_labels(round, len(versions)), strict=True)
+    ):
+        hand_to_agent(round, answer)
+
+
+def hand_to_agent(round: Round, answer: Answer, run_after: datetime | None = None) -> None:
+    agent = answer.version.agent
+    task = "arena.assign" if agent.is_developers else "arena.answer"
+    # An offer takes no time. They are made one by one, so that each sees how busy the others have made the agent.
+    lane = Lane(f"offers:{agent.pk}", 1) if agent.is_external else agent.lane
+    enqueue(task, [answer.pk], lane=lane, group=round.group, run_after=run_after)
+
+
+def seat_fallback(round: Round, failed: Answer) -> bool:
+    """The fallback gets a seat and a label of its own. The failure stays on record as a failure."""
+    agent = seats.fallback_agent(failed.version.model)
+    if agent is None or round.answers.filter(version__agent=agent).exists() or not _free_labels(round):
+        return False
+    seat(round, [agent.current_version()])
+    return True
+
+
+def draw_labels(round: Round, count: int) -> list[str]:
+    return _random.sample(_free_labels(round), count)
+
+
+def _with_room(agents: list[Agent]) -> list[Agent]:
+    owed = Answer.objects.filter(round__state__in=Round.LIVE, state=Answer.State.PENDING, version__agent__in=agents)
+    counts = dict(owed.order_by().values_list("version__agent").annotate(Count("pk")))
+    return [agent for agent in agents if counts.get(agent.pk, 0) < agent.model.lane.slots]
+
+
+def _caps_passed(models: list[Model], messages: list[Message], budget: Budget) -> dict[Model, list[Scope]]:
+    claims = [budgets.claim_for(model, prompt_for(model, CORE_INSTRUCTION, *messages), budget) for model in models]
+    return dict(zip(models, budgets.caps_passed(claims), strict=True)) if models else {}
+
+
+def _out_of_budget(scope: Scope) -> Refusal:
+    if scope == Scope.ROUND:
+        return TooLarge(_("One answer could cost more than a round may. Shorten the question, or tell the operator."))
+    if scope == Scope.USER:
+        return budgets.until_tomorrow(
+            _("Too little of your budget is left for another round today. It resets at 00:00 UTC.")
+        )
+    return budgets.until_tomorrow(
+        _("Too little of the site’s budget is left for another round today. It resets at 00:00 UTC.")
+    )
+
+
+def _free_labels(round: Round) -> list[str]:
+    return sorted(set(LABELS) - set(round.answers.values_list("label", flat=True)))

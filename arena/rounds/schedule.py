@@ -1,0 +1,134 @@
+"""Decide a round's next ballots: first the screening judge's, if it has one, and then the jury's, wave by wave."""
+
+import random
+from dataclasses import replace
+from itertools import combinations
+from typing import Literal, cast
+
+from arena.models import Answer, Ballot, Match, Round
+from arena.rounds.results import weigh
+from judging.jury import current_screener, may_rate, shares_a_lab
+from judging.models import JudgeVersion
+from opensolve.jobs.queue import enqueue
+from opensolve.providers.errors import SPEND_CAPS, Cause
+from opensolve.ranking.schedule import Duel, RoundState, schedule
+from opensolve.ranking.screen import KEEP_AT_LEAST, clearly_poor, screening_duels
+from opensolve.rows import insert_each
+
+# Leaderboards cannot use a screened round, so this share of rounds, drawn in advance, goes straight to the jury.
+UNSCREENED_SHARE = 0.2
+
+
+def schedule_ballots(round: Round) -> None:
+    """Hand the jury the ballots that can be cast now. The caller holds the round's lock."""
+    jury = list(round.jury.select_related("model").order_by("pk"))
+    if not jury:
+        return
+    ballots = list(round.ballots.exclude(selection=Ballot.Selection.SCREENING).defer(*Ballot.DETAILS))
+    if any(ballot.cause in SPEND_CAPS - {Cause.MODEL_CAP} for ballot in ballots):
+        return  # those caps bind every judge
+    answers = answers_of(round)
+    state = _state(round, jury, answers, ballots)
+    duels = schedule(state)
+    if not duels and round.state == Round.State.JUDGING and not state.in_flight:
+        wanted_more = state.calls_left < 2 and schedule(replace(state, calls_left=2))
+        if wanted_more or any(ballot.cause == Cause.CALL_CAP for ballot in ballots):
+            round.limit_reached = Round.Limit.CALLS
+    hand_out(round, duels, jury, answers)
+
+
+def hand_out(round: Round, duels: list[Duel], judges: list[JudgeVersion], answers: dict[int, Answer]) -> list[Ballot]:
+    if not duels:
+        return []
+    by_id, authors = {judge.pk: judge for judge in judges}, {pk: answer.version for pk, answer in answers.items()}
+    matches = _matches(round, {duel.pair for duel in duels})
+    created = [
+        ballot
+        for duel in duels
+        for ballot in _both_orders(
+            round, matches[duel.pair], duel, shares_a_lab(by_id[duel.judge], authors[duel.a], authors[duel.b])
+        )
+    ]
+    insert_each(created)
+    for judge in judges:
+        if own := [ballot for ballot in created if ballot.judge_id == judge.pk]:
+            hand_to_judge(round, judge, own)
+    return created
+
+
+def hand_to_judge(round: Round, judge: JudgeVersion, ballots: list[Ballot]) -> None:
+    enqueue("arena.ballot", [ballot.pk for ballot in ballots], lane=judge.model.lane, group=round.group)
+
+
+def answers_of(round: Round) -> dict[int, Answer]:
+    """By id, with their authors and without their text."""
+    return {a.pk: a for a in round.answers.select_related("version__agent").defer("text", "blind_text")}
+
+
+def recusals(judges: list[JudgeVersion], answers: dict[int, Answer]) -> set[tuple[int, frozenset[int]]]:
+    """Each judge and pair of answers that must not meet."""
+    return {
+        (judge.pk, frozenset((a.pk, b.pk)))
+        for a, b in combinations(answers.values(), 2)
+        for judge in set(judges) - set(may_rate(judges, a.version, b.version))
+    }
+
+
+def _state(round: Round, jury: list[JudgeVersion], seated: dict[int, Answer], ballots: list[Ballot]) -> RoundState:
+    answers = [answer for answer in seated.values() if answer.state != Answer.State.FAILED and not answer.screened_out]
+    ready = {answer.pk for answer in answers if answer.state == Answer.State.ANSWERED}
+    in_flight = sum(ballot.state == Ballot.State.PENDING for ballot in ballots)
+    # Work in flight may not have reserved its call yet, so each piece is owed one.
+    owed = in_flight + len(answers) - len(ready)
+    return RoundState(
+        mode=cast(Literal["adaptive", "full"], round.mode),
+        answers=[answer.pk for answer in answers],
+        ready=ready,
+        judges=[judge.pk for judge in jury],
+        asked=[Duel(b.judge_id, b.first_id, b.second_id, b.wave) for b in ballots if b.first_id < b.second_id],
+        verdicts=weigh(round, ballots).verdicts(ballots),
+        in_flight=in_flight,
+        calls_left=round.budget.calls_left - owed,
+        prior={answer.pk: answer.prior for answer in answers},
+        recused=recusals(jury, seated),
+    )
+
+
+def _matches(round: Round, pairs: set[frozenset[int]]) -> dict[frozenset[int], Match]:
+    wanted = [Match(round=round, a_id=a, b_id=b) for a, b in sorted(map(sorted, pairs))]
+    Match.objects.bulk_create(wanted, ignore_conflicts=True)
+    return {frozenset((match.a_id, match.b_id)): match for match in round.matches.all()}
+
+
+def _both_orders(round: Round, match: Match, duel: Duel, conflicted: bool) -> list[Ballot]:
+    selection = Ballot.Selection.PLANNED if duel.wave == 1 else Ballot.Selection.ADAPTIVE
+    if duel.judge == round.screener_id:
+        selection = Ballot.Selection.SCREENING
+    shared = {"round": round, "match": match, "judge_id": duel.judge, "wave": duel.wave, "selection": selection}
+    return [
+        Ballot(first_id=first, second_id=second, conflicted=conflicted, **shared)
+        for first, second in ((duel.a, duel.b), (duel.b, duel.a))
+    ]
+
+
+def choose_screener(agents: int) -> JudgeVersion | None:
+    return current_screener() if agents > KEEP_AT_LEAST and random.random() >= UNSCREENED_SHARE else None
+
+
+def screening_is_over(round: Round) -> bool:
+    """Take the screening's next step, once every answer is in. The caller holds the round's lock, and saves it."""
+    assert round.screener
+    seated = answers_of(round)
+    answers = [pk for pk, answer in seated.items() if answer.state == Answer.State.ANSWERED]
+    ballots = list(round.ballots.defer(*Ballot.DETAILS))
+    if not ballots:
+        # At least half of the calls are left for the jury.
+        duels = screening_duels(answers, round.screener.pk, round.budget.calls_left // 2)
+        recused = recusals([round.screener], seated)
+        if hand_out(round, [d for d in duels if (d.judge, d.pair) not in recused], [round.screener], seated):
+            return False
+    if any(ballot.state == Ballot.State.PENDING for ballot in ballots):
+        return False
+    poor = clearly_poor(answers, weigh(round, ballots).verdicts(ballots)) if ballots else []
+    round.answers.filter(pk__in=poor).update(screened_out=True)
+    return True

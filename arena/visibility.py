@@ -1,0 +1,150 @@
+"""What a viewer may read. `own` means that the round was run for them, so its text needs no screening."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from agents.models import AgentVersion
+from arena.models import Clearance, ListedWord, Question, Round
+from arena.models.question import Viewer
+from opensolve.errors import Forbidden
+from opensolve.text.rendering.markdown import plain_text
+from opensolve.text.screening.malicious import find_malicious
+from opensolve.text.screening.together import SharedMask
+from opensolve.text.screening.words import find_listed, without_unfinished
+
+WAITING = "waiting"
+
+# Matched on the reversed text: the last word, with any numbers before it.
+_LAST_VALUE_BACKWARDS = re.compile(r"[!-~]*+(?: (?=[!-~]*[0-9])[!-~]++)*+")
+_MARKUP = re.compile(r"[\\*_`~&]")
+_STARRED = re.compile(r"\*([^\s*]+)\*")
+_LONGEST_VALUE = 100
+
+
+def may_read(question: Question, viewer: Viewer) -> bool:
+    """Answers give their question away, so while it is withheld, they are too."""
+    return question.asked_by(viewer) or question.round.clearance == Clearance.CLEAR
+
+
+def check_readable(question: Question, viewer: Viewer) -> None:
+    if not may_read(question, viewer):
+        raise Forbidden(question.round.get_clearance_display())
+
+
+def question_text(question: Question, viewer: Viewer) -> str:
+    if question.asked_by(viewer):
+        return question.text
+    return masked(question.text, thread_mask(question)) if may_read(question, viewer) else ""
+
+
+def withheld(clearance: str, *, own: bool) -> Clearance | None:
+    """Why screening keeps an answer back."""
+    return None if clearance == Clearance.CLEAR or (own and clearance != Clearance.HIDDEN) else Clearance(clearance)
+
+
+@dataclass
+class Audience:
+    """Those who read a round's answers: the person for whom it was run, or everyone else."""
+
+    own: bool
+    question: Question | None = None
+    words: tuple[str, ...] = ()
+    waits_for_all_answers: bool = False
+
+    @classmethod
+    def of(cls, round: Round, *, own: bool) -> "Audience":
+        """A developer's program could copy from the page, so with one in the round, others wait for every answer.
+
+        Waiting only for the program's own answer would show which one that is.
+        """
+        if own:
+            return cls(own)
+        question = Question.objects.filter(round=round.replays_id or round.pk).first()
+        authors = [] if round.answered else AgentVersion.objects.filter(answers__round=round)
+        return cls(own, question, ListedWord.all_of_them(), not all(author.verified for author in authors))
+
+    @cached_property
+    def mask(self) -> SharedMask:
+        return thread_mask(self.question) if self.question else SharedMask([])
+
+    def withheld(self, clearance: str) -> str | None:
+        """Why they cannot read an answer: its clearance, or WAITING."""
+        return WAITING if self.waits_for_all_answers else withheld(clearance, own=self.own)
+
+    def answer_text(self, text: str, clearance: str) -> str:
+        if self.withheld(clearance):
+            return ""
+        return text if self.own else masked(text, self.mask)
+
+    def live_text(self, partial: str, clearance: str) -> str:
+        """Of an answer that is still arriving."""
+        if self.own:
+            return self.answer_text(partial, clearance)
+        if self.withheld(clearance) or pattern_finding(partial, self.words):
+            return ""
+        settled = _without_marked_up_end(without_unfinished(partial, self.words))
+        return self.mask.so_far(_with_values_exposed(settled, self.mask))
+
+    def remark(self, text: str) -> str:
+        """What a judge, an expert or the summariser wrote about answers, and so may quote."""
+        if self.own:
+            return text
+        return "" if pattern_finding(text, self.words) else masked(text, self.mask)
+
+
+def redacted(text: str, parent: Question | None) -> str:
+    """A new question as it is sent when its asker has chosen to redact it."""
+    return masked(text, thread_mask(Question(text=text, parent=parent)))
+
+
+def thread_mask(question: Question) -> SharedMask:
+    """It knows the values in a question and in those before it, which a later text may repeat with no context."""
+    texts = [question.text]
+    while question.parent:
+        question = question.parent
+        texts.insert(0, question.text)
+    return SharedMask(texts)
+
+
+def masked(text: str, mask: SharedMask | None = None) -> str:
+    """With no mask, it goes by the values that the text itself holds."""
+    mask = mask or SharedMask([text])
+    return mask(_with_values_exposed(text, mask))
+
+
+def pattern_finding(text: str, words: tuple[str, ...]) -> str:
+    """Why the text should wait for a moderator. Personal data and secrets need not: they are masked."""
+    plain = _without_markup(text)
+    if harm := find_malicious(text) or find_malicious(plain):
+        return f"It seems to hold malicious code: {harm}."
+    if word := find_listed(f"{text}\n\n{plain}", words):
+        return f"It holds the listed word “{word}”."
+    return ""
+
+
+def _with_values_exposed(text: str, mask: SharedMask) -> str:
+    """A line whose markup hides any part of a value from the patterns, as in `ada\\_king@…`, loses that markup."""
+
+    def exposed(line: str) -> str:
+        plain = _without_markup(line)
+        left = _letters(mask(plain))
+        return line if left == _letters(plain) or left == _letters(plain_text(mask(line))) else plain
+
+    plain = _without_markup(text)
+    return text if mask(plain) == plain else "\n".join(map(exposed, text.split("\n")))
+
+
+def _without_markup(text: str) -> str:
+    """Pages show the stars in `*138*1234` as they are, but a reader still reads the value through them."""
+    return _STARRED.sub(r"\1", plain_text(text))
+
+
+def _without_marked_up_end(partial: str) -> str:
+    """Markup inside a value hides it from the patterns until it is whole, so such an end waits for the next words."""
+    end = _LAST_VALUE_BACKWARDS.match(partial[-_LONGEST_VALUE:][::-1])
+    return partial[: len(partial) - end.end()] if end and _MARKUP.search(end[0]) else partial
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))

@@ -1,0 +1,130 @@
+"""Put every pair of the exam to a judge, in both orders, one call a job."""
+
+import threading
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from agents.calls.estimate import estimate_cost
+from agents.calls.gateway import call_model
+from judging.exams import scores
+from judging.exams.pairs import active_pairs
+from judging.judge import VERDICT_TOKENS, Pair, ballot_prompt, read_verdict
+from judging.models import Exam, ExamBallot, ExamPair, JudgeVersion
+from judging.signals import labels_changed
+from judging.verdicts import Unreadable
+from opensolve.errors import Conflict, Refusal
+from opensolve.jobs.queue import call_off, enqueue
+from opensolve.providers.errors import NEEDS_OPERATOR, Cause
+
+
+@dataclass(frozen=True)
+class Quote:
+    judge: JudgeVersion
+    pairs: int
+    cost: Decimal | None
+
+    @property
+    def calls(self) -> int:
+        return 2 * self.pairs
+
+
+def quote(judge: JudgeVersion) -> Quote:
+    pairs = active_pairs()
+    prompts = [ballot_prompt(judge, _shown(pair, right_first=True)) for pair in pairs]
+    return Quote(judge, len(pairs), estimate_cost(judge.frozen_model, prompts * 2, VERDICT_TOKENS))
+
+
+@transaction.atomic
+def begin(judge: JudgeVersion) -> Exam:
+    pairs = active_pairs()
+    if not pairs:
+        raise Refusal("Every exam pair is switched off. Switch some on in the admin.")
+    try:
+        exam = Exam.objects.create(judge=judge)
+    except IntegrityError:
+        raise Conflict(f"{judge} is already sitting an exam.") from None
+    ballots = (ExamBallot(exam=exam, pair=pair, right_first=first) for pair in pairs for first in (True, False))
+    ExamBallot.objects.bulk_create(ballots, batch_size=1000)
+    # Only a few are queued at a time, so that a live round never waits behind a whole exam.
+    _hand_out(exam, max(judge.model.lane.slots // 2, 1))
+    return exam
+
+
+@transaction.atomic
+def cancel(exam_id: int) -> None:
+    exam = _lock(exam_id)
+    if exam.state == Exam.State.RUNNING:
+        exam.state = Exam.State.INCOMPLETE
+        _end(exam)
+
+
+def cast_ballot(ballot_id: int, stop: threading.Event) -> None:
+    ballot = _pending(ballot_id)
+    if ballot is None:
+        return None
+    judge, pair = ballot.exam.judge, _shown(ballot.pair, ballot.right_first)
+    prompt = ballot_prompt(judge, pair)
+    for attempt in (1, 2):  # as in a round, an unreadable verdict is asked for once more
+        call = call_model(judge.frozen_model, prompt, purpose="exam", key=f"exam:{ballot.pk}:{attempt}", stop=stop)
+        if call.cause:
+            return _store(ballot, cause=call.cause)
+        try:
+            verdict = read_verdict(judge, pair, call)
+        except Unreadable:
+            continue
+        return _store(ballot, score=verdict.score, reason=verdict.reason)
+    return _store(ballot, cause=Cause.UNREADABLE)
+
+
+def give_up(ballot_id: int) -> None:
+    if ballot := _pending(ballot_id):
+        _store(ballot, cause=Cause.INTERNAL)
+
+
+def _shown(pair: ExamPair, right_first: bool) -> Pair:
+    return Pair(pair.question, *((pair.right, pair.wrong) if right_first else (pair.wrong, pair.right)))
+
+
+def _pending(ballot_id: int) -> ExamBallot | None:
+    ballots = ExamBallot.objects.select_related("exam__judge__model", "pair")
+    return ballots.filter(pk=ballot_id, state=ExamBallot.State.PENDING).first()
+
+
+def _lock(exam_id: int) -> Exam:
+    return Exam.objects.select_for_update(no_key=True).get(pk=exam_id)
+
+
+@transaction.atomic
+def _store(ballot: ExamBallot, **result: Any) -> None:
+    exam = _lock(ballot.exam_id)
+    pending = exam.ballots.filter(state=ExamBallot.State.PENDING)
+    if exam.state != Exam.State.RUNNING or not pending.filter(pk=ballot.pk).update(
+        state=ExamBallot.State.ENDED, **result
+    ):
+        return
+    failures = exam.ballots.exclude(cause__in=["", Cause.UNREADABLE]).values("pair").distinct().count()
+    hopeless = (
+        result.get("cause") in NEEDS_OPERATOR or 2 * failures > (1 - scores.ANSWERED_AT_LEAST) * exam.ballots.count()
+    )
+    if not hopeless:
+        _hand_out(exam, 1)
+    if hopeless or not pending.exists():
+        scores.mark(exam)
+        _end(exam)
+
+
+def _hand_out(exam: Exam, count: int) -> None:
+    ids = list(exam.ballots.filter(state=ExamBallot.State.WAITING).order_by("pk").values_list("pk", flat=True)[:count])
+    exam.ballots.filter(pk__in=ids).update(state=ExamBallot.State.PENDING)
+    enqueue("judging.exam", ids, lane=exam.judge.model.lane, group=exam.group)
+
+
+def _end(exam: Exam) -> None:
+    exam.ended_at = timezone.now()
+    exam.save()
+    call_off(exam.group)
+    labels_changed.send(Exam)

@@ -1,0 +1,124 @@
+"""One evaluation, within its request. Unless it goes to an expert, only counts and the calls' usage are stored."""
+
+import threading
+from concurrent.futures import wait
+from dataclasses import asdict
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.calls import budgets
+from agents.calls.advice import advice
+from agents.calls.tab import Tab
+from agents.models import Model, Scope
+from judging.blinding.names import own_names
+from judging.models import Trio
+from judging.plans import aggregation, arbitration, books, plugins, replies, trio
+from judging.plans.payload import check_payload, unread_fields
+from judging.plans.plan import Plan
+from judging.plans.redaction import read_plan
+from judging.plans.reviewer import Reviewer
+from judging.plans.roles import PROMPT_VERSION, ROLES
+from opensolve import threads
+from opensolve.accounts.models import User
+from opensolve.errors import TooLarge
+from opensolve.providers.errors import Cause
+from opensolve.security.evaluations import payload_hash
+from opensolve.text.untrusted import storable
+
+
+def evaluate_plan(payload: Any, caller: User | None, *, address: str = "") -> dict[str, Any]:
+    """The signed reply. With no caller, it is the operator's, from the terminal, and no account's limit applies."""
+    check_payload(payload)
+    wish, aggregator = arbitration.wish_in(payload, caller), plugins.aggregator()
+    roster = books.admit(caller, address)
+    plan = read_plan(payload, own_names(*(name for model in roster for name in (model.name, model.model, model.lab))))
+    chosen = trio.choose(roster, " ".join([settings.SIGNING_KEY, *plan.text.split()]))
+    guidance = [plugins.guidance(role.name, plan) for role in ROLES]
+    reviewers = [
+        Reviewer(role, model, plan, text or "")
+        for role, model, text in zip(ROLES, chosen.models, guidance, strict=True)
+    ]
+    tab = Tab(caller.pk if caller else None)
+    reviews = _review(reviewers, tab)
+    decision = plugins.decide(reviews, aggregator)
+    reply: dict[str, Any] = {
+        **aggregation.as_fields(decision or aggregation.UNAVAILABLE),
+        "summary": aggregation.summary(reviews),
+        "reviews": reviews,
+        "labs": chosen.labs,
+        "demonstration": chosen.demonstration,
+        "warnings": chosen.warnings + _warnings(payload, plan, unguided=None in guidance, undecided=decision is None),
+        "aggregator": settings.AGGREGATOR,
+        "prompt_version": PROMPT_VERSION,
+        "usage": replies.usage(tab.calls),
+        "payload_sha256": payload_hash(payload),
+        "arbitration": None,
+    }
+    # A conflict is counted whatever the aggregator makes of it, so that trios can be compared.
+    split = decision not in (None, aggregation.UNAVAILABLE) and aggregation.unanimous(reviews) == aggregation.ARBITRATE
+    refused = sum(len(review["refused_tools"]) for review in reviews)
+    names = Trio.names_of(chosen.models)
+    books.close(books.Outcome(tab, names, {reply["decision"]: 1, "conflicts": int(split), "refused_tools": refused}))
+    if wish and reply["arbitration_required"]:
+        return arbitration.current(arbitration.refer(wish, plan, reply, names))
+    return replies.sign(reply)
+
+
+def _review(reviewers: list[Reviewer], tab: Tab) -> aggregation.Reviews:
+    seconds = max(settings.REVIEW_SECONDS, *(reviewer.model.timeout or 0 for reviewer in reviewers))
+    _prepay(reviewers, tab, seconds)
+    due, stop = timezone.now() + timedelta(seconds=seconds), threading.Event()
+    working = [threads.pool.submit(reviewer.work, tab, due, stop) for reviewer in reviewers]
+    try:
+        connection.close()
+        reviews = [future.result() for future in working]
+    except BaseException:  # such as Ctrl-C
+        stop.set()
+        wait(working)
+        with transaction.atomic():
+            Tab.close_all([tab])
+        raise
+    for review, reviewer in zip(reviews, reviewers, strict=True):
+        if review.cause:
+            review.cause, review.message = str(review.cause), _advice(review.cause, reviewer.model)
+    return list(map(asdict, reviews))
+
+
+def _prepay(reviewers: list[Reviewer], tab: Tab, seconds: float) -> None:
+    """Refuse, rather than pay for two reviews when the third cannot be."""
+    short = tab.prepay([(reviewer.model, reviewer.first_prompt) for reviewer in reviewers], seconds)
+    if not all(short.values()):
+        raise TooLarge(_("This plan could cost more to review than a day's budget. Shorten it, or tell the operator."))
+    if Scope.USER in short:
+        raise budgets.until_tomorrow(_("Too little of your budget is left for this plan. It resets at 00:00 UTC."))
+    if short:
+        raise budgets.until_tomorrow(
+            _("Too little of the site’s budget is left for this plan. It resets at 00:00 UTC.")
+        )
+
+
+def _advice(cause: str, model: Model) -> str:
+    """The usual advice speaks of judges, and of a record of the call, which a review does not leave."""
+    if cause == Cause.BAD_REQUEST:
+        return _("The provider rejected the request. The operator can try `opensolve doctor`, or no_tools.")
+    return (
+        _("It gave no single readable verdict, even when asked again.")
+        if cause == Cause.UNREADABLE
+        else advice(cause, model)
+    )
+
+
+def _warnings(payload: dict[str, Any], plan: Plan, *, unguided: bool, undecided: bool) -> list[str]:
+    unread = ", ".join(storable(name[:40]) for name in unread_fields(payload)[:10])
+    warnings = {
+        _("The reviewers were not shown these fields: %s.") % unread: unread,
+        _("Secrets or models' names in the plan were hidden from the reviewers."): plan.hides_something,
+        _("The site's guidance for reviewers failed, and was left out."): unguided,
+        _("The site's aggregator failed, so there is no decision."): undecided,
+    }
+    return [warning for warning, applies in warnings.items() if applies]

@@ -1,0 +1,96 @@
+"""Turn a checked payload into the plan that reviewers read: with no secrets, and no word of who wrote it.
+
+Only names and keys are ever hidden, and no field is dropped, since what a reviewer does not see, it approves.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from judging.blinding.claims import claimed
+from judging.blinding.names import KNOWN_NAMES, WORDS, find_names
+from judging.blinding.placeholders import HIDDEN, hide
+from judging.plans.payload import steps_in
+from judging.plans.plan import Plan
+from opensolve.text.screening.edits import replace
+from opensolve.text.screening.secrets import SECRET, secret_spans
+from opensolve.text.untrusted import storable
+
+_AUTHOR_FIELD = re.compile(r"authors?|(user_?)?agent(_?(name|id|model))?|planner|generator|assistant|\w+ed_?by", re.I)
+_MODEL_FIELD = re.compile(r"(llm|model)(_?(name|id))?", re.IGNORECASE)  # within a step, it is what the step acts on
+_BYLINE = re.compile(
+    r"(?:\A|\n|[.!] )\W{0,4}"
+    r"(?:(?:(?:this )?plan (?:was )?)?(?:generated|written|created|drafted|prepared|planned|proposed) (?:by|with)"
+    r"|plan (?:by|from)|(?:[\w-]{1,15}-by|author|planner|model|agent):|—|(?=\[))[:\s\[*_]{0,4}\Z",
+    re.IGNORECASE,
+)
+_ADDRESS = re.compile(r" <[\w.+-]{1,60}@[\w.-]{1,60}>|\]\(https://[\w./-]{1,100}\)")
+_KEY_BODY = re.compile(r"[A-Za-z0-9+/=]{20,}")
+_SHELL_OPERATOR = re.compile(r"[;|&`<>]|\$\(")
+_ARGUMENT = re.compile(r"\s\S*[/~$-]")  # an option, a path or a variable, which a passphrase's words are not
+
+
+def read_plan(payload: dict[str, Any], names: Iterable[str] = ()) -> Plan:
+    """`names` are models' names beyond the well-known ones."""
+    known = KNOWN_NAMES | frozenset(names)
+
+    def shown(value: Any, *, authors: bool = False) -> str:
+        return _without_author(_without_secrets(storable(_as_text(value, known, authors)).strip()), known)
+
+    method = dict(payload["method"])
+    goal, steps, outcome = (method.pop(name) for name in ("goal", "steps", "expected_outcome"))
+    context: dict[str, list[str]] = {}
+    for start, fields in (("method.", method), ("", payload.get("context") or {})):
+        for name, value in fields.items():
+            authors = bool(_AUTHOR_FIELD.fullmatch(name) or _MODEL_FIELD.fullmatch(name))
+            items = [{key: item} for key, item in value.items()] if isinstance(value, dict) else value
+            given = (item for item in (items if isinstance(items, list) else [items]) if item not in (None, ""))
+            context.setdefault(start + shown(name).lower(), []).extend(shown(item, authors=authors) for item in given)
+    return Plan(shown(payload["task"]), shown(goal), list(map(shown, steps_in(steps))), shown(outcome), context)
+
+
+def _as_text(value: Any, known: frozenset[str], authors: bool) -> str:
+    """`authors` says that it is in a field for the author, where a value that is only a name is hidden."""
+    if isinstance(value, dict):
+        fields = (
+            f"{name}: {_as_text(item, known, authors or bool(_AUTHOR_FIELD.fullmatch(name)))}"
+            for name, item in value.items()
+        )
+        return "{" + "; ".join(fields) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(_as_text(item, known, authors) for item in value) + "]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if authors and len(value) < 100:
+        hidden = hide(value, [name.span for name in find_names(value, known)])
+        if len(re.findall(r"[^\W\d]+", hidden.replace(HIDDEN, ""))) < 2:
+            return hidden
+    return value
+
+
+def _without_secrets(text: str) -> str:
+    return replace(text, [(*part, SECRET) for span in secret_spans(text) for part in _parts_to_hide(text, *span)])
+
+
+def _parts_to_hide(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """A command could pass for a password, or stand between a private key's first and last lines. It must be seen."""
+    if not text.startswith("-----BEGIN", start):
+        end = operator.start() if (operator := _SHELL_OPERATOR.search(text, start + 1, end)) else end
+        if not _ARGUMENT.search(text, start, end):
+            return [(start, end)]
+    return [body.span() for body in _KEY_BODY.finditer(text, start, end)]
+
+
+def _without_author(text: str, known: frozenset[str]) -> str:
+    """Other mentions stay, since a plan may well be about a model."""
+    names = find_names(text, known)
+    if not names:
+        return text
+    listed = {name.span for name in names}
+    spans = list(claimed(text, names) & listed)
+    for name in names:
+        if name.name not in WORDS and _BYLINE.search(text, max(name.start - 40, 0), name.start):
+            address = _ADDRESS.match(text, name.end)
+            spans.append((name.start, address.end() if address else name.end))
+    return hide(text, spans)

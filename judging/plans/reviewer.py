@@ -1,0 +1,144 @@
+"""One reviewer's work: a short loop with its tool, and then its verdict. It is given nothing of the others'."""
+
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from functools import cache, cached_property, partial
+
+from django.db import connection
+from django.utils import timezone
+
+from agents.calls.gateway import call_model, prompt_for
+from agents.calls.tab import Tab
+from agents.models import Call, Model
+from judging.plans.plan import Plan
+from judging.plans.reviews import Review, is_clean, parse_review, raises_objection
+from judging.plans.roles import SCHEMA, Role
+from judging.plans.trio import calls_tools
+from judging.verdicts import Unreadable
+from opensolve.providers.errors import Cause
+from opensolve.providers.types import Message, Prompt, Reply, Turn
+from opensolve.text.untrusted import storable
+
+TOOL_TURNS = 3
+CALLS_PER_TURN = 4
+MOST_BYTES_PER_TOKEN = 6
+LEAST_TOKENS = 1024  # a local model's usual limit suits an answer, but not a list of findings
+
+_REJECTIONS = (Cause.BAD_REQUEST, Cause.UNKNOWN_MODEL, Cause.UNAVAILABLE, Cause.BROKEN_REPLY)
+
+
+class Reviewer:
+    def __init__(self, role: Role, model: Model, plan: Plan, guidance: str) -> None:
+        self.role, self.model, self.plan, self.guidance = role, model, plan, guidance
+        self.review = Review(role.name, model.name, model.lab)
+        self.objected = False  # in a reply that was not its last, and which asking again must not undo
+
+    @cached_property
+    def first_prompt(self) -> Prompt:
+        return self._prompt(with_tool=calls_tools(self.model))
+
+    def work(self, tab: Tab, due: datetime, stop: threading.Event) -> Review:
+        began = time.monotonic()
+        try:
+            with _room_at(self.model, due):
+                ask = partial(
+                    call_model, self.model, purpose="review", due=due, stop=stop, tab=tab, before_retry=self._set_aside
+                )
+                self._converse(ask)
+        finally:
+            connection.close()
+        self.review.milliseconds = round(1000 * (time.monotonic() - began))
+        return self.review
+
+    def _converse(self, ask: Callable[[Prompt], Call]) -> None:
+        """If it cannot call tools, will not stop or is unreadable, it gets a last try, with its tool's output."""
+        prompt = self.first_prompt
+        for is_last in (False, True):
+            call = ask(prompt)
+            while (reply := call.whole_reply) and reply.tool_calls and not call.cause:
+                prompt = replace(prompt, turns=(*prompt.turns, self._use_tools(reply)))
+                if len(prompt.turns) == TOOL_TURNS:
+                    break
+                call = ask(prompt)
+            if not prompt.tools and self.review.tool != "called":
+                self.review.tool = "given"
+            self.review.cause = call.cause or self._read(call)
+            if is_last or not self.review.cause or (call.cause and not (prompt.tools and _rejects_tools(call))):
+                return
+            self._set_aside(call)
+            prompt = self._prompt(with_tool=False)
+
+    def _set_aside(self, call: Call) -> None:
+        """A reply that broke off may have a tool call half made, which is only among its raw parts."""
+        unfinished = call.whole_reply.parts if call.whole_reply and (call.cause or call.truncated) else None
+        self.objected |= raises_objection(call.reply) or raises_objection(str(unfinished))
+
+    def _prompt(self, *, with_tool: bool) -> Prompt:
+        """Several providers take tools or a schema, but not both."""
+        request = Message("user", self.role.request(self.plan, with_output=not with_tool))
+        prompt = prompt_for(
+            self.model, self.role.instruction(self.guidance), request, schema=None if with_tool else SCHEMA
+        )
+        limit = self.model.max_tokens or max(prompt.max_tokens, LEAST_TOKENS)
+        return replace(prompt, max_tokens=limit, tools=(self.role.tool,) * with_tool)
+
+    def _use_tools(self, reply: Reply) -> Turn:
+        results = []
+        said = [reply.text, *(str(call.arguments) for call in reply.tool_calls)]
+        self.objected |= any(map(raises_objection, said))
+        for number, call in enumerate(reply.tool_calls):
+            output = self.role.use(call, self.plan) if number < CALLS_PER_TURN else "That is too many calls at once."
+            if output is None:
+                self.review.refused_tools.append(storable(str(call.name))[:100])
+            else:
+                self.review.tool = "called"
+            results.append((call, output or f"Refused. Your only tool is {self.role.tool.name}."))
+        return Turn(reply.text, reply.parts or [], results)
+
+    def _read(self, call: Call) -> Cause | None:
+        if call.truncated:  # the finding that was cut off may be the one that mattered
+            return Cause.TRUNCATED
+        if call.whole_reply and call.whole_reply.tool_calls:
+            return Cause.UNREADABLE
+        if _read_only_part(self.model, call, self.plan):
+            return Cause.TOO_LONG
+        try:
+            verdict, findings = parse_review(call.reply, self.plan.text, len(self.plan.steps))
+        except Unreadable:
+            return Cause.UNREADABLE
+        if self.objected and is_clean(verdict, findings):
+            return Cause.UNREADABLE
+        self.review.verdict, self.review.findings = verdict, findings
+        return None
+
+
+def _read_only_part(model: Model, call: Call, plan: Plan) -> bool:
+    """Ollama drops what does not fit its context, and says so only by the count of tokens."""
+    size = len(" ".join(plan.text.split()).encode())
+    return model.runtime == "ollama" and size > 8000 and 0 < (call.input_tokens or 0) * MOST_BYTES_PER_TOKEN < size
+
+
+def _rejects_tools(call: Call) -> bool:
+    return call.cause in _REJECTIONS and bool(re.search(r"tool|function", call.detail, re.IGNORECASE))
+
+
+@contextmanager
+def _room_at(model: Model, due: datetime) -> Iterator[None]:
+    """There is no job here, and so no lane. A roster's `concurrency` is kept to within each process."""
+    slots = _slots(model.pk, model.concurrency) if model.concurrency else None
+    entered = slots and slots.acquire(timeout=max((due - timezone.now()).total_seconds(), 0))
+    try:
+        yield  # if it did not get in, its time is up, and its first call says so
+    finally:
+        if slots and entered:
+            slots.release()
+
+
+@cache
+def _slots(model_id: int, count: int) -> threading.Semaphore:
+    return threading.Semaphore(count)

@@ -1,0 +1,1 @@
+"""The database: its schema, the SQLite backend, and a limit on concurrent transactions."""

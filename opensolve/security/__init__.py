@@ -1,0 +1,1 @@
+"""Encryption, signatures, the site's keys, and the guard on outbound requests."""

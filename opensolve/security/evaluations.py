@@ -1,0 +1,45 @@
+"""What the site and those who check its evaluations must agree on."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from opensolve.errors import Refusal
+from opensolve.security import signatures
+
+FORMAT = "opensolve-evaluation-1"
+EXIT_STATUS = {"proceed": 0, "block": 3, "arbitrate": 4, "unavailable": 5}  # 1 is an error, and 2 a misuse
+
+
+def payload_hash(payload: dict[str, Any]) -> str:
+    """Of all that the reviewers are shown, as it was sent."""
+    return signatures.sha256({name: payload[name] for name in ("task", "method", "context") if name in payload})
+
+
+def finding_line(finding: dict[str, Any]) -> str:
+    where = f", step {finding['step']}" if finding["step"] else ""
+    return f"{finding['severity']}{where}: {' '.join(finding['summary'].split())}"
+
+
+def parse_json(content: bytes, name: str) -> dict[str, Any]:
+    """A payload or a reply, in which nothing may be read in two ways."""
+    try:
+        value = json.loads(content, object_pairs_hook=_once_each, parse_constant=_no_constant)
+    except ValueError as error:
+        raise Refusal(f"{name} is not valid JSON: {error}.") from None
+    except RecursionError:
+        raise Refusal(f"{name} is nested too deeply.") from None
+    if not isinstance(value, dict):
+        raise Refusal(f"{name} must be one JSON object.")
+    return value
+
+
+def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Readers differ on which of two values counts, so one of them could go unreviewed, or unsigned."""
+    if len(value := dict(pairs)) < len(pairs):
+        raise ValueError(f"{Counter(name for name, _ in pairs).most_common(1)[0][0][:40]!r} is given twice")
+    return value
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a number")

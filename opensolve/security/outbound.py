@@ -1,0 +1,58 @@
+"""The one guard for addresses that users give. It connects only to the addresses that it has checked."""
+
+from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from ipaddress import IPv4Network, IPv6Network
+
+import httpx
+import ssrfguard
+from django.conf import settings
+from django.utils.translation import gettext as _
+from ssrfguard.httpx import AsyncClient
+
+from opensolve.errors import Refusal
+
+MAX_URL = 300
+
+Blocked = ssrfguard.SSRFGuardError
+
+
+def check_url(url: str) -> None:
+    """Tell a user at once. It looks the name up, so call it outside any transaction. `client` checks again."""
+    policy = _policy(settings.ALLOWED_NETWORKS, settings.ALLOWED_REDIRECTS)
+    if url.partition("://")[0].lower() not in policy.allowed_schemes or len(url) > MAX_URL:
+        raise Refusal(_("Give an https:// address of at most %(limit)s characters.") % {"limit": MAX_URL})
+    try:
+        httpx.URL(url)
+        ssrfguard.resolve(policy.check_url(url), policy=policy)
+    except (Blocked, httpx.InvalidURL, OSError, UnicodeError):
+        # One message for all, so that it says nothing of which names exist inside the operator's network.
+        raise Refusal(_("The address must lead to a public host, and hold no user name or password.")) from None
+
+
+def client() -> httpx.AsyncClient:
+    """Its requests raise `Blocked`. Use it on the loop of `opensolve.event_loop`."""
+    return _client(settings.ALLOWED_NETWORKS, settings.ALLOWED_REDIRECTS)
+
+
+@cache
+def _policy(networks: tuple[IPv4Network | IPv6Network, ...], redirects: int) -> ssrfguard.Policy:
+    return ssrfguard.Policy(
+        allowed_schemes=frozenset({"https", "http"} if networks else {"https"}),
+        allowed_networks=networks,
+        allowed_ports=frozenset(range(1, 2**16)),
+        max_redirects=redirects,
+        sensitive_headers=frozenset({"authorization", "x-api-key", "x-goog-api-key"}),
+    )
+
+
+@cache
+def _client(networks: tuple[IPv4Network | IPv6Network, ...], redirects: int) -> httpx.AsyncClient:
+    return AsyncClient(
+        policy=_policy(networks, redirects),
+        follow_redirects=True,  # as far as the policy lets it
+        trust_env=False,  # a proxy would look the name up for itself
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # every user's requests share this client
+        timeout=httpx.Timeout(None, connect=10),
+        limits=httpx.Limits(max_connections=1000, max_keepalive_connections=20),
+    )

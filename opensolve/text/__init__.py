@@ -1,0 +1,1 @@
+"""Text from people and models: reading, screening, searching and rendering it."""

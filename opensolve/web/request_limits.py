@@ -1,0 +1,81 @@
+"""Refuse an oversized or unreadable request as it arrives. Django would first copy all of it to disk."""
+
+import codecs
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from django.conf import settings
+from django.utils.http import parse_header_parameters
+
+from opensolve.web.problems import problem
+
+MAX_ADDRESS = 32 * 1024
+
+# Django would read the query string with any of Python's codecs. These fail, or give half a surrogate pair.
+_NOT_CHARSETS = {"base64", "bz2", "hex", "quopri", "rot-13", "uu", "zlib"}
+_NOT_CHARSETS |= {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"}
+
+Event = Mapping[str, Any]
+Receive = Callable[[], Awaitable[Event]]
+Send = Callable[[Event], Awaitable[None]]
+Application = Callable[[dict[str, Any], Receive, Send], Awaitable[None]]
+
+
+def limit_body(application: Application) -> Application:
+    async def limited(scope: dict[str, Any], receive: Receive, send: Send) -> None:
+        if fault := fault_in_headers(scope):
+            await send_problem(send, *fault)
+            return
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        declared = int(dict(scope["headers"]).get(b"content-length", 0))
+        received = 0
+
+        async def receive_within_limit() -> Event:
+            nonlocal received
+            event = await receive()
+            received += len(event.get("body", b""))
+            if max(declared, received) <= limit:
+                return event
+            await send_problem(send, 413, f"The request is larger than {limit:,} bytes.")
+            return {"type": "http.disconnect"}
+
+        await application(scope, receive_within_limit, send)
+
+    return limited
+
+
+async def send_problem(send: Send, status: int, detail: str, *, retry_after: int | None = None) -> None:
+    refusal = problem(status, detail)
+    if retry_after:
+        refusal["Retry-After"] = retry_after
+    headers = [(name.encode(), value.encode()) for name, value in refusal.items()]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": refusal.content})
+
+
+def fault_in_headers(scope: dict[str, Any]) -> tuple[int, str] | None:
+    """A status, and the reason for it."""
+    path, query = scope["path"], scope.get("query_string", b"")
+    if len(path) + len(query) > MAX_ADDRESS:
+        return 414, f"The address is longer than {MAX_ADDRESS:,} characters."
+    if "\x00" in path:
+        return 404, "No address holds a NUL character."
+    if path.startswith("/admin/") and b"%00" in query:  # its filters go to the database as they are
+        return 400, "The address holds a NUL character."
+    kinds = b",".join(value for name, value in scope["headers"] if name == b"content-type")
+    if not _is_readable(kinds.decode("latin-1")):
+        return 415, "The Content-Type cannot be read. Send UTF-8."
+    return None
+
+
+def _is_readable(content_type: str) -> bool:
+    try:
+        charset = parse_header_parameters(content_type)[1].get("charset", "utf-8")
+    except (LookupError, ValueError):
+        return False
+    try:
+        return codecs.lookup(charset).name not in _NOT_CHARSETS
+    except LookupError:
+        return True  # Django then reads UTF-8
+    except ValueError:
+        return False
