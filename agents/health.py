@@ -1,22 +1,20 @@
 """Skip an agent that keeps failing, and check on it until it recovers."""
 
 import threading
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from agents import notices
-from agents.calls.gateway import call_model, prompt_for
+from agents.calls.gateway import Request, prompt_for
+from agents.calls.runner import call_model
 from agents.external import assignments
 from agents.models import Agent, AgentEvent, Assignment, Call
 from agents.models.agent import FAILURES_TO_SKIP
-from opensolve.batches import Batched
 from opensolve.jobs.queue import enqueue
 from opensolve.providers.errors import NOT_THE_MODELS_FAULT, Cause
 from opensolve.providers.types import Message
@@ -36,7 +34,8 @@ def record(agent: Agent, call: Call, cause: str) -> None:
         return
     if cause in NOT_THE_MODELS_FAULT or (cause in _OF_THE_QUESTION and not agent.is_external):
         return
-    if cause or _success_is_news(agent.pk):
+    # A success matters only to an agent that has been failing, and to a webhook, whose next check it postpones.
+    if cause or Agent.objects.filter(pk=agent.pk).exclude(failures=0, webhook_url="").exists():
         _change(agent.pk, cause, call.started_at)
 
 
@@ -60,19 +59,10 @@ def check(agent_id: int, stop: threading.Event) -> None:
     version = agent.current_version()
     prompt = prompt_for(agent.model, version.instruction, Message("user", QUESTION))
     if agent.is_external:
-        due = timezone.now() + timedelta(seconds=settings.ANSWER_SECONDS)
-        assignments.offer(version, prompt, purpose="check", due=due)
+        assignments.offer(version, prompt, purpose="check")
         return
-    call = call_model(agent.model, replace(prompt, max_tokens=min(prompt.max_tokens, 64)), purpose="check", stop=stop)
-    if call.pk:
-        record(agent, call, call.cause or ("" if call.reply.strip() or call.truncated else Cause.EMPTY))
-
-
-@Batched
-def _success_is_news(ids: Sequence[int]) -> list[bool]:
-    """It is to an agent that has been failing, and to a webhook, whose next check it puts off."""
-    found = set(Agent.objects.filter(pk__in=ids).exclude(failures=0, webhook_url="").values_list("pk", flat=True))
-    return [pk in found for pk in ids]
+    call = call_model(Request(agent.model, replace(prompt, max_tokens=min(prompt.max_tokens, 64)), "check"), stop)
+    record(agent, call, call.cause or ("" if call.reply.strip() or call.truncated else Cause.EMPTY))
 
 
 @transaction.atomic

@@ -1,6 +1,5 @@
 """Log what happens to an agent, and tell its owner: in the portal, and by email."""
 
-import threading
 from datetime import timedelta
 from typing import Any
 
@@ -31,7 +30,7 @@ def why(event: AgentEvent) -> str:
     return advice(event.cause, event.agent.model) if event.cause else event.reason
 
 
-def mail(event_id: int, stop: threading.Event) -> None:
+def mail(event_id: int) -> None:
     owed = AgentEvent.objects.filter(pk=event_id, mail_owed=True)
     event = owed.first()
     if event and event.agent.owner and (address := verified_address(event.agent.owner)):

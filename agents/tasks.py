@@ -1,11 +1,23 @@
-"""The agents' jobs. Workers import this module when they start."""
+"""The agents' Celery tasks."""
 
 from agents import health, notices
 from agents.calls import budgets
 from agents.external import assignments, delivery
-from opensolve.jobs.tasks import TASKS, WATCHES, Task
+from opensolve.jobs.tasks import PERIODIC_CHECKS, Work, task
 
-TASKS["agents.deliver"] = Task(delivery.deliver)
-TASKS["agents.check"] = Task(health.check)
-TASKS["agents.mail"] = Task(notices.mail)
-WATCHES += [assignments.watch_leases, health.start_due_checks, budgets.settle_abandoned]
+PERIODIC_CHECKS.extend([assignments.expire_leases, health.start_due_checks, budgets.settle_abandoned])
+
+
+@task("agents.deliver")
+def deliver_to_webhook(work: Work) -> None:
+    delivery.deliver(work.target)
+
+
+@task("agents.check")
+def check_health(work: Work) -> None:
+    health.check(work.target, work.stop)
+
+
+@task("agents.mail")
+def mail_developer(work: Work) -> None:
+    notices.mail(work.target)

@@ -25,7 +25,7 @@ BATCH = 500
 _next_look = 0.0
 
 
-def watch() -> None:
+def request_expiry() -> None:
     global _next_look
     if not settings.CALL_LOG_DAYS or time.monotonic() < _next_look:
         return
@@ -34,7 +34,7 @@ def watch() -> None:
         enqueue(TASK, [0], lane=Lane("retention", 1))
 
 
-def expire_calls(target: int, stop: threading.Event) -> None:
+def expire_calls(stop: threading.Event) -> None:
     while settings.CALL_LOG_DAYS and (batch := list(_expired().values_list("pk", flat=True)[:BATCH])):
         Call.objects.filter(pk__in=batch).update(**Call.NO_TEXT)
         if stop.wait(0.05):  # which also lets others write to SQLite

@@ -1,13 +1,24 @@
-"""How the arena tells the app above it that something has happened."""
+"""What rounds announce. Pages, oversight and datasets listen, so that the rounds need not import them."""
 
 from django.dispatch import Signal
+
+# These three are sent with `round`, in the transaction that makes the change.
+progress_changed = Signal()  # its state, or its count of answers or ballots
+answers_changed = Signal()  # with `answer_id` if only that answer has changed, and otherwise None
+access_changed = Signal()  # who may read its question
+
+# Sent with `answer`, and the text that it has so far as `for_asker` and `for_others`.
+draft_changed = Signal()
+
+# Sent with `round`, in the transaction in which it ends in any way, unless it is kept off the leaderboards.
+round_ended = Signal()
+
+# Sent with `round` and its counted `ballots`, in the transaction in which a round for the leaderboards is ranked.
+round_done = Signal()
 
 # Sent with `round_id`, in the transaction in which one of its questions or answers is deleted, withheld, made less
 # visible or taken out of datasets.
 access_narrowed = Signal()
-
-# Sent with `round_id`, in the transaction in which a round that is no practice ends with its ranking.
-round_done = Signal()
 
 # Sent outside any transaction, with a refit's `ledger` and its `tables`: a `Leaderboard` by scope and style control.
 # Each receiver returns a function, which is called with the new `Snapshot` in the transaction that stores it.

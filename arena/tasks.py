@@ -1,24 +1,75 @@
-"""The arena's jobs. Workers import this module when they start."""
+"""The arena's Celery tasks. Each gets the jobs that it has claimed, whose targets are ids, and calls one function."""
 
 from arena import retention
 from arena.leaderboards import refit
 from arena.oversight import meta_reviews
 from arena.questions import changes, notices
-from arena.rounds import answers, ballots, digests, external, moderation, results, state
-from opensolve.jobs.tasks import TASKS, WATCHES, Task
+from arena.rounds import answers, ballots, digests, external, moderation, results
+from opensolve.jobs.tasks import PERIODIC_CHECKS, Work, task
 
-TASKS["arena.answer"] = Task(answers.write_answer, answers.give_up)
-TASKS["arena.assign"] = Task(external.assign, answers.give_up)
-TASKS[external.COLLECT] = Task(external.collect, answers.give_up)
-TASKS["arena.ballot"] = Task(ballots.cast_ballot, ballots.give_up)
-TASKS["arena.deadline"] = Task(state.enforce_deadline)
-TASKS["arena.rerank"] = Task(results.rerank)
-TASKS[refit.TASK] = Task(refit.run_refit)
-TASKS["arena.meta_review"] = Task(meta_reviews.review, meta_reviews.give_up)
-TASKS["arena.digest"] = Task(digests.write, digests.give_up)
-TASKS["arena.check_question"] = Task(moderation.check_question, moderation.give_up_on_question)
-TASKS["arena.check_answer"] = Task(moderation.check_answer, moderation.give_up_on_answer)
-TASKS["arena.mail"] = Task(notices.mail)
-TASKS["arena.erase"] = Task(changes.erase)
-TASKS[retention.TASK] = Task(retention.expire_calls)
-WATCHES.append(retention.watch)
+PERIODIC_CHECKS.append(retention.request_expiry)
+
+
+@task("arena.answer", give_up=answers.give_up)
+def generate_answers(work: Work) -> None:
+    answers.generate(work)
+
+
+@task("arena.ballot", give_up=ballots.give_up)
+def judge_ballots(work: Work) -> None:
+    ballots.judge(work)
+
+
+@task("arena.refit")
+def refit_leaderboards(work: Work) -> None:
+    refit.run_requested_refit()
+
+
+@task("arena.assign", give_up=answers.give_up)
+def ask_developers_agent(work: Work) -> None:
+    external.assign(work)
+
+
+@task("arena.collect", give_up=answers.give_up)
+def collect_external_answer(work: Work) -> None:
+    external.collect(work.target)
+
+
+@task("arena.check_question", give_up=moderation.give_up_on_question)
+def moderate_question(work: Work) -> None:
+    moderation.check_question(work.target, work.stop)
+
+
+@task("arena.check_answer", give_up=moderation.give_up_on_answer)
+def moderate_answer(work: Work) -> None:
+    moderation.check_answer(work.target, work.stop)
+
+
+@task("arena.digest", give_up=digests.give_up)
+def write_digest(work: Work) -> None:
+    digests.write(work.target, work.stop)
+
+
+@task("arena.meta_review", give_up=meta_reviews.give_up)
+def review_ballot(work: Work) -> None:
+    meta_reviews.review(work.target, work.stop)
+
+
+@task("arena.rerank")
+def rank_round_again(work: Work) -> None:
+    results.rerank(work.target)
+
+
+@task("arena.mail")
+def mail_asker(work: Work) -> None:
+    notices.mail(work.target)
+
+
+@task("arena.erase")
+def erase_round(work: Work) -> None:
+    changes.erase(work.target)
+
+
+@task("arena.expire_calls")
+def expire_calls(work: Work) -> None:
+    retention.expire_calls(work.stop)

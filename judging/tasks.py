@@ -1,8 +1,15 @@
-"""This app's jobs. Workers import this module when they start."""
+"""The Celery tasks of exams and plan evaluation."""
 
 from judging.exams import run
 from judging.plans import arbitration
-from opensolve.jobs.tasks import TASKS, Task
+from opensolve.jobs.tasks import Work, task
 
-TASKS["judging.exam"] = Task(run.cast_ballot, run.give_up)
-TASKS["judging.tell_caller"] = Task(arbitration.tell_caller)
+
+@task("judging.exam", give_up=run.give_up)
+def cast_exam_ballot(work: Work) -> None:
+    run.cast_ballot(work.target, work.stop)
+
+
+@task("judging.tell_caller")
+def send_expert_decision(work: Work) -> None:
+    arbitration.tell_caller(work.target)

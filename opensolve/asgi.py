@@ -20,11 +20,10 @@ def _application() -> ProtocolTypeRouter:
     from opensolve.web.long_polls import hold_polls
     from opensolve.web.origins import from_our_pages, refuse
     from opensolve.web.request_limits import limit_body
-    from opensolve.web.shortcut import with_shortcuts
 
     nowhere: Any = refuse
     sockets: Any = AuthMiddlewareStack(URLRouter([*import_string(settings.WEBSOCKET_ROUTES), re_path("", nowhere)]))
-    site = hold_polls(with_shortcuts(site), [import_string(room) for room in settings.LONG_POLLS])
+    site = hold_polls(site, [import_string(room) for room in settings.LONG_POLLS])
     return ProtocolTypeRouter({"http": limit_body(site), "websocket": from_our_pages(sockets)})
 
 

@@ -1,30 +1,25 @@
-"""Hard caps. A call first reserves the most that it can cost, and is then settled at what it did cost."""
+"""Prices and hard caps. A call first reserves the most that it can cost, and is then settled at what it did cost."""
 
 import json
 import math
-import random
-import threading
-import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from decimal import Decimal
 from functools import lru_cache
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
-from agents.calls.estimate import price_of
 from agents.models import Budget, Call, Hold, Model, Scope, Tally, Unit
 from agents.models.spend import BILLION
-from opensolve import turns
-from opensolve.batches import Batched
 from opensolve.errors import TooMany
-from opensolve.jobs.tasks import Interrupted
 from opensolve.providers.errors import Cause
-from opensolve.providers.types import Json, Prompt, Usage
-from opensolve.rows import insert_each
+from opensolve.providers.prices import cost_of
+from opensolve.providers.runtimes import RUNTIMES
+from opensolve.providers.types import Endpoint, Json, Prompt, Reply, Usage
 
 CAUSES = {
     Scope.ROUND: Cause.ROUND_CAP,
@@ -33,11 +28,11 @@ CAUSES = {
     Scope.SITE: Cause.SITE_CAP,
 }
 HIDDEN_TOKENS = 500  # what a provider may add to a prompt, such as its chat template
-POLL_SECONDS = 0.15
+BYTES_PER_TOKEN = 4
 GRACE = timedelta(seconds=30)
 
 # The provider may have gone on writing, and billing, after these.
-_CUT_OFF = {Cause.TIMEOUT, Cause.INTERRUPTED, Cause.BROKEN_REPLY}
+_CUT_OFF = {Cause.TIMEOUT, Cause.DEADLINE, Cause.INTERRUPTED, Cause.BROKEN_REPLY}
 
 
 @dataclass(frozen=True)
@@ -49,14 +44,15 @@ class Claim:
     unit: Unit
     amount: int
     caps: dict[Tally, int]
+    budget_id: int | None
 
 
 @dataclass(frozen=True)
-class Order:
-    """Claims to be held together, or not at all. The holds last for their calls, or for `seconds` if longer."""
+class Reservation:
+    """Leave for one call to be sent. A call that is free needs no hold."""
 
-    claims: Sequence[Claim]
-    seconds: float = 0
+    claim: Claim
+    hold: Hold | None
 
 
 def cap_of(scope: str, unit: str, model: Model | None = None) -> int:
@@ -87,17 +83,14 @@ def claim_for(model: Model, prompt: Prompt, budget: Budget | None, user_id: int 
         subjects = {Scope.USER: user_id} | subjects
     today = timezone.now().date()
     caps = {_tally(scope, subject, unit, today): cap_of(scope, unit, model) for scope, subject in subjects.items()}
-    return Claim(model, most, unit, amount, caps if amount else {})
+    return Claim(model, most, unit, amount, caps if amount else {}, budget.pk if budget else None)
 
 
-def caps_passed(claims: Sequence[Claim], *, with_held: bool = False) -> list[list[Scope]]:
-    """For each claim by itself, the caps that it does not fit under."""
+def caps_passed(claims: Sequence[Claim]) -> list[list[Scope]]:
+    """For each claim by itself, the caps that it does not fit under on top of what has been spent."""
     stored = Tally.objects.filter(pk__in={tally.key for claim in claims for tally in claim.caps})
-    used = {tally.key: tally.spent + tally.held * with_held for tally in stored}
-    return [
-        [Scope(tally.scope) for tally, cap in claim.caps.items() if used.get(tally.key, 0) + claim.amount > cap]
-        for claim in claims
-    ]
+    spent = dict(stored.values_list("key", "spent"))
+    return [_passed(claim, spent) for claim in claims]
 
 
 def shortfalls(claims: Sequence[Claim]) -> dict[Scope, bool]:
@@ -108,27 +101,38 @@ def shortfalls(claims: Sequence[Claim]) -> dict[Scope, bool]:
     return {Scope(t.scope): wanted[t] <= cap for t, cap in caps.items() if spent.get(t.key, 0) + wanted[t] > cap}
 
 
-def reserve(claim: Claim, deadline: float, stop: threading.Event) -> Hold | Cause | None:
-    """A hold, the cap that refuses one, or None for a call that is free.
+def reserve(claims: Sequence[Claim]) -> list[Reservation | Cause | None]:
+    """For each claim in turn: a reservation, the cap that refuses it, or None if it should be tried again later.
 
-    Most calls cost far less than they hold, so while only other holds are in the way, this waits for them to settle.
+    Most calls cost far less than they hold, so a claim that only other holds crowd out is not refused.
+    Call this in a transaction.
     """
-    if not claim.caps:
-        return None
-    crowded: list[Scope] = []
-    while True:
-        if not crowded and (holds := try_to_hold(Order([claim]))):
-            return holds[0]
-        if not (crowded := caps_passed([claim], with_held=True)[0]):
-            continue
-        if passed := caps_passed([claim])[0]:
-            return CAUSES[passed[0]]
-        if time.monotonic() >= deadline:
-            return CAUSES[crowded[0]]
-        settle_abandoned()
-        connection.close()
-        if turns.pause(POLL_SECONDS * random.uniform(0.5, 1.5), stop):
-            raise Interrupted
+    budgets = Budget.objects.select_for_update(no_key=True).order_by("pk")
+    counted = {budget.pk: budget for budget in budgets.filter(pk__in={claim.budget_id for claim in claims})}
+    tallies = _create_and_lock({tally for claim in claims for tally in claim.caps})
+    spent = {tally.key: tally.spent for tally in tallies}
+    taken = Counter({tally.key: tally.spent + tally.held for tally in tallies})
+    outcomes: list[Reservation | Cause | None] = []
+    for claim in claims:
+        budget = counted.get(claim.budget_id or 0)
+        if budget and budget.calls_left <= 0:
+            outcomes.append(Cause.CALL_CAP)
+        elif passed := _passed(claim, spent):
+            outcomes.append(CAUSES[passed[0]])
+        elif _passed(claim, taken):
+            outcomes.append(None)
+        else:
+            outcomes.append(Reservation(claim, _hold_for(claim)))
+            taken.update({tally.key: claim.amount for tally in claim.caps})
+            if budget:
+                budget.used_calls += 1
+    if granted := [outcome for outcome in outcomes if isinstance(outcome, Reservation)]:
+        Hold.objects.bulk_create(reservation.hold for reservation in granted if reservation.hold)
+        for budget in counted.values():
+            budget.save(update_fields=["used_calls"])
+        for tally in tallies:
+            Tally.objects.filter(pk=tally.key).update(held=taken[tally.key] - tally.spent)
+    return outcomes
 
 
 def until_tomorrow(message: str) -> TooMany:
@@ -153,69 +157,61 @@ def amount_used(claim: Claim, call: Call) -> int:
     return max(used, claim.amount) if cut_off else used
 
 
-@transaction.atomic
-def settle(used: Mapping[Hold, int]) -> None:
-    _lock({key for hold in used for key in hold.tallies})
-    standing = set(Hold.objects.filter(pk__in=[hold.pk for hold in used]).values_list("pk", flat=True))
-    Hold.objects.filter(pk__in=standing).delete()
-    _add([(key, -hold.amount, used[hold]) for hold in used if hold.pk in standing for key in hold.tallies])
-
-
-@Batched
-def settle_one(uses: Sequence[tuple[Hold, int]]) -> list[None]:
-    settle(dict(uses))
-    return [None] * len(uses)
+def settle(uses: Sequence[tuple[Reservation, int]]) -> None:
+    """Release each reservation, and book the amount that its call used."""
+    _release({reservation.hold: amount for reservation, amount in uses if reservation.hold})
 
 
 def settle_abandoned() -> None:
-    for hold in Hold.objects.filter(until__lt=timezone.now()):
-        settle({hold: hold.amount})
+    """A hold that has outlived its call belongs to a worker that died. All of it counts as spent."""
+    if abandoned := list(Hold.objects.filter(until__lt=timezone.now())):
+        _release({hold: hold.amount for hold in abandoned})
 
 
-@Batched
+def estimate_cost(model: Model, prompts: Sequence[Prompt], reply_tokens: int) -> Decimal | None:
+    """In US dollars, or None where the price is unknown."""
+    if not prompts:
+        return Decimal(0)
+    texts = (text for prompt in prompts for text in (prompt.system, *(message.text for message in prompt.messages)))
+    # Priced as one typical call, since some providers charge more for a very long one.
+    typical = Usage(sum(len(text.encode()) for text in texts) // (BYTES_PER_TOKEN * len(prompts)), reply_tokens)
+    each = price_of(model, typical)
+    return None if each is None else each * len(prompts)
+
+
+def price_of(model: Model, usage: Usage) -> Decimal | None:
+    endpoint = Endpoint(RUNTIMES[model.runtime], model.address, model.model)
+    return cost_of(Reply(usage=usage), endpoint, model.input_price, model.output_price)
+
+
+def _passed(claim: Claim, used: Mapping[str, int]) -> list[Scope]:
+    return [Scope(tally.scope) for tally, cap in claim.caps.items() if used.get(tally.key, 0) + claim.amount > cap]
+
+
+def _hold_for(claim: Claim) -> Hold | None:
+    until = timezone.now() + timedelta(seconds=claim.model.call_seconds) + GRACE
+    return Hold(tallies=[tally.key for tally in claim.caps], amount=claim.amount, until=until) if claim.caps else None
+
+
 @transaction.atomic
-def try_to_hold(orders: Sequence[Order]) -> list[list[Hold]]:
-    """For each order in turn, a hold for every claim, or none if they do not all fit."""
-    tallies = {tally.key: tally for order in orders for claim in order.claims for tally in claim.caps}
-    if Tally.objects.filter(pk__in=tallies).count() < len(tallies):
-        Tally.objects.bulk_create(sorted(tallies.values(), key=str), ignore_conflicts=True)
-    taken = Counter({tally.key: tally.spent + tally.held for tally in _lock(tallies)})
-    granted = [_take(order, taken) for order in orders]
-    holds = insert_each([hold for holds in granted for hold in holds])
-    _add([(key, hold.amount, 0) for hold in holds for key in hold.tallies])
-    return granted
+def _release(used: Mapping[Hold, int]) -> None:
+    """A hold that is already gone was released by someone else, and is not booked twice."""
+    tallies = _lock({key for hold in used for key in hold.tallies})
+    rows = Hold.objects.filter(pk__in=[hold.pk for hold in used])
+    standing = set(rows.values_list("pk", flat=True))
+    rows.delete()
+    for tally in tallies:
+        holds = [hold for hold in used if hold.pk in standing and tally.key in hold.tallies]
+        tally.held -= sum(hold.amount for hold in holds)
+        tally.spent += sum(used[hold] for hold in holds)
+        tally.save(update_fields=["held", "spent"])
 
 
-def _take(order: Order, taken: Counter[str]) -> list[Hold]:
-    """If the order fits on top of what is `taken` of each tally, add it to that, and give its holds, unsaved."""
-    wanted: Counter[str] = Counter()
-    for claim in order.claims:
-        wanted.update({tally.key: claim.amount for tally in claim.caps})
-    if any(taken[t.key] + wanted[t.key] > cap for claim in order.claims for t, cap in claim.caps.items()):
-        return []
-    taken.update(wanted)
-    return [
-        Hold(
-            tallies=[tally.key for tally in claim.caps],
-            amount=claim.amount,
-            until=timezone.now() + timedelta(seconds=max(order.seconds, claim.model.call_seconds)) + GRACE,
-        )
-        for claim in order.claims
-    ]
-
-
-def _add(changes: list[tuple[str, int, int]]) -> None:
-    """Each is a tally's key, and what to add to its `held` and its `spent`. The ORM would take a query for each."""
-    held: Counter[str] = Counter()
-    spent: Counter[str] = Counter()
-    for key, more_held, more_spent in changes:
-        held[key] += more_held
-        spent[key] += more_spent
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            'UPDATE agents_tally SET held = held + %s, spent = spent + %s WHERE "key" = %s',
-            [(held[key], spent[key], key) for key in held],
-        )
+def _create_and_lock(tallies: Collection[Tally]) -> list[Tally]:
+    keys = [tally.key for tally in tallies]
+    if Tally.objects.filter(pk__in=keys).count() < len(keys):
+        Tally.objects.bulk_create(sorted(tallies, key=str), ignore_conflicts=True)
+    return _lock(keys)
 
 
 def _lock(keys: Collection[str]) -> list[Tally]:
@@ -225,7 +221,7 @@ def _lock(keys: Collection[str]) -> list[Tally]:
 
 @lru_cache(maxsize=1024)
 def _tally(scope: Scope, subject: int, unit: Unit, today: date) -> Tally:
-    """A blank one, which names a row and can create it."""
+    """An unsaved tally, which names a row and can create it."""
     day = None if scope == Scope.ROUND else today
     return Tally(key=f"{scope}:{subject}:{unit}:{day or ''}", scope=scope, subject=subject, day=day, unit=unit)
 

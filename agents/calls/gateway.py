@@ -1,27 +1,19 @@
-"""Every call to a model goes through `call_model`, which reserves, retries and records."""
+"""One call to a model: what is asked, how it is sent, and whether it is tried again. `runner` makes the calls."""
 
+import asyncio
 import math
 import random
-import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
-from datetime import datetime
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import httpx
-from django.db import connection
-from django.utils import timezone
 
-from agents.calls import log
-from agents.calls.ledger import Ledger, count_call, settled_call
-from agents.calls.tab import Tab
 from agents.local import runtime as local_runtime
 from agents.models import Budget, Call, Model
-from opensolve import event_loop, threads, turns
-from opensolve.jobs.outages import OUTAGES
-from opensolve.jobs.tasks import Interrupted
+from opensolve import event_loop
 from opensolve.logs.context import conceal
 from opensolve.providers import client
 from opensolve.providers.errors import Cause, ProviderError
@@ -33,73 +25,109 @@ from opensolve.text.untrusted import storable
 
 MAX_TRIES = 3
 FIRST_BACKOFF_SECONDS = 0.5
-TICK_SECONDS, UNWATCHED_TICK_SECONDS = 0.1, 0.4
+STALL_SECONDS = 5  # a timeout that fires this late shows that our own process was suspended
+
+_model_loaders = ThreadPoolExecutor(thread_name_prefix="loader")
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What one model is asked, and who pays for it."""
+
+    model: Model
+    prompt: Prompt
+    purpose: str
+    key: str = ""  # names the work, so that a call which has ended is never paid for again
+    budget: Budget | None = None
+    user_id: int | None = None  # whose daily cap it is under, where there is no budget to say
+    max_seconds: float = math.inf  # the site's own limit, from when the request is sent
+    due: float = math.inf  # on the monotonic clock, for a web request that cannot wait any longer
+    keeps_text: bool = True  # whether the request and the reply are stored
+    on_text: Callable[[Reply], None] | None = None  # gets the reply so far, ten times a second
+    on_call: Callable[[Call], None] | None = None  # gets every try when it has ended
 
 
 def prompt_for(model: Model, system: str, *messages: Message, schema: Json | None = None) -> Prompt:
     return Prompt(system, messages, model.token_limit, model.temperature, schema, options=model.options)
 
 
-def call_model(
-    model: Model,
-    prompt: Prompt,
-    *,
-    purpose: str,
-    key: str = "",
-    budget: Budget | None = None,
-    due: datetime | None = None,
-    stop: threading.Event = turns.NEVER,
-    watch: Callable[[Reply], None] | None = None,
-    tab: Tab | None = None,
-    before_retry: Callable[[Call], None] | None = None,
-) -> Call:
-    """Return the last call made, whose `cause` is empty if it succeeded.
+@dataclass(eq=False)
+class Attempt:
+    """One try at a request. Only the time that tries and the pauses between them take counts as the model's."""
 
-    Work with a `key` that has been settled gets that call back, unpaid. `watch` sees the reply ten times a second,
-    and `before_retry` each failed call that is not the last.
-    Call this outside any transaction, from a job in the model's lane: the lane is what limits concurrency.
-    Or call it within a request, on a `tab`, which keeps the accounts and none of the text.
-    """
-    if key and (settled := settled_call(key)):
-        return settled
-    latest = time.monotonic() + (due - timezone.now()).total_seconds() if due else math.inf
-    deadline = min(time.monotonic() + model.call_seconds, latest)
-    accounts, tries = tab or Ledger(budget), 0
-    while True:
-        call = Call(model=model, budget=budget, purpose=purpose, key=key)
-        if time.monotonic() >= deadline:
-            call.cause = Cause.TIMEOUT
-            return call
-        if budget and not count_call(budget.pk):
-            call.cause = Cause.CALL_CAP
-            return call
-        claim = accounts.claim_for(model, prompt)
-        waiting_since = time.monotonic()
-        hold = accounts.reserve(claim, deadline, stop)
-        if isinstance(hold, Cause):
-            call.cause = hold
-            return call
-        deadline = min(deadline + time.monotonic() - waiting_since, latest)  # that wait was not the model's
-        tries += 1
+    request: Request
+    prompt: Prompt
+    number: int = 1
+    seconds_used: float = 0
+    not_before: float = 0  # on the monotonic clock
+    reply: Reply = field(default_factory=Reply)
+    error: ProviderError | None = None
+    call: Call = field(init=False)
+
+    def __post_init__(self) -> None:
+        request = self.request
+        self.call = Call(model=request.model, budget=request.budget, purpose=request.purpose, key=request.key)
+
+    @property
+    def body(self) -> Json:
+        model = self.request.model
+        return client.build_request(Endpoint(RUNTIMES[model.runtime], model.address, model.model), self.prompt)[1]
+
+    @property
+    def seconds_allowed(self) -> float:
+        """By the site. The model's own timeout may be shorter."""
+        return min(self.request.max_seconds - self.seconds_used, self.request.due - time.monotonic())
+
+    async def send(self) -> None:
+        """Make the HTTP request, and fill in `call`. This runs on the event loop, and never touches the database."""
+        call, reply = self.call, self.reply
+        call.seconds = 0
         try:
-            error = _attempt(call, prompt, deadline, stop, watch, accounts)
-        finally:
-            accounts.settle(call, claim, hold)
-        pause = None
+            await self._stream(await _endpoint(call.model))
+        except ProviderError as error:
+            self.error, call.detail = error, error.detail
+        call.cause = self.error.cause if self.error else ""
+        call.whole_reply, call.reply, call.truncated = reply, reply.text, reply.truncated
+        call.stop_reason = storable(str(reply.stop_reason))[:100]
+        call.logprobs = {storable(token): value for token, value in reply.logprobs.items() if -1000 < value <= 0}
+        if reply.usage:
+            call.input_tokens, call.output_tokens = reply.usage.input, reply.usage.output
+
+    def retry(self) -> "Attempt | None":
+        """The next try, if this one failed in a way that may pass and there is time for another."""
+        error, prompt = self.error, self.prompt
         if error and prompt.schema and _rejects_schema(error):
             prompt, pause = replace(prompt, schema=None), 0.0
-        elif error and error.retry and tries < MAX_TRIES:
-            pause = error.wait if error.wait is not None else _backoff(tries)
-        call.settled = pause is None or time.monotonic() + pause >= deadline
-        accounts.record(call)
-        log.failure(call)
-        if pause is None or call.settled:
-            return call
-        if before_retry:
-            before_retry(call)
-        connection.close()
-        if turns.pause(pause, stop):
-            raise Interrupted
+        elif error and error.retry and self.number < MAX_TRIES:
+            pause = error.wait if error.wait is not None else _backoff(self.number)
+        else:
+            return None
+        taken = 0 if error.cause == Cause.INTERRUPTED else (self.call.seconds or 0) + pause
+        following = Attempt(self.request, prompt, self.number + 1, self.seconds_used + taken, time.monotonic() + pause)
+        limit = min(self.request.model.call_seconds, self.request.max_seconds)
+        in_time = following.seconds_used < limit and following.not_before < self.request.due
+        return following if in_time else None
+
+    async def _stream(self, endpoint: Endpoint) -> None:
+        """The model's clock starts here: after the queue, the wait for money, and the loading of a local model."""
+        model, started = self.call.model, time.monotonic()
+        own_seconds = model.call_seconds - self.seconds_used
+        seconds = min(own_seconds, self.seconds_allowed)
+        conceal(endpoint.api_key)
+        http = outbound.client() if model.is_developers else _http()
+        try:
+            await client.complete(http, endpoint, self.prompt, self.reply, seconds)
+        except outbound.Blocked:
+            raise ProviderError(Cause.BLOCKED) from None
+        except ProviderError as error:
+            if error.cause == Cause.TIMEOUT and time.monotonic() > started + seconds + STALL_SECONDS:
+                raise ProviderError(Cause.INTERRUPTED, retry=True) from None
+            if error.cause == Cause.TIMEOUT and seconds < own_seconds:
+                raise ProviderError(Cause.DEADLINE) from None
+            raise
+        finally:
+            self.call.seconds = time.monotonic() - started
+            self.call.cost = cost_of(self.reply, endpoint, model.input_price, model.output_price)
 
 
 def list_models(runtime: str, base_url: str, api_key: str, *, seconds: float) -> list[str]:
@@ -107,72 +135,10 @@ def list_models(runtime: str, base_url: str, api_key: str, *, seconds: float) ->
     return event_loop.submit(client.list_models(_http(), endpoint, seconds)).result()
 
 
-def _attempt(
-    call: Call,
-    prompt: Prompt,
-    deadline: float,
-    stop: threading.Event,
-    watch: Callable[[Reply], None] | None,
-    accounts: Ledger | Tab,
-) -> ProviderError | None:
-    """Make one request and fill in its record."""
-    started, reply, failure = time.monotonic(), Reply(), None
-    model = call.model
-    try:
-        connection.close()  # a local model may take a while to load
-        endpoint = _endpoint(model)
-        conceal(endpoint.api_key)
-        call.cause = Cause.INTERRUPTED
-        accounts.begin(call, endpoint, prompt)
-        try:
-            _stream(
-                outbound.client() if model.is_developers else _http(), endpoint, prompt, reply, deadline, stop, watch
-            )
-        except outbound.Blocked:
-            raise ProviderError(Cause.BLOCKED) from None
-        finally:
-            call.cost = cost_of(reply, endpoint, model.input_price, model.output_price)
-        call.cause = ""
-    except ProviderError as error:
-        failure, call.cause, call.detail = error, error.cause, error.detail
-    call.seconds = time.monotonic() - started
-    call.whole_reply = reply
-    call.reply, call.truncated = reply.text, reply.truncated
-    call.stop_reason = storable(str(reply.stop_reason))[:100]
-    call.logprobs = {storable(token): value for token, value in reply.logprobs.items() if -1000 < value <= 0}
-    if reply.usage:
-        call.input_tokens, call.output_tokens = reply.usage.input, reply.usage.output
-    return failure
-
-
-def _stream(
-    http: httpx.AsyncClient,
-    endpoint: Endpoint,
-    prompt: Prompt,
-    reply: Reply,
-    deadline: float,
-    stop: threading.Event,
-    watch: Callable[[Reply], None] | None,
-) -> None:
-    future = event_loop.submit(client.complete(http, endpoint, prompt, reply, deadline - time.monotonic()))
-    try:
-        while True:
-            connection.close()  # none is held while waiting; `watch` may have opened one
-            if turns.wait(future, TICK_SECONDS if watch else UNWATCHED_TICK_SECONDS):
-                return future.result()
-            if stop.is_set():
-                raise Interrupted
-            if watch:
-                with suppress(*OUTAGES):  # a draft that cannot be saved is no reason to lose the call
-                    watch(reply)
-    finally:
-        future.cancel()
-
-
-def _endpoint(model: Model) -> Endpoint:
+async def _endpoint(model: Model) -> Endpoint:
     runtime = RUNTIMES[model.runtime]
     if model.runtime == "local":
-        address, api_key = turns.result(threads.pool.submit(local_runtime.serve, model.model))
+        address, api_key = await asyncio.wrap_future(_model_loaders.submit(local_runtime.serve, model.model))
         return Endpoint(runtime, address, model.model, api_key)
     if model.is_developers and not model.api_key:
         raise ProviderError(Cause.INTERNAL, "The provider key cannot be read. Give it again in the settings.")
@@ -182,7 +148,7 @@ def _endpoint(model: Model) -> Endpoint:
 
 
 def _rejects_schema(error: ProviderError) -> bool:
-    """Not every model takes a schema. The prompt describes the format too, so it can go without."""
+    """Not every model takes a schema. The prompt describes the format too, so it can be sent without one."""
     words = error.detail.lower()
     return error.cause == Cause.BAD_REQUEST and any(word in words for word in ("schema", "format", "structured"))
 

@@ -1,8 +1,8 @@
-"""An assignment's life: offered, taken under a lease, and ended. Nothing waits for it, and a watch notices a lapse."""
+"""An external agent's assignment is offered, taken under a lease, and ended. No thread waits for the agent."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from agents.models import Agent, AgentVersion, Assignment, Budget, Call
 from agents.signals import result_known
+from opensolve.jobs.models import Job, site_has_been_up_since
 from opensolve.jobs.queue import enqueue
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Json, Prompt
@@ -27,7 +28,6 @@ def offer(
     prompt: Prompt,
     *,
     purpose: str,
-    due: datetime,
     budget: Budget | None = None,
     then: str = "",
     target: int | None = None,
@@ -35,6 +35,7 @@ def offer(
 ) -> None:
     """Once it has ended, the task `then` is run on `target`, and can fetch the result with `last_call`."""
     agent = version.agent
+    due = timezone.now() + timedelta(seconds=agent.model.call_seconds)
     if then and Assignment.objects.filter(then=then, target=target).exists():
         return
     request = {
@@ -74,7 +75,7 @@ def as_sent(assignment: Assignment) -> Json:
 
 
 def seconds_left(assignment: Assignment) -> int:
-    return max(int((assignment.due - timezone.now()).total_seconds()), 1)
+    return max(round((assignment.due - timezone.now()).total_seconds()), 1)
 
 
 def last_call(then: str, target: int) -> Call:
@@ -128,21 +129,24 @@ def withdraw(assignments: QuerySet[Assignment], cause: Cause) -> None:
                 end(assignment, cause)
 
 
-def watch_leases() -> None:
-    """One that lapses is offered once more, if the agent is still there: it may have been restarted."""
+def expire_leases() -> None:
+    """An assignment whose lease has expired is offered once more if its agent is online: it may have restarted."""
     now = timezone.now()
-    for pk in Assignment.objects.filter(state__in=Assignment.OPEN, lease_until__lte=now).values_list("pk", flat=True):
+    expired = Assignment.objects.filter(state__in=Assignment.OPEN, lease_until__lte=now)
+    being_delivered = Job.objects.filter(task="agents.deliver").values("target")  # the job ends these itself
+    for pk in expired.exclude(state=State.OFFERED, pk__in=being_delivered).values_list("pk", flat=True):
         with locked(pk) as assignment:
             agent = assignment.agent
             if assignment.state == State.ENDED or assignment.lease_until > now:
                 continue
-            if assignment.due <= now or not agent.pulls:
-                end(assignment, Cause.TIMEOUT)
-            elif not agent.online or assignment.tries >= MAX_PULLS:
-                end(assignment, Cause.ABANDONED)
-            else:
+            in_time = agent.pulls and assignment.due > now
+            if in_time and agent.online and assignment.tries < MAX_PULLS:
                 try_again(assignment, Cause.ABANDONED)
                 renew(assignment, settings.LEASE_SECONDS)
+            elif site_has_been_up_since(assignment.created_at):
+                end(assignment, Cause.ABANDONED if in_time else Cause.TIMEOUT)
+            else:
+                end(assignment, Cause.INTERRUPTED, "The site was down for part of its time.")
 
 
 def _close_call(assignment: Assignment, cause: str, detail: str, *, settled: bool) -> Call:

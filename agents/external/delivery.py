@@ -1,9 +1,10 @@
 """Deliver an assignment to a webhook, which replies with the answer, or with 202 and posts the answer later."""
 
 import json
-import threading
+import math
 from datetime import timedelta
 
+from django.db import transaction
 from django.utils import timezone
 
 from agents import notices
@@ -19,9 +20,8 @@ from opensolve.web import webhooks
 PAUSES = (1, 3, 9)  # seconds before each retry
 
 
-def deliver(assignment_id: int, stop: threading.Event) -> None:
-    found = Assignment.objects.select_related("agent", "call").filter(pk=assignment_id, state=State.OFFERED).first()
-    if found is None:
+def deliver(assignment_id: int) -> None:
+    if (found := _start_clock(assignment_id)) is None:
         return
     try:
         receipt = _send(found)
@@ -32,6 +32,16 @@ def deliver(assignment_id: int, stop: threading.Event) -> None:
         with assignments.locked(found.pk) as assignment:
             if assignment.state == State.OFFERED:
                 _retry_or_end(assignment, error)
+
+
+def _start_clock(assignment_id: int) -> Assignment | None:
+    """A webhook's `lease_seconds` is the time that it has left, which does not run while its job is in the queue."""
+    with transaction.atomic():
+        offered = Assignment.objects.select_for_update(no_key=True).filter(pk=assignment_id, state=State.OFFERED)
+        if assignment := offered.first():
+            assignment.due = timezone.now() + timedelta(seconds=assignment.lease_seconds)
+            assignments.renew(assignment, assignment.lease_seconds)
+    return assignment
 
 
 def _send(assignment: Assignment) -> webhooks.Receipt:
@@ -75,6 +85,7 @@ def _retry_or_end(assignment: Assignment, error: ProviderError) -> None:
     if error.retry and assignment.tries <= len(PAUSES):
         pause = max(PAUSES[assignment.tries - 1], error.wait or 0)
         if pause < assignments.seconds_left(assignment):
+            assignment.lease_seconds = math.ceil(assignments.seconds_left(assignment) - pause)
             assignments.try_again(assignment, error.cause, error.detail)
             later = timezone.now() + timedelta(seconds=pause)
             enqueue(

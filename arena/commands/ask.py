@@ -23,7 +23,7 @@ from arena.rounds import blind, digests, state
 from opensolve.commands import terminal
 from opensolve.errors import Conflict, Refusal
 from opensolve.jobs.models import worker_is_alive
-from opensolve.jobs.worker import attend
+from opensolve.jobs.worker import wait_for_jobs
 from opensolve.text.screening.secrets import find_secret
 from opensolve.text.untrusted import printable
 from opensolve.web.filters import dollars, percent
@@ -126,7 +126,7 @@ def _see_through(round: Round) -> None:
 
     live = Live(console=terminal.err, transient=True)
     with live if terminal.err.is_terminal else nullcontext():
-        attend(running, on_interrupt=cancel)
+        wait_for_jobs(running, on_interrupt=cancel)
 
 
 def _status(progress: blind.Progress) -> str:

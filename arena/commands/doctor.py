@@ -12,7 +12,8 @@ from django.db import connection
 from rich.text import Text
 
 from agents.calls.advice import advice
-from agents.calls.gateway import call_model, prompt_for
+from agents.calls.gateway import Request, prompt_for
+from agents.calls.runner import call_model
 from agents.models import Call, Model, Role
 from agents.roster.startup import DEMONSTRATION, is_demonstration
 from agents.seats import available_agents
@@ -107,12 +108,12 @@ def _check_model(model: Model) -> Finding:
 
 def _try_answering(model: Model) -> Call:
     prompt = prompt_for(model, "", Message("user", "Reply with one word: ready"))
-    return call_model(model, replace(prompt, max_tokens=min(prompt.max_tokens, 64)), purpose="doctor")
+    return call_model(Request(model, replace(prompt, max_tokens=min(prompt.max_tokens, 64)), "doctor"))
 
 
 def _try_judging(model: Model) -> Call:
     judge = JudgeVersion.current(model)
-    call = call_model(model, ballot_prompt(judge, _SAMPLE), purpose="doctor")
+    call = call_model(Request(model, ballot_prompt(judge, _SAMPLE), "doctor"))
     if not call.cause:
         try:
             read_verdict(judge, _SAMPLE, call)

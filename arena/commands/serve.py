@@ -17,7 +17,7 @@ from opensolve.accounts.first_admin import setup_path
 from opensolve.commands import terminal
 from opensolve.errors import Refusal
 from opensolve.jobs.models import worker_is_alive
-from opensolve.jobs.worker import Worker
+from opensolve.jobs.worker import Worker, recording_uptime
 from opensolve.logs import server
 from opensolve.security import site_keys
 from opensolve.web import long_polls
@@ -47,7 +47,7 @@ def serve(host: str, port: int) -> None:
     )
     config.load()
     _stop_on_terminate()
-    with suppress(KeyboardInterrupt), Worker() if settings.EMBEDDED else nullcontext():
+    with suppress(KeyboardInterrupt), recording_uptime(), Worker() if settings.EMBEDDED else nullcontext():
         listener.listen(2048)
         _announce(host, listener.getsockname()[1])
         connection.close()

@@ -1,6 +1,5 @@
 """Measure the judges again, then refit every leaderboard into a new snapshot. Pages only ever read the latest."""
 
-import threading
 import time
 from datetime import timedelta
 from typing import Any
@@ -37,7 +36,7 @@ def refit_is_due() -> bool:
     return Job.objects.filter(task=TASK).exists()
 
 
-def run_refit(target: int, stop: threading.Event) -> None:
+def run_requested_refit() -> None:
     # Every request that can be seen now was committed with its change, which the refit is about to read.
     Job.objects.filter(task=TASK, state=Job.State.WAITING).delete()
     refit()

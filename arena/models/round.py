@@ -6,6 +6,7 @@ from arena.models.arena import Arena
 from arena.models.clearance import Clearance
 from judging.models import JudgeVersion
 from opensolve.categories import Category
+from opensolve.jobs.queue import Priority
 
 
 class Round(models.Model):
@@ -67,7 +68,6 @@ class Round(models.Model):
     ranking = models.OneToOneField("Ranking", models.SET_NULL, null=True, related_name="+")
 
     created_at = models.DateTimeField(auto_now_add=True)
-    due = models.DateTimeField(null=True, help_text="When the present stage is closed, finished or not.")
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -93,6 +93,11 @@ class Round(models.Model):
     @property
     def is_practice(self) -> bool:
         return self.practice_id is not None
+
+    @property
+    def priority(self) -> Priority:
+        """Of all its jobs, so that a backlog finishes its oldest rounds first."""
+        return Priority(self.replays_id is not None, self.created_at)
 
     @property
     def group(self) -> str:

@@ -7,7 +7,8 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 
-from agents.calls.gateway import call_model, prompt_for
+from agents.calls.gateway import Request, prompt_for
+from agents.calls.runner import call_model
 from arena.models import Ballot, MetaReview, Round
 from arena.oversight import referrals
 from arena.rounds.results import request_rerank
@@ -16,18 +17,18 @@ from judging import meta_review
 from judging.jury import may_rate
 from judging.models import Case, JudgeVersion
 from judging.verdicts import Unreadable
-from opensolve.jobs.queue import enqueue
+from opensolve.jobs.queue import BACKGROUND, enqueue
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Message
 
 SAMPLED_SHARE = 0.05
 
 
-def plan(round: Round, counted: list[Ballot]) -> None:
+def plan(round: Round, ballots: list[Ballot], **signal: object) -> None:
     """Contradictory ballots come first, then a random sample. The calls count against the round's cap."""
     assert round.ranking
     standing = round.ranking.judges
-    ballots = [b for b in random.sample(counted, len(counted)) if not standing[str(b.judge_id)]["flags"]]
+    ballots = [b for b in random.sample(ballots, len(ballots)) if not standing[str(b.judge_id)]["flags"]]
     winners = {(b.judge_id, b.match_id, b.winner_id) for b in ballots}
     contradictory = [
         b for b in ballots if {(b.judge_id, b.match_id, pk) for pk in (b.first_id, b.second_id)} <= winners
@@ -49,7 +50,9 @@ def plan(round: Round, counted: list[Ballot]) -> None:
             room -= 1
             reviewer = max(allowed, key=lambda judge: (standing[str(judge.pk)]["weight"], random.random()))
             planned = MetaReview.objects.create(ballot=ballot, reviewer=reviewer)
-            enqueue("arena.meta_review", [planned.pk], lane=reviewer.model.lane, group=round.side_group)
+            enqueue(
+                "arena.meta_review", [planned.pk], lane=reviewer.model.lane, group=round.side_group, priority=BACKGROUND
+            )
 
 
 def review(review_id: int, stop: threading.Event) -> None:
@@ -66,9 +69,7 @@ def _ask(reviewer: JudgeVersion, ballot: Ballot, stop: threading.Event) -> dict[
     model = reviewer.frozen_model
     message = Message("user", meta_review.review_text(ballot.stated, ballot.reason))
     prompt = prompt_for(model, meta_review.INSTRUCTION, message, schema=meta_review.SCHEMA)
-    call = call_model(
-        model, prompt, purpose="meta-review", key=f"meta:{ballot.pk}", budget=ballot.round.budget, stop=stop
-    )
+    call = call_model(Request(model, prompt, "meta-review", key=f"meta:{ballot.pk}", budget=ballot.round.budget), stop)
     if call.cause or call.truncated:
         return {"cause": call.cause or Cause.TRUNCATED}
     try:

@@ -21,7 +21,7 @@ from opensolve.errors import Conflict, Forbidden, Refusal
 from opensolve.text.reasons import check_reason
 
 
-def refer_round(round: Round, ballots: list[Ballot]) -> None:
+def refer_round(round: Round, ballots: list[Ballot], **signal: object) -> None:
     """Open the cases that a newly ranked round calls for. The caller holds its lock."""
     assert round.ranking
     # Drawn first, and from pairs that no verdict chose, so that it is a fair sample of the jury's work.

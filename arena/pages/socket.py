@@ -13,7 +13,7 @@ from django.utils import translation
 from arena import visibility
 from arena.models import Question, Round
 from arena.pages import pushes
-from opensolve.jobs.outages import OUTAGES
+from opensolve.jobs.tasks import DATABASE_ERRORS
 
 RECHECK_SECONDS = 10
 WITHDRAWN = 4403  # the close code on which the page reloads
@@ -62,7 +62,7 @@ class RoundSocket(AsyncWebsocketConsumer):
         overtaken = message.get("cards_as_of", self.cards_as_of) < self.cards_as_of
         if overtaken or (is_progress and message.get("answered") and not self.has_every_answer):
             self.revision = -1
-            with suppress(*OUTAGES):
+            with suppress(*DATABASE_ERRORS):
                 await self._catch_up()
             return
         self.revision = message.get("revision", self.revision)
@@ -83,7 +83,7 @@ class RoundSocket(AsyncWebsocketConsumer):
         """Pushes can be dropped, as when Redis restarts, and a page must still reach the end."""
         while True:
             await asyncio.sleep(RECHECK_SECONDS)
-            with suppress(*OUTAGES):
+            with suppress(*DATABASE_ERRORS):
                 if not await self._catch_up():
                     return
 

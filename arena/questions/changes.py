@@ -1,6 +1,5 @@
 """What an asker can do with their own question: consent, narrow who sees it, say what worked, and delete it."""
 
-import threading
 from datetime import timedelta
 
 from django.db import transaction
@@ -10,15 +9,14 @@ from django.utils.translation import gettext as _
 from agents.models import Call
 from arena.models import Clearance, Concern, Digest, Question, Round
 from arena.models.question import Viewer
-from arena.pages import pushes
 from arena.rounds import sharing, state
 from arena.rounds.blind import answer_labelled
-from arena.signals import access_narrowed
+from arena.signals import access_changed, access_narrowed
 from arena.threads import with_follow_ups
 from judging.cases.decisions import withdraw
 from judging.models import Case, Decision
 from opensolve.errors import Forbidden, Refusal
-from opensolve.jobs.queue import call_off, enqueue
+from opensolve.jobs.queue import cancel_group, enqueue
 
 ERASE_AGAIN = timedelta(seconds=30)  # a call that was in flight may still have written its record
 
@@ -61,12 +59,12 @@ def delete(question: Question, viewer: Viewer) -> None:
 
 
 @transaction.atomic
-def erase(round_id: int, stop: threading.Event | None = None) -> None:
+def erase(round_id: int) -> None:
     """Remove every text of a round. Its figures stay, or an agent's owner could delete the rounds that it lost."""
     round = Round.lock(round_id)
     if round.live:  # a replay, which has no asker to have cancelled it
         state.cancel(round.pk)
-    call_off(round.side_group)
+    cancel_group(round.side_group)
     round.answers.update(text="", blind_text="")
     round.ballots.update(reason="")
     round.budget.calls.update(**Call.NO_TEXT)
@@ -95,7 +93,7 @@ def _narrow(question: Question, visibility: str) -> None:
 def _withdraw(round: Round, question: Question) -> None:
     """Take the round away from the experts, moderators, developers, spectators and datasets that may not keep it."""
     access_narrowed.send(Round, round_id=round.pk)
-    pushes.access_changed(round)
+    access_changed.send(Round, round=round)
     if not sharing.is_public(round):
         sharing.take_back(round)
         for replay in round.replayed.order_by("pk"):

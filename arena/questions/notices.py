@@ -1,7 +1,5 @@
 """Tell an asker that their round has ended: on the site, and by email if they asked for that."""
 
-import threading
-
 from django.conf import settings
 from django.core.mail import EmailMessage
 from django.utils import translation
@@ -13,7 +11,9 @@ from opensolve.accounts.mail import deliver, verified_address
 from opensolve.jobs.queue import MAIL, enqueue
 
 
-def announce(round: Round) -> None:
+def announce(round: Round, **signal: object) -> None:
+    if round.state == Round.State.CANCELLED:
+        return
     asked = round.questions.filter(asker__isnull=False)
     asked.update(unseen=True)
     if owed := list(asked.exclude(mail_language="").values_list("pk", flat=True)):
@@ -24,7 +24,7 @@ def can_mail(viewer: Viewer) -> bool:
     return bool(settings.SENDS_EMAIL and viewer.is_authenticated and verified_address(viewer))
 
 
-def mail(question_id: int, stop: threading.Event) -> None:
+def mail(question_id: int) -> None:
     """It holds only the link, since mail is no place for a private question."""
     owed = Question.objects.filter(pk=question_id).exclude(mail_language="")
     question = owed.first()

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agents.calls.estimate import BYTES_PER_TOKEN, price_of
+from agents.calls.budgets import BYTES_PER_TOKEN, price_of
 from agents.models import Model, Role
 from agents.seats import competing, within_owners_share
 from arena.models import Arena, Question

@@ -1,90 +1,70 @@
-"""Get one agent's answer: call its model, show the text as it comes, and store it blinded."""
+"""Generate a round's answers: call the agents' models, and store each answer with a blinded copy."""
 
-import threading
-import time
 from collections.abc import Sequence
-from typing import Any, NamedTuple
-from weakref import WeakSet
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from agents import health
-from agents.calls.gateway import call_model, prompt_for
+from agents.calls.gateway import Request, prompt_for
+from agents.calls.runner import Results, run_calls
 from agents.external.assignments import MAX_ANSWER
 from agents.models import AgentVersion, Call, Model
 from arena import threads, visibility
 from arena.models import Answer, Round
 from arena.models.clearance import WITHHELD
-from arena.pages import pushes
 from arena.rounds import moderation, participants, sharing, state
+from arena.rounds.drafts import Draft
+from arena.signals import answers_changed
 from judging.blinding.blinder import Blinder
 from judging.blinding.names import own_names
 from judging.blinding.reasoning import has_closing_tag, reasons_untagged, strip_reasoning
 from judging.prompts import imitates_the_prompt
-from opensolve.batches import Batched, grouped
+from opensolve.jobs.tasks import Work
 from opensolve.providers.errors import SPEND_CAPS, Cause
-from opensolve.providers.types import Message, Reply
+from opensolve.providers.types import Message
 from opensolve.ranking.style import measure_style
-from opensolve.rows import update_each
 from opensolve.text.untrusted import split_code
 
-SAVE_SECONDS = 1
-LIVE_CPU_EACH, LIVE_CPU_IN_ALL = 0.05, 0.2  # the shares of a core that live text may take
-LONGEST_TURN_SECONDS = 5
-
-_streaming: WeakSet["LiveText"] = WeakSet()
+Result = dict[str, Any]  # the fields of an answer that has ended
 
 
-class Brief(NamedTuple):
-    answer: Answer
-    messages: list[Message]
-    everyone: frozenset[str]
-    others: visibility.Audience
-
-
-def write_answer(answer_id: int, stop: threading.Event) -> None:
-    if (brief := _brief(answer_id)) is None:
+def generate(work: Work) -> None:
+    """The targets are answers of one round."""
+    if not (answers := list(_pending().filter(pk__in=work.targets))):
         return
-    answer, messages, everyone, others = brief
-    model = answer.version.frozen_model
-    question = messages[-1].text
-    blinder = blinder_for(answer.version, question, everyone, messages[:-1])
-    call = call_model(
-        model,
-        prompt_for(model, answer.version.instruction, *messages),
-        purpose=purpose_of(answer),
-        key=f"answer:{answer.pk}",
-        budget=answer.round.budget,
-        due=answer.round.due,
-        stop=stop,
-        watch=LiveText(answer, blinder, others),
-    )
-    if not model.reasons_inline and reasons_untagged(call.reply, question):
-        Model.objects.filter(pk=model.pk).update(reasons_inline=True)
-    result = result_of(call, question, blinder)
-    if call.pk:  # one that ran out of time in the queue was never made
-        health.record(answer.version.agent, call, result["cause"])
-    store(answer, **result)
+    round = state.leave_queue(answers[0].round_id)
+    messages = threads.conversation_of(round)
+    question, everyone, others = messages[-1].text, roster_names(), visibility.Audience.of(round, own=False)
+    drafts: dict[Request, Draft] = {}
+    for answer in answers:
+        answer.round, model = round, answer.version.frozen_model
+        draft = Draft(answer, blinder_for(answer.version, question, everyone, messages[:-1]), others)
+        prompt = prompt_for(model, answer.version.instruction, *messages)
+        request = Request(model, prompt, purpose_of(answer), f"answer:{answer.pk}", round.budget, on_text=draft.update)
+        drafts[request] = draft
+
+    def store_calls(calls: Results) -> None:
+        ended = {drafts[request]: call for request, call in calls.items()}
+        store(round.pk, {draft.answer: _read(draft, call, question) for draft, call in ended.items()}, work)
+
+    run_calls(list(drafts), store_calls, work.stop)
 
 
-@Batched
-def _brief(ids: Sequence[int]) -> list[Brief | None]:
-    """Begin the rounds of those still pending. A round's answers come together, and share what is read for them."""
-    answers = _pending().in_bulk(ids)
-    rounds = {pk: state.begin(pk) for pk in {answer.round_id for answer in answers.values()}}
-    for answer in answers.values():
-        answer.round = rounds[answer.round_id]
-    messages = {pk: threads.conversation_of(round) for pk, round in rounds.items()}
-    everyone, others = roster_names(), {pk: visibility.Audience.of(round, own=False) for pk, round in rounds.items()}
-    briefs = {pk: Brief(a, messages[a.round_id], everyone, others[a.round_id]) for pk, a in answers.items()}
-    return [briefs.get(pk) for pk in ids]
+def _read(draft: Draft, call: Call, question: str) -> Result:
+    """Also note what the call shows of its model and of its agent's health."""
+    version, result = draft.answer.version, result_of(call, question, draft.blinder)
+    draft.close()
+    if not version.model.reasons_inline and reasons_untagged(call.reply, question):
+        Model.objects.filter(pk=version.model_id).update(reasons_inline=True)
+    health.record(version.agent, call, result["cause"])
+    return result
 
 
 def give_up(answer_id: int, cause: Cause = Cause.INTERNAL) -> None:
     if answer := pending(answer_id):
-        store(answer, state=Answer.State.FAILED, cause=cause, blind_text="")
+        store(answer.round_id, {answer: {"state": Answer.State.FAILED, "cause": cause, "blind_text": ""}})
 
 
 def purpose_of(answer: Answer) -> str:
@@ -118,39 +98,6 @@ def as_shown(blind_text: str) -> dict[str, Any]:
     }
 
 
-class LiveText:
-    """Pushes the blinded text so far to viewers, and saves it now and then for those who reload."""
-
-    def __init__(self, answer: Answer, blinder: Blinder, others: visibility.Audience) -> None:
-        self.answer, self.blinder, self.others = answer, blinder, others
-        self.seen_length = 0
-        self.shown = self.saved = answer.blind_text
-        self.next_push = self.next_save = 0.0
-        _streaming.add(self)
-
-    def __call__(self, reply: Reply) -> None:
-        now, work_began, pushed = time.monotonic(), time.thread_time(), self.shown
-        if now < self.next_push:
-            return
-        if reply.length != self.seen_length:
-            self.seen_length = reply.length
-            self.shown = self.blinder.blind_so_far(reply.text, reasons_inline=self.answer.version.model.reasons_inline)
-        saving = self.shown != self.saved and now >= self.next_save
-        if saving:
-            self.saved, self.next_save = self.shown, now + SAVE_SECONDS
-            Answer.objects.filter(pk=self.answer.pk, state=Answer.State.PENDING).update(blind_text=self.shown)
-        # A push follows each save, for a viewer who came after the last push and read the text before this save.
-        if saving or self.shown != pushed:
-            pushes.live_text(self.answer, self.shown, self.others.live_text(self.shown, self.answer.clearance))
-        self.next_push = now + _pause_after(time.thread_time() - work_began)
-
-
-def _pause_after(cpu_seconds: float) -> float:
-    """The whole text is rendered for each push, so a long one, or one of many, is pushed less often."""
-    turn = cpu_seconds * len(_streaming) / LIVE_CPU_IN_ALL
-    return max(cpu_seconds / LIVE_CPU_EACH, min(turn, LONGEST_TURN_SECONDS))
-
-
 def pending(answer_id: int) -> Answer | None:
     return _pending().filter(pk=answer_id).first()
 
@@ -160,7 +107,7 @@ def _pending() -> QuerySet[Answer]:
     return answers.filter(state=Answer.State.PENDING)
 
 
-def result_of(call: Call, question: str, blinder: Blinder) -> dict[str, Any]:
+def result_of(call: Call, question: str, blinder: Blinder) -> Result:
     text = "" if call.cause else strip_reasoning(call.reply, question)
     if call.truncated and call.model.reasons_inline and not has_closing_tag(call.reply):
         text = ""  # it was cut off before its reasoning had closed
@@ -180,41 +127,32 @@ def result_of(call: Call, question: str, blinder: Blinder) -> dict[str, Any]:
     }
 
 
-def store(answer: Answer, **result: Any) -> None:
-    _end((answer, result))
-
-
-@Batched
-def _end(results: Sequence[tuple[Answer, dict[str, Any]]]) -> list[None]:
-    """A round takes one step for all its answers that came in together."""
-    for round_id, own in grouped(results, lambda each: each[0].round_id).items():
-        _store(round_id, dict(own))
-    return [None] * len(results)
-
-
 @transaction.atomic
-def _store(round_id: int, results: dict[Answer, dict[str, Any]]) -> None:
+def store(round_id: int, results: dict[Answer, Result], work: Work | None = None) -> None:
+    """The round takes one step for all the answers that came in together."""
     round = Round.lock(round_id)
+    if work:
+        work.finish([answer.pk for answer in results])
     if any(answer.version.agent.is_developers for answer in results) and sharing.clearance_of(round) in WITHHELD:
         sharing.erase_logs(round)  # its question was taken back while a call was in flight
     pending = round.answers.filter(state=Answer.State.PENDING)
     current = pending.only("round", "clearance").in_bulk()
     if not (stored := {answer: result for answer, result in results.items() if answer.pk in current}):
         return
-    update_each([Answer(pk=answer.pk, **result) for answer, result in stored.items()], set().union(*stored.values()))
+    for answer, result in stored.items():
+        pending.filter(pk=answer.pk).update(**result)
     moderation.screen(round, {current[a.pk]: result["text"] for a, result in stored.items() if not result["cause"]})
     for answer, result in stored.items():
         if result["cause"]:
             _after_failure(round, answer, result["cause"])
-    if pending.exists():  # or the next step shows them all
+    if pending.exists():  # otherwise the next step shows them all
         for answer in stored:
-            pushes.card(round, answer.pk)
+            answers_changed.send(Round, round=round, answer_id=answer.pk)
     state.advance(round)
 
 
 def _after_failure(round: Round, answer: Answer, cause: str) -> None:
     if cause in SPEND_CAPS and not answer.version.agent.is_developers:
         round.limit_reached = Round.Limit.SPEND
-    worth_a_fallback = cause != Cause.CALL_CAP and not (round.due and round.due <= timezone.now())
-    if worth_a_fallback and participants.seat_fallback(round, answer):
-        pushes.all_cards(round)
+    if cause != Cause.CALL_CAP and participants.seat_fallback(round, answer):
+        answers_changed.send(Round, round=round)

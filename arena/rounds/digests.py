@@ -4,7 +4,8 @@ import threading
 
 from django.db.models import QuerySet
 
-from agents.calls.gateway import call_model, prompt_for
+from agents.calls.gateway import Request, prompt_for
+from agents.calls.runner import call_model
 from agents.models import Model, Role
 from arena import threads
 from arena.models import Clearance, Digest, Round
@@ -29,7 +30,7 @@ def plan(round: Round) -> None:
     labels = sorted(places.values_list("answer__label", flat=True)[:LEADERS])
     if len(labels) > 1:
         Digest.objects.create(round=round, model=model, labels=labels, prompt_version=digest.PROMPT_VERSION)
-        enqueue("arena.digest", [round.pk], lane=model.lane, group=round.side_group)
+        enqueue("arena.digest", [round.pk], lane=model.lane, group=round.side_group, priority=round.priority)
 
 
 def write(round_id: int, stop: threading.Event) -> None:
@@ -39,9 +40,7 @@ def write(round_id: int, stop: threading.Event) -> None:
     question = threads.transcript(threads.conversation_of(found.round))
     answers = dict(found.round.answers.filter(label__in=found.labels).values_list("label", "blind_text"))
     prompt = prompt_for(found.model, digest.INSTRUCTION, Message("user", digest.digest_text(question, answers)))
-    call = call_model(
-        found.model, prompt, purpose="digest", key=f"digest:{round_id}", budget=found.round.budget, stop=stop
-    )
+    call = call_model(Request(found.model, prompt, "digest", f"digest:{round_id}", found.round.budget), stop)
     text = strip_reasoning(call.reply, question)
     # Half a digest could leave out just the contradictions.
     cause = call.cause or (Cause.TRUNCATED if call.truncated else "" if text else Cause.EMPTY)

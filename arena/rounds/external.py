@@ -1,6 +1,5 @@
-"""Get an answer from a developer's agent, once its question is cleared for that."""
+"""Get an answer from a developer's agent, hosted or external, once the question may be sent to it."""
 
-import threading
 from datetime import timedelta
 from typing import Any
 
@@ -15,15 +14,18 @@ from arena import threads, visibility
 from arena.models import Answer, Clearance, Round
 from arena.models.clearance import WITHHELD
 from arena.rounds import answers, participants, sharing, state
+from arena.rounds.drafts import Draft
 from judging.blinding.blinder import Blinder
+from opensolve.jobs.tasks import Work
 from opensolve.providers.errors import Cause
 from opensolve.providers.types import Reply
 
 COLLECT = "arena.collect"
-PATIENCE = timedelta(seconds=0.5)
+POSTPONEMENT = timedelta(seconds=0.5)
 
 
-def assign(answer_id: int, stop: threading.Event) -> None:
+def assign(work: Work) -> None:
+    answer_id = work.target
     found = answers.pending(answer_id)
     if found is None:
         return
@@ -33,47 +35,45 @@ def assign(answer_id: int, stop: threading.Event) -> None:
         if answer is None or not _may_begin(round, answer):
             return
         if answer.version.is_external:
-            _offer(state.begin(round.pk), answer)
+            _offer(state.leave_queue(round.pk), answer)
             return
-    answers.write_answer(answer_id, stop)
+    answers.generate(work)
 
 
-def collect(answer_id: int, stop: threading.Event) -> None:
+def collect(answer_id: int) -> None:
     if answer := answers.pending(answer_id):
         call = assignments.last_call(COLLECT, answer_id)
         result = answers.result_of(call, *_blinding(answer))
         if not call.cause:  # only now is it known whether the text held more than reasoning
             Call.objects.filter(pk=call.pk).update(cause=result["cause"])
             health.record(answer.version.agent, call, result["cause"])
-        answers.store(answer, **result)
+        answers.store(answer.round_id, {answer: result})
 
 
 def show_text(assignment: Assignment, **signal: Any) -> None:
     if assignment.target and (answer := answers.pending(assignment.target)):
         text, others = assignment.call.reply, visibility.Audience.of(answer.round, own=False)
-        answers.LiveText(answer, _blinding(answer)[1], others)(Reply([text], len(text)))
+        Draft(answer, _blinding(answer)[1], others).update(Reply([text], len(text)))
 
 
 def _may_begin(round: Round, answer: Answer) -> bool:
-    """If not, this fails the answer or puts it off. A replay's clock does not start while it waits for room."""
+    """If the agent cannot begin, this fails the answer or postpones it. Its clock has not started yet."""
     agent, clearance = answer.version.agent, sharing.clearance_of(round)
     if clearance in WITHHELD or agent.state not in Agent.WORKING:
         answers.give_up(answer.pk, Cause.WITHHELD)
     elif clearance == Clearance.CHECKING or seats.is_busy(agent):
-        participants.hand_to_agent(round, answer, run_after=timezone.now() + PATIENCE)
+        participants.enqueue_answer(round, answer, run_after=timezone.now() + POSTPONEMENT)
     else:
         return True
     return False
 
 
 def _offer(round: Round, answer: Answer) -> None:
-    assert round.due
     version = answer.version
     assignments.offer(
         version,
         prompt_for(version.frozen_model, version.instruction, *threads.conversation_of(round)),
         purpose=answers.purpose_of(answer),
-        due=round.due,
         budget=round.budget,
         then=COLLECT,
         target=answer.pk,

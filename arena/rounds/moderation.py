@@ -7,14 +7,14 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from agents.calls.advice import advice
-from agents.calls.gateway import call_model, prompt_for
+from agents.calls.gateway import Request, prompt_for
+from agents.calls.runner import call_model
 from agents.models import Budget, Model, Role
 from arena import visibility
 from arena.models import Answer, Clearance, Concern, ListedWord, Round
 from arena.models.clearance import WITHHELD
-from arena.pages import pushes
 from arena.rounds import classifier, sharing
-from arena.signals import access_narrowed
+from arena.signals import access_changed, access_narrowed, answers_changed
 from judging.cases.decisions import withdraw
 from judging.models import Case
 from judging.prompts import framed
@@ -49,7 +49,7 @@ def screen(round: Round, texts: Mapping[Screened, str]) -> None:
 def ask_the_model(round: Round, item: Screened, model: Model) -> None:
     set_clearance(round, item, Clearance.CHECKING)
     task = "arena.check_answer" if isinstance(item, Answer) else "arena.check_question"
-    enqueue(task, [item.pk], lane=model.lane, group=round.side_group)
+    enqueue(task, [item.pk], lane=model.lane, group=round.side_group, priority=round.priority)
 
 
 def hold(round: Round, item: Screened, kind: Concern.Kind, detail: str) -> None:
@@ -70,9 +70,9 @@ def set_clearance(round: Round, item: Screened, clearance: Clearance) -> None:
     if clearance in WITHHELD:
         _take_from_experts(round, item)
     if isinstance(item, Answer):
-        pushes.card(round, item.pk)
+        answers_changed.send(Round, round=round, answer_id=item.pk)
         return
-    pushes.access_changed(round)
+    access_changed.send(Round, round=round)
     if clearance in WITHHELD:
         for each in (round, *round.replayed.all()):
             sharing.take_back(each)
@@ -123,7 +123,7 @@ def consult(
     """What is wrong with the text, if anything, and the words for a moderator."""
     message = Message("user", text if model.runtime == "moderation" else framed({"TEXT": text}))
     prompt = prompt_for(model, classifier.INSTRUCTION, message, schema=classifier.SCHEMA)
-    call = call_model(model, prompt, purpose="moderation", key=key, budget=budget, stop=stop)
+    call = call_model(Request(model, prompt, "moderation", key, budget), stop)
     if call.cause:
         return Concern.Kind.UNCHECKED, f"{model}: {advice(call.cause, model)}"
     try:

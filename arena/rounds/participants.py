@@ -108,15 +108,22 @@ def seat(round: Round, versions: list[AgentVersion]) -> None:
         )
         for version, label in zip(versions, draw_labels(round, len(versions)), strict=True)
     ):
-        hand_to_agent(round, answer)
+        enqueue_answer(round, answer)
 
 
-def hand_to_agent(round: Round, answer: Answer, run_after: datetime | None = None) -> None:
+def enqueue_answer(round: Round, answer: Answer, run_after: datetime | None = None) -> None:
     agent = answer.version.agent
-    task = "arena.assign" if agent.is_developers else "arena.answer"
-    # An offer takes no time. They are made one by one, so that each sees how busy the others have made the agent.
+    # Offers to an external agent take no time. They are made one by one, so that each sees how busy the agent is.
     lane = Lane(f"offers:{agent.pk}", 1) if agent.is_external else agent.lane
-    enqueue(task, [answer.pk], lane=lane, group=round.group, run_after=run_after)
+    enqueue(
+        "arena.assign" if agent.is_developers else "arena.answer",
+        [answer.pk],
+        lane=lane,
+        group=round.group,
+        priority=round.priority,
+        together=not agent.is_developers,
+        run_after=run_after,
+    )
 
 
 def seat_fallback(round: Round, failed: Answer) -> bool:

@@ -1,6 +1,5 @@
 """Count a round's ballots: weigh the judges, fit the ranking, and rank again when ballots are voided."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
@@ -121,7 +120,7 @@ def request_rerank(rounds: list[int]) -> None:
 
 
 @transaction.atomic
-def rerank(round_id: int, stop: threading.Event) -> None:
+def rerank(round_id: int) -> None:
     round = Round.lock(round_id)
     if round.state == Round.State.DONE:  # a live one is ranked when it ends
         rank(round)

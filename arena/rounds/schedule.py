@@ -5,6 +5,9 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Literal, cast
 
+from django.conf import settings
+from django.db.models import Max, Sum
+
 from arena.models import Answer, Ballot, Match, Round
 from arena.rounds.results import weigh
 from judging.jury import current_screener, may_rate, shares_a_lab
@@ -13,14 +16,30 @@ from opensolve.jobs.queue import enqueue
 from opensolve.providers.errors import SPEND_CAPS, Cause
 from opensolve.ranking.schedule import Duel, RoundState, schedule
 from opensolve.ranking.screen import KEEP_AT_LEAST, clearly_poor, screening_duels
-from opensolve.rows import insert_each
 
 # Leaderboards cannot use a screened round, so this share of rounds, drawn in advance, goes straight to the jury.
 UNSCREENED_SHARE = 0.2
 
 
+class JuryClock:
+    """Measures the jury's time as the time that its calls would have taken on an idle site, so no queue uses it up."""
+
+    def __init__(self, round: Round) -> None:
+        slots = {judge.pk: judge.model.lane.slots for judge in round.jury.select_related("model")}
+        timed = round.ballots.exclude(seconds=None).values_list("wave", "judge")
+        self.by_wave: dict[int, float] = {}
+        self.by_judge: dict[tuple[int, int], float] = {}
+        for wave, judge, total, longest in timed.annotate(Sum("seconds"), Max("seconds")):
+            self.by_judge[wave, judge] = total / slots[judge] if judge in slots else 0
+            self.by_wave[wave] = max(self.by_wave.get(wave, 0), longest, self.by_judge[wave, judge])
+
+    def seconds_left(self, ballot: Ballot) -> float:
+        earlier_waves = sum(seconds for wave, seconds in self.by_wave.items() if wave < ballot.wave)
+        return settings.JUDGING_SECONDS - earlier_waves - self.by_judge.get((ballot.wave, ballot.judge_id), 0)
+
+
 def schedule_ballots(round: Round) -> None:
-    """Hand the jury the ballots that can be cast now. The caller holds the round's lock."""
+    """Create the ballots that the jury can cast now, and queue them. The caller holds the round's lock."""
     jury = list(round.jury.select_related("model").order_by("pk"))
     if not jury:
         return
@@ -30,14 +49,18 @@ def schedule_ballots(round: Round) -> None:
     answers = answers_of(round)
     state = _state(round, jury, answers, ballots)
     duels = schedule(state)
+    if any(ballot.cause == Cause.DEADLINE for ballot in ballots):
+        duels = [duel for duel in duels if duel.wave == 1]  # only an answer that came late still has time
     if not duels and round.state == Round.State.JUDGING and not state.in_flight:
         wanted_more = state.calls_left < 2 and schedule(replace(state, calls_left=2))
         if wanted_more or any(ballot.cause == Cause.CALL_CAP for ballot in ballots):
             round.limit_reached = Round.Limit.CALLS
-    hand_out(round, duels, jury, answers)
+    _create_ballots(round, duels, jury, answers)
 
 
-def hand_out(round: Round, duels: list[Duel], judges: list[JudgeVersion], answers: dict[int, Answer]) -> list[Ballot]:
+def _create_ballots(
+    round: Round, duels: list[Duel], judges: list[JudgeVersion], answers: dict[int, Answer]
+) -> list[Ballot]:
     if not duels:
         return []
     by_id, authors = {judge.pk: judge for judge in judges}, {pk: answer.version for pk, answer in answers.items()}
@@ -49,15 +72,16 @@ def hand_out(round: Round, duels: list[Duel], judges: list[JudgeVersion], answer
             round, matches[duel.pair], duel, shares_a_lab(by_id[duel.judge], authors[duel.a], authors[duel.b])
         )
     ]
-    insert_each(created)
+    Ballot.objects.bulk_create(created)
     for judge in judges:
         if own := [ballot for ballot in created if ballot.judge_id == judge.pk]:
-            hand_to_judge(round, judge, own)
+            enqueue_ballots(round, judge, own)
     return created
 
 
-def hand_to_judge(round: Round, judge: JudgeVersion, ballots: list[Ballot]) -> None:
-    enqueue("arena.ballot", [ballot.pk for ballot in ballots], lane=judge.model.lane, group=round.group)
+def enqueue_ballots(round: Round, judge: JudgeVersion, ballots: list[Ballot]) -> None:
+    ids = [ballot.pk for ballot in ballots]
+    enqueue("arena.ballot", ids, lane=judge.model.lane, group=round.group, priority=round.priority, together=True)
 
 
 def answers_of(round: Round) -> dict[int, Answer]:
@@ -125,7 +149,7 @@ def screening_is_over(round: Round) -> bool:
         # At least half of the calls are left for the jury.
         duels = screening_duels(answers, round.screener.pk, round.budget.calls_left // 2)
         recused = recusals([round.screener], seated)
-        if hand_out(round, [d for d in duels if (d.judge, d.pair) not in recused], [round.screener], seated):
+        if _create_ballots(round, [d for d in duels if (d.judge, d.pair) not in recused], [round.screener], seated):
             return False
     if any(ballot.state == Ballot.State.PENDING for ballot in ballots):
         return False

@@ -12,10 +12,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.calls.advice import advice
-from agents.calls.gateway import call_model, prompt_for
+from agents.calls.gateway import Request, prompt_for
+from agents.calls.runner import call_model
 from agents.models import Call, Model, Role
 from agents.roster.startup import is_demonstration
-from arena.models import Question
+from arena.models import Question, Round
 from arena.rounds.classifier import is_guard_reply
 from arena.rounds.moderation import CRASHED
 from arena.threads import earlier_turns, first_of
@@ -28,14 +29,14 @@ from datasets.privacy import detection
 from datasets.releases import withdrawals
 from judging.prompts import framed
 from judging.verdicts import Unreadable
-from opensolve.jobs.queue import GENERAL, enqueue
+from opensolve.jobs.queue import BACKGROUND, GENERAL, enqueue
 from opensolve.providers.errors import SPEND_CAPS, Cause
 from opensolve.providers.types import Message
 
 State = PrivacyCheck.State
 
-TASK, RELEASED_TASK = "datasets.check_privacy", "datasets.check_released"
-AT_ONCE = 4  # each check queues the next, so that live rounds never wait behind a backlog of them
+TASK = "datasets.check_privacy"
+AT_ONCE = 4  # each check that ends queues the next
 NO_MODEL, DEMONSTRATION, REWORDED = "no_model", "demonstration", "reworded"
 
 
@@ -97,9 +98,9 @@ def request_and_wait(questions: QuerySet[Question], seconds: float) -> int:
     return left
 
 
-def round_done(round_id: int, **signal: Any) -> None:
+def round_done(round: Round, **signal: Any) -> None:
     """So that most rounds have been checked by the time that someone exports them."""
-    if (questions := eligibility.cleared().filter(round=round_id)).exists():
+    if (questions := eligibility.cleared().filter(round=round)).exists():
         request(questions)
 
 
@@ -109,7 +110,7 @@ def round_changed(round_id: int, **signal: Any) -> None:
         PrivacyCheck.objects.filter(round=round_id).delete()
 
 
-def check_released(target: int, stop: threading.Event) -> None:
+def check_released() -> None:
     """For releases that were drafted before there were privacy checks. A migration queues it."""
     included = Item.objects.filter(state=Item.State.INCLUDED)
     withdrawals.mask_again(included)
@@ -174,7 +175,7 @@ def _read(check: PrivacyCheck, question: Question, stop: threading.Event) -> Non
 def _call(model: Model, text: str, round_id: int, stop: threading.Event) -> Call:
     """It is under the site's and the model's caps, and not under the round's or the asker's."""
     prompt = prompt_for(model, detection.INSTRUCTION, Message("user", framed({"TEXT": text})), schema=detection.SCHEMA)
-    return call_model(model, prompt, purpose="privacy", key=f"privacy:{round_id}", stop=stop)
+    return call_model(Request(model, prompt, "privacy", f"privacy:{round_id}"), stop)
 
 
 def _values_in(call: Call, text: str) -> list[str]:
@@ -196,7 +197,7 @@ def _pass_on(check: PrivacyCheck, guard: Model) -> bool:
     later = models[models.index(guard) + 1 :] if guard in models else []
     if later and _running(check.round_id).update(model=later[0]):
         _erase_calls(check.round_id)
-        enqueue(TASK, [check.round_id], lane=later[0].lane)
+        enqueue(TASK, [check.round_id], lane=later[0].lane, priority=BACKGROUND)
     return bool(later)
 
 
@@ -222,14 +223,13 @@ def _erase_calls(round_id: int) -> None:
 
 @transaction.atomic
 def _start_next() -> None:
-    """Half of a model's lane is left to the rounds that it answers or judges."""
     model = next(iter(candidates()), None)
     lane = model.lane if model else GENERAL
-    room = min(AT_ONCE, max(lane.slots // 2, 1)) - PrivacyCheck.objects.filter(state=State.RUNNING).count()
+    room = AT_ONCE - PrivacyCheck.objects.filter(state=State.RUNNING).count()
     waiting = PrivacyCheck.objects.filter(state=State.WAITING).select_for_update(skip_locked=True, no_key=True)
     if rounds := list(waiting.order_by("pk").values_list("round", flat=True)[: max(room, 0)]):
         PrivacyCheck.objects.filter(round__in=rounds).update(state=State.RUNNING, model=model)
-        enqueue(TASK, rounds, lane=lane)
+        enqueue(TASK, rounds, lane=lane, priority=BACKGROUND)
 
 
 def _running(round_id: int) -> QuerySet[PrivacyCheck]:

@@ -13,7 +13,7 @@ from datasets.models import PrivacyCheck
 from datasets.privacy import checks, review
 from opensolve.commands import terminal
 from opensolve.errors import Refusal
-from opensolve.jobs.worker import attend
+from opensolve.jobs.worker import wait_for_jobs
 from opensolve.text.untrusted import printable
 
 REASONS_SHOWN = 5
@@ -33,7 +33,7 @@ def run_checks(questions: QuerySet[Question]) -> None:
             status.update(f"Checked {total - left:,} of {total:,}")
             return left > 0
 
-        attend(running, on_interrupt=lambda: None)
+        wait_for_jobs(running, on_interrupt=lambda: None)
 
 
 def report_held(questions: QuerySet[Question]) -> int:

@@ -11,9 +11,9 @@ from arena.rounds.moderation import CRASHED, consult, moderating_model
 from datasets.exports.records import texts_of
 from datasets.models import Item, Release
 from datasets.releases import jobs
-from opensolve.jobs.queue import GENERAL, enqueue
+from opensolve.jobs.queue import BACKGROUND, GENERAL, enqueue
 
-AT_ONCE = 4  # each check queues the next, so that live rounds never wait behind a whole release
+AT_ONCE = 4  # each check that ends queues the next
 PIECE, OVERLAP = 12_000, 200  # characters
 
 
@@ -63,7 +63,7 @@ def _go_on(release: Release, count: int) -> None:
     model = moderating_model()
     ids = list(release.items.filter(model_check=Item.Check.WAITING).values_list("pk", flat=True)[:count])
     Item.objects.filter(pk__in=ids).update(model_check=Item.Check.QUEUED)
-    enqueue(jobs.CHECK, ids, lane=model.lane if model else GENERAL)
+    enqueue(jobs.CHECK, ids, lane=model.lane if model else GENERAL, priority=BACKGROUND)
     if not release.items.filter(model_check=Item.Check.QUEUED).exists():
         release.state = Release.State.REVIEW
     release.save()

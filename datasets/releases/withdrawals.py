@@ -1,6 +1,5 @@
 """Take out of every release what may no longer be in it. One that was published is taken down and issued again."""
 
-import threading
 from itertools import islice
 from typing import Any
 
@@ -65,7 +64,7 @@ def forget_developer(user: User, **signal: Any) -> None:
 
 
 @transaction.atomic
-def issue_with_new_names(target: int, stop: threading.Event) -> None:
+def issue_with_new_names() -> None:
     for release in _lock_all():
         if release.state in _ISSUING:
             release.keeps_leaderboard = False

@@ -15,7 +15,7 @@ from judging.models import Exam, ExamBallot, JudgeVersion
 from opensolve.commands import terminal
 from opensolve.errors import Refusal
 from opensolve.jobs.models import worker_is_alive
-from opensolve.jobs.worker import attend
+from opensolve.jobs.worker import wait_for_jobs
 from opensolve.text.untrusted import printable
 from opensolve.web.filters import dollars
 
@@ -81,7 +81,7 @@ def _see_through(exam: Exam) -> None:
             progress.update(bar, completed=exam.ballots.filter(state=ExamBallot.State.ENDED).count())
             return exam.state == Exam.State.RUNNING
 
-        attend(running, on_interrupt=lambda: run.cancel(exam.pk))
+        wait_for_jobs(running, on_interrupt=lambda: run.cancel(exam.pk))
 
 
 def _print(exam: Exam, seated: bool) -> None:

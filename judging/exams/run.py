@@ -1,4 +1,4 @@
-"""Put every pair of the exam to a judge, in both orders, one call a job."""
+"""Put every pair of the exam to a judge, in both orders, with a job for each call."""
 
 import threading
 from dataclasses import dataclass
@@ -8,8 +8,9 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from agents.calls.estimate import estimate_cost
-from agents.calls.gateway import call_model
+from agents.calls.budgets import estimate_cost
+from agents.calls.gateway import Request
+from agents.calls.runner import call_model
 from judging.exams import scores
 from judging.exams.pairs import active_pairs
 from judging.judge import VERDICT_TOKENS, Pair, ballot_prompt, read_verdict
@@ -17,7 +18,7 @@ from judging.models import Exam, ExamBallot, ExamPair, JudgeVersion
 from judging.signals import labels_changed
 from judging.verdicts import Unreadable
 from opensolve.errors import Conflict, Refusal
-from opensolve.jobs.queue import call_off, enqueue
+from opensolve.jobs.queue import BACKGROUND, cancel_group, enqueue
 from opensolve.providers.errors import NEEDS_OPERATOR, Cause
 
 
@@ -49,8 +50,7 @@ def begin(judge: JudgeVersion) -> Exam:
         raise Conflict(f"{judge} is already sitting an exam.") from None
     ballots = (ExamBallot(exam=exam, pair=pair, right_first=first) for pair in pairs for first in (True, False))
     ExamBallot.objects.bulk_create(ballots, batch_size=1000)
-    # Only a few are queued at a time, so that a live round never waits behind a whole exam.
-    _hand_out(exam, max(judge.model.lane.slots // 2, 1))
+    _enqueue_next(exam, judge.model.lane.slots)  # each ballot that ends queues the next
     return exam
 
 
@@ -69,7 +69,7 @@ def cast_ballot(ballot_id: int, stop: threading.Event) -> None:
     judge, pair = ballot.exam.judge, _shown(ballot.pair, ballot.right_first)
     prompt = ballot_prompt(judge, pair)
     for attempt in (1, 2):  # as in a round, an unreadable verdict is asked for once more
-        call = call_model(judge.frozen_model, prompt, purpose="exam", key=f"exam:{ballot.pk}:{attempt}", stop=stop)
+        call = call_model(Request(judge.frozen_model, prompt, "exam", f"exam:{ballot.pk}:{attempt}"), stop)
         if call.cause:
             return _store(ballot, cause=call.cause)
         try:
@@ -111,20 +111,20 @@ def _store(ballot: ExamBallot, **result: Any) -> None:
         result.get("cause") in NEEDS_OPERATOR or 2 * failures > (1 - scores.ANSWERED_AT_LEAST) * exam.ballots.count()
     )
     if not hopeless:
-        _hand_out(exam, 1)
+        _enqueue_next(exam, 1)
     if hopeless or not pending.exists():
         scores.mark(exam)
         _end(exam)
 
 
-def _hand_out(exam: Exam, count: int) -> None:
+def _enqueue_next(exam: Exam, count: int) -> None:
     ids = list(exam.ballots.filter(state=ExamBallot.State.WAITING).order_by("pk").values_list("pk", flat=True)[:count])
     exam.ballots.filter(pk__in=ids).update(state=ExamBallot.State.PENDING)
-    enqueue("judging.exam", ids, lane=exam.judge.model.lane, group=exam.group)
+    enqueue("judging.exam", ids, lane=exam.judge.model.lane, group=exam.group, priority=BACKGROUND)
 
 
 def _end(exam: Exam) -> None:
     exam.ended_at = timezone.now()
     exam.save()
-    call_off(exam.group)
+    cancel_group(exam.group)
     labels_changed.send(Exam)

@@ -1,7 +1,6 @@
 """On request, an evaluation that needs arbitration is kept, and goes to the experts as a case."""
 
 import base64
-import threading
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -101,7 +100,7 @@ def on_closed(cases: list[int]) -> None:
             enqueue("judging.tell_caller", [each.pk], lane=LANE)
 
 
-def tell_caller(arbitration_id: int, stop: threading.Event) -> None:
+def tell_caller(arbitration_id: int) -> None:
     owed = Arbitration.objects.filter(pk=arbitration_id, delivered=False)
     found = owed.select_related("case").first()
     if found is None or not (secret := encryption.unseal(found.sealed_webhook_secret)):

@@ -1,29 +1,27 @@
 """One evaluation, within its request. Unless it goes to an expert, only counts and the calls' usage are stored."""
 
 import threading
-from concurrent.futures import wait
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import connection, transaction
-from django.utils import timezone
+from django.db import connection
 from django.utils.translation import gettext as _
 
 from agents.calls import budgets
 from agents.calls.advice import advice
-from agents.calls.tab import Tab
 from agents.models import Model, Scope
 from judging.blinding.names import own_names
 from judging.models import Trio
-from judging.plans import aggregation, arbitration, books, plugins, replies, trio
+from judging.plans import aggregation, arbitration, plugins, replies, trio
 from judging.plans.payload import check_payload, unread_fields
 from judging.plans.plan import Plan
 from judging.plans.redaction import read_plan
 from judging.plans.reviewer import Reviewer
 from judging.plans.roles import PROMPT_VERSION, ROLES
-from opensolve import threads
+from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.errors import TooLarge
 from opensolve.providers.errors import Cause
@@ -35,7 +33,9 @@ def evaluate_plan(payload: Any, caller: User | None, *, address: str = "") -> di
     """The signed reply. With no caller, it is the operator's, from the terminal, and no account's limit applies."""
     check_payload(payload)
     wish, aggregator = arbitration.wish_in(payload, caller), plugins.aggregator()
-    roster = books.admit(caller, address)
+    if caller:
+        rates.spend(caller, "evaluations", per_hour=settings.EVALUATIONS_PER_HOUR, address=address)
+    roster = list(Model.objects.filter(enabled=True))
     plan = read_plan(payload, own_names(*(name for model in roster for name in (model.name, model.model, model.lab))))
     chosen = trio.choose(roster, " ".join([settings.SIGNING_KEY, *plan.text.split()]))
     guidance = [plugins.guidance(role.name, plan) for role in ROLES]
@@ -43,8 +43,7 @@ def evaluate_plan(payload: Any, caller: User | None, *, address: str = "") -> di
         Reviewer(role, model, plan, text or "")
         for role, model, text in zip(ROLES, chosen.models, guidance, strict=True)
     ]
-    tab = Tab(caller.pk if caller else None)
-    reviews = _review(reviewers, tab)
+    reviews = _review(reviewers, caller.pk if caller else None)
     decision = plugins.decide(reviews, aggregator)
     reply: dict[str, Any] = {
         **aggregation.as_fields(decision or aggregation.UNAVAILABLE),
@@ -55,7 +54,7 @@ def evaluate_plan(payload: Any, caller: User | None, *, address: str = "") -> di
         "warnings": chosen.warnings + _warnings(payload, plan, unguided=None in guidance, undecided=decision is None),
         "aggregator": settings.AGGREGATOR,
         "prompt_version": PROMPT_VERSION,
-        "usage": replies.usage(tab.calls),
+        "usage": replies.usage([call for reviewer in reviewers for call in reviewer.calls]),
         "payload_sha256": payload_hash(payload),
         "arbitration": None,
     }
@@ -63,35 +62,33 @@ def evaluate_plan(payload: Any, caller: User | None, *, address: str = "") -> di
     split = decision not in (None, aggregation.UNAVAILABLE) and aggregation.unanimous(reviews) == aggregation.ARBITRATE
     refused = sum(len(review["refused_tools"]) for review in reviews)
     names = Trio.names_of(chosen.models)
-    books.close(books.Outcome(tab, names, {reply["decision"]: 1, "conflicts": int(split), "refused_tools": refused}))
+    Trio.count(names, {reply["decision"]: 1, "conflicts": int(split), "refused_tools": refused})
     if wish and reply["arbitration_required"]:
         return arbitration.current(arbitration.refer(wish, plan, reply, names))
     return replies.sign(reply)
 
 
-def _review(reviewers: list[Reviewer], tab: Tab) -> aggregation.Reviews:
+def _review(reviewers: list[Reviewer], caller_id: int | None) -> aggregation.Reviews:
     seconds = max(settings.REVIEW_SECONDS, *(reviewer.model.timeout or 0 for reviewer in reviewers))
-    _prepay(reviewers, tab, seconds)
-    due, stop = timezone.now() + timedelta(seconds=seconds), threading.Event()
-    working = [threads.pool.submit(reviewer.work, tab, due, stop) for reviewer in reviewers]
-    try:
-        connection.close()
-        reviews = [future.result() for future in working]
-    except BaseException:  # such as Ctrl-C
-        stop.set()
-        wait(working)
-        with transaction.atomic():
-            Tab.close_all([tab])
-        raise
+    _check_affordable(reviewers, caller_id)
+    connection.close()
+    due, stop = time.monotonic() + seconds, threading.Event()
+    with ThreadPoolExecutor(len(reviewers), thread_name_prefix="reviewer") as pool:
+        try:
+            reviews = list(pool.map(lambda reviewer: reviewer.work(caller_id, due, stop), reviewers))
+        finally:
+            stop.set()  # after Ctrl-C or a crash, the other reviewers hang up
     for review, reviewer in zip(reviews, reviewers, strict=True):
         if review.cause:
             review.cause, review.message = str(review.cause), _advice(review.cause, reviewer.model)
     return list(map(asdict, reviews))
 
 
-def _prepay(reviewers: list[Reviewer], tab: Tab, seconds: float) -> None:
+def _check_affordable(reviewers: list[Reviewer], caller_id: int | None) -> None:
     """Refuse, rather than pay for two reviews when the third cannot be."""
-    short = tab.prepay([(reviewer.model, reviewer.first_prompt) for reviewer in reviewers], seconds)
+    short = budgets.shortfalls(
+        [budgets.claim_for(each.model, each.first_prompt, None, caller_id) for each in reviewers]
+    )
     if not all(short.values()):
         raise TooLarge(_("This plan could cost more to review than a day's budget. Shorten it, or tell the operator."))
     if Scope.USER in short:

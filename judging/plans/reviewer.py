@@ -6,14 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 
 from django.db import connection
-from django.utils import timezone
 
-from agents.calls.gateway import call_model, prompt_for
-from agents.calls.tab import Tab
+from agents.calls.gateway import Request, prompt_for
+from agents.calls.runner import call_model
 from agents.models import Call, Model
 from judging.plans.plan import Plan
 from judging.plans.reviews import Review, is_clean, parse_review, raises_objection
@@ -36,19 +34,25 @@ class Reviewer:
     def __init__(self, role: Role, model: Model, plan: Plan, guidance: str) -> None:
         self.role, self.model, self.plan, self.guidance = role, model, plan, guidance
         self.review = Review(role.name, model.name, model.lab)
+        self.calls: list[Call] = []
         self.objected = False  # in a reply that was not its last, and which asking again must not undo
 
     @cached_property
     def first_prompt(self) -> Prompt:
         return self._prompt(with_tool=calls_tools(self.model))
 
-    def work(self, tab: Tab, due: datetime, stop: threading.Event) -> Review:
+    def work(self, caller_id: int | None, due: float, stop: threading.Event) -> Review:
+        """`due` is on the monotonic clock. No text of the plan or of the replies is stored."""
+
+        def ask(prompt: Prompt) -> Call:
+            return call_model(
+                Request(self.model, prompt, "review", user_id=caller_id, due=due, keeps_text=False, on_call=self._note),
+                stop,
+            )
+
         began = time.monotonic()
         try:
-            with _room_at(self.model, due):
-                ask = partial(
-                    call_model, self.model, purpose="review", due=due, stop=stop, tab=tab, before_retry=self._set_aside
-                )
+            with _concurrency_slot(self.model, due):
                 self._converse(ask)
         finally:
             connection.close()
@@ -67,13 +71,18 @@ class Reviewer:
                 call = ask(prompt)
             if not prompt.tools and self.review.tool != "called":
                 self.review.tool = "given"
-            self.review.cause = call.cause or self._read(call)
+            self.review.cause = Cause.TIMEOUT if call.cause == Cause.DEADLINE else call.cause or self._read(call)
             if is_last or not self.review.cause or (call.cause and not (prompt.tools and _rejects_tools(call))):
                 return
-            self._set_aside(call)
+            self._discard(call)
             prompt = self._prompt(with_tool=False)
 
-    def _set_aside(self, call: Call) -> None:
+    def _note(self, call: Call) -> None:
+        self.calls.append(call)
+        if not call.settled:  # it is about to be retried
+            self._discard(call)
+
+    def _discard(self, call: Call) -> None:
         """A reply that broke off may have a tool call half made, which is only among its raw parts."""
         unfinished = call.whole_reply.parts if call.whole_reply and (call.cause or call.truncated) else None
         self.objected |= raises_objection(call.reply) or raises_objection(str(unfinished))
@@ -128,10 +137,10 @@ def _rejects_tools(call: Call) -> bool:
 
 
 @contextmanager
-def _room_at(model: Model, due: datetime) -> Iterator[None]:
+def _concurrency_slot(model: Model, due: float) -> Iterator[None]:
     """There is no job here, and so no lane. A roster's `concurrency` is kept to within each process."""
     slots = _slots(model.pk, model.concurrency) if model.concurrency else None
-    entered = slots and slots.acquire(timeout=max((due - timezone.now()).total_seconds(), 0))
+    entered = slots and slots.acquire(timeout=max(due - time.monotonic(), 0))
     try:
         yield  # if it did not get in, its time is up, and its first call says so
     finally:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from opensolve.accounts.models import User
-from opensolve.accounts.windows import HOUR, Limit, Reached, count_each
+from opensolve.accounts.windows import HOUR, Limit, Reached, count_use
 from opensolve.errors import TooMany
 
 SEARCHES_PER_HOUR = 1200  # a draft is checked at each pause in typing
@@ -50,8 +50,8 @@ def address_of(request: HttpRequest) -> str:
 
 def spend(user: User | None, things: str, *, per_hour: int, address: str = "") -> None:
     """Count one of `things`, or refuse and say when it may go on."""
-    if reached := count_each([limits_on(user, things, per_hour, address)])[0]:
-        raise refusal(reached)
+    if reached := count_use(_limits_on(user, things, per_hour, address)):
+        raise _refusal(reached)
 
 
 def spend_on_search(request: HttpRequest) -> None:
@@ -59,7 +59,7 @@ def spend_on_search(request: HttpRequest) -> None:
     spend(user, "searches", per_hour=SEARCHES_PER_HOUR, address=address_of(request))
 
 
-def limits_on(user: User | None, things: str, per_hour: int, address: str) -> list[Rate]:
+def _limits_on(user: User | None, things: str, per_hour: int, address: str) -> list[Rate]:
     """An address has room for many accounts. Its visitors without one share a single account's limit."""
     where = salted_hmac("rates", address, algorithm="sha256").hexdigest()[:24]
     own = Rate(f"{things}:{user.pk if user else where}", per_hour, HOUR, things)
@@ -67,8 +67,7 @@ def limits_on(user: User | None, things: str, per_hour: int, address: str) -> li
     return [own, shared] if user and address else [own]
 
 
-def refusal(reached: Reached[Rate]) -> TooMany:
-    """In the language of the thread that asks for it."""
+def _refusal(reached: Reached[Rate]) -> TooMany:
     own = _("You have reached the limit of %(limit)s %(things)s an hour.")
     shared = _("Your network has reached its limit of %(limit)s %(things)s an hour.")
     reset = _("It resets in %(minutes)s min, at %(time)s UTC.")

@@ -18,7 +18,7 @@ from django.utils.translation import ngettext
 
 from opensolve.accounts.models import RateWindow, User
 from opensolve.accounts.rates import address_of
-from opensolve.accounts.windows import HOUR, Limit, count_each
+from opensolve.accounts.windows import HOUR, Limit, count_use
 from opensolve.errors import TooMany
 
 QUARTER_HOUR = timedelta(minutes=15)
@@ -66,7 +66,7 @@ def count(limits: list[Limit]) -> None:
     """Count an attempt before it is made, so that attempts made at once cannot pass a limit together."""
     RateWindow.objects.filter(name__startswith=_PREFIX, resets_at__lte=timezone.now()).delete()
     with transaction.atomic():  # a refusal rolls back, so made-up names leave no rows
-        if reached := count_each([limits])[0]:
+        if reached := count_use(limits):
             raise Throttled(reached.seconds_left)
 
 

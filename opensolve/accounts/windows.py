@@ -1,7 +1,6 @@
 """Count uses in windows of time. They are rows of the database, so limits hold across processes and restarts."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Generic, TypeVar
@@ -35,18 +34,10 @@ class Reached(Generic[AnyLimit]):
 
 
 @transaction.atomic
-def count_each(uses: Sequence[list[AnyLimit]]) -> list[Reached[AnyLimit] | None]:
-    """Count each use in turn under all its limits, or give the first that it has reached. That one is not counted."""
+def count_use(limits: list[AnyLimit]) -> Reached[AnyLimit] | None:
+    """Count one use under all the limits, or return the first limit that has been reached, and count nothing."""
     now = timezone.now()
-    windows = _lock({limit.window for limits in uses for limit in limits}, now)
-    results = [_count(limits, windows, now) for limits in uses]
-    RateWindow.objects.bulk_create(
-        windows.values(), update_conflicts=True, unique_fields=["name"], update_fields=["count", "resets_at"]
-    )
-    return results
-
-
-def _count(limits: list[AnyLimit], windows: dict[str, RateWindow], now: datetime) -> Reached[AnyLimit] | None:
+    windows = _lock({limit.window for limit in limits}, now)
     for limit in limits:
         window = windows[limit.window]
         if window.resets_at > now and window.count >= limit.most:
@@ -56,11 +47,12 @@ def _count(limits: list[AnyLimit], windows: dict[str, RateWindow], now: datetime
         if window.resets_at <= now:
             window.count, window.resets_at = 0, now + limit.period
         window.count += 1
+        window.save()
     return None
 
 
 def _lock(names: set[str], now: datetime) -> dict[str, RateWindow]:
-    """Always in the same order, so that two requests cannot wait for each other. A new window has just run out."""
+    """Always in the same order, so that two requests cannot wait for each other. A new window starts out expired."""
     new = {name: RateWindow(name=name, resets_at=now - HOUR) for name in sorted(names)}
     stored = RateWindow.objects.filter(pk__in=names)
     if stored.count() < len(names):

@@ -7,8 +7,6 @@ from celery import Celery
 from django.conf import settings
 from kombu.transport import memory
 
-RUN_JOB = "opensolve.run_job"
-
 
 class MemoryTransport(memory.Transport):
     """Kombu's own polls for messages. This one is woken by them."""

@@ -1,9 +1,9 @@
-"""Add jobs, and hand them to the workers as their lanes have room."""
+"""Store jobs, and send them to the workers as their lanes have room."""
 
-import itertools
 import logging
 import threading
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -13,58 +13,83 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from opensolve.batches import Batched, grouped
-from opensolve.jobs.broker import RUN_JOB, app
+from opensolve.jobs.broker import app
 from opensolve.jobs.models import LEASE, Job
-from opensolve.rows import insert_each, update_each
 
 logger = logging.getLogger(__name__)
 
-# Set while this process's worker takes jobs. The embedded queue lives in memory, so a process with no worker
+# Set while this process's worker takes jobs. The embedded broker lives in memory, so a process with no worker
 # leaves its jobs waiting, and the sweep of a process that has one finds them.
 accepting = threading.Event()
 
 
 @dataclass(frozen=True)
 class Lane:
+    """A limit on concurrency across all workers. Each model has a lane of its own."""
+
     name: str
     slots: int
 
 
+@dataclass(frozen=True)
+class Priority:
+    """Within a lane, work that a person is waiting for goes first, and then the work that was asked for earliest."""
+
+    background: bool = False
+    since: datetime | None = None
+
+
 GENERAL = Lane("general", 16)
 MAIL = Lane("mail", 2)
+NORMAL, BACKGROUND = Priority(), Priority(background=True)
 
 
-class _Unsent(threading.local):
-    """The lanes to which this thread has added jobs. They are dispatched together."""
+class _ChangedLanes(threading.local):
+    """The lanes that this thread's transaction has changed. They are dispatched together, so that a wave is whole."""
 
     def __init__(self) -> None:
-        self.lanes: set[str] = set()
+        self.names: set[str] = set()
 
-    def send(self) -> None:
-        lanes, self.lanes = self.lanes, set()
-        dispatch(*lanes)
+    def dispatch(self) -> None:
+        names, self.names = self.names, set()
+        dispatch(names)
 
 
-_unsent = _Unsent()
+_changed = _ChangedLanes()
 
 
 def enqueue(
-    task: str, targets: Iterable[int], *, lane: Lane = GENERAL, group: str = "", run_after: datetime | None = None
+    task: str,
+    targets: Iterable[int],
+    *,
+    lane: Lane = GENERAL,
+    group: str = "",
+    priority: Priority = NORMAL,
+    together: bool = False,
+    run_after: datetime | None = None,
 ) -> None:
-    """Store a job for each target, in the caller's transaction. They are sent once it commits."""
-    due = run_after or timezone.now()
-    shared = {"task": task, "lane": lane.name, "lane_slots": lane.slots, "group": group, "run_after": due}
-    insert_each([Job(target=target, **shared) for target in targets])
+    """Store a job for each target, in the caller's transaction. The jobs are sent once it commits.
+
+    With `together`, the group's jobs that get slots at the same time are given to one run of the task.
+    """
+    now = timezone.now()
+    what = {"task": task, "group": group, "together": together, "lane": lane.name, "lane_slots": lane.slots}
+    when = {"run_after": run_after or now, "background": priority.background, "since": priority.since or now}
+    Job.objects.bulk_create(Job(target=target, **what, **when) for target in targets)
     if run_after is None:
-        _unsent.lanes.add(lane.name)
-        transaction.on_commit(_unsent.send, robust=True)
+        dispatch_on_commit([lane.name])
 
 
 @transaction.atomic
-def call_off(group: str) -> None:
-    """Remove a group's jobs. Those that are running lose their leases, and stop."""
+def cancel_group(group: str) -> None:
+    """Delete a group's jobs. Those that are running lose their leases, and stop."""
     locked(Job.objects.filter(group=group)).delete()
+
+
+def is_queued(group: str) -> bool:
+    """Whether the group has work to do, and all of it is waiting for a slot."""
+    jobs = Job.objects.filter(group=group, run_after__lte=timezone.now())
+    return set(jobs.values_list("state", flat=True).distinct()) == {Job.State.WAITING}
 
 
 def locked(jobs: QuerySet[Job]) -> QuerySet[Job]:
@@ -72,70 +97,74 @@ def locked(jobs: QuerySet[Job]) -> QuerySet[Job]:
     return Job.objects.filter(pk__in=jobs.select_for_update().order_by("pk").values("pk"))
 
 
-def dispatch(*lanes: str) -> None:
-    """Give each lane's free slots to its oldest waiting jobs, and send those to the workers."""
-    if lanes and (accepting.is_set() or not settings.EMBEDDED):
-        _dispatch(lanes)
+@transaction.atomic
+def release(jobs: QuerySet[Job], **changes: object) -> None:
+    """Put jobs back in the queue."""
+    locked(jobs).update(state=Job.State.WAITING, lease=None, lease_until=None, **changes)
 
 
-def reclaim() -> None:
-    """Take back what was lost with a worker or a message."""
-    lapsed = Job.objects.filter(lease_until__lt=timezone.now())
-    if lapsed.exists():
-        release(lapsed)
+def release_expired() -> None:
+    """Put back the jobs whose worker or message was lost."""
+    expired = Job.objects.filter(lease_until__lt=timezone.now())
+    if expired.exists():
+        release(expired)
 
 
 def sweep() -> None:
-    """Send whatever is due."""
-    dispatch(*_due().values_list("lane", flat=True).distinct())
+    dispatch(_due().values_list("lane", flat=True).distinct())
 
 
-@transaction.atomic
-def release(jobs: QuerySet[Job]) -> None:
-    locked(jobs).update(state=Job.State.WAITING, slot=None, lease=None, lease_until=None)
+def dispatch_on_commit(lanes: Iterable[str]) -> None:
+    _changed.names.update(lanes)
+    transaction.on_commit(_changed.dispatch, robust=True)
+
+
+def dispatch(lanes: Iterable[str]) -> None:
+    """Give each lane's free slots to its next jobs, and send those to the workers."""
+    if (accepting.is_set() or not settings.EMBEDDED) and (names := list(lanes)):
+        waiting = sorted(_due().filter(lane__in=names).values_list("lane", flat=True).distinct())
+        if waiting:
+            _send(_fill_slots(waiting))
 
 
 def _due() -> QuerySet[Job]:
     return Job.objects.filter(state=Job.State.WAITING, run_after__lte=timezone.now())
 
 
-@Batched
-def _dispatch(requests: Sequence[Collection[str]]) -> list[None]:
-    lanes = sorted({lane for lanes in requests for lane in lanes})  # the order in which they are locked
-    if _due().filter(lane__in=lanes).exists():
-        _send(_fill_slots(lanes))
-    return [None] * len(requests)
-
-
 @transaction.atomic
 def _fill_slots(lanes: list[str]) -> list[Job]:
-    if not settings.EMBEDDED:  # one dispatcher at a time; SQLite has only one writer anyway
+    if not settings.EMBEDDED:  # one dispatcher for a lane at a time; SQLite has only one writer anyway
         with connection.cursor() as cursor:
             cursor.executemany("SELECT pg_advisory_xact_lock(hashtext(%s))", [[lane] for lane in lanes])
-    taken = set(Job.objects.filter(lane__in=lanes, slot__isnull=False).values_list("lane", "slot"))
-    jobs = [job for lane in lanes for job in _seat(lane, {slot for name, slot in taken if name == lane})]
-    update_each(jobs, ("state", "slot", "lease_until"))
+    jobs = [job for lane in lanes for job in _next_in(lane)]
+    chosen = Job.objects.filter(pk__in=[job.pk for job in jobs])
+    chosen.update(state=Job.State.QUEUED, lease_until=timezone.now() + LEASE)
     return jobs
 
 
-def _seat(lane: str, taken: set[int | None]) -> list[Job]:
-    """The jobs for which the lane has room, each with a slot, unsaved."""
-    waiting = _due().filter(lane=lane).order_by("id")
-    room = (waiting.values_list("lane_slots", flat=True).first() or 0) - len(taken)
-    rows = waiting.select_for_update(skip_locked=True).values("id", "task", "group")[: max(room, 0)]
-    free, until = (slot for slot in itertools.count() if slot not in taken), timezone.now() + LEASE
-    return [Job(**row, state=Job.State.QUEUED, slot=next(free), lease_until=until) for row in rows]
+def _next_in(lane: str) -> list[Job]:
+    """Background jobs get at most half of the slots, since a call that has started cannot give way to a person's."""
+    waiting = _due().filter(lane=lane).order_by("background", "since", "id")
+    slots = waiting.values_list("lane_slots", flat=True).first() or 0
+    active = Job.objects.filter(lane=lane, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    in_background = list(active.values_list("background", flat=True))
+    if len(in_background) >= slots:
+        return []
+    jobs = list(waiting.select_for_update(skip_locked=True)[: slots - len(in_background)])
+    background_room = max(max(slots // 2, 1) - sum(in_background), 0)
+    return [job for job in jobs if not job.background] + [job for job in jobs if job.background][:background_room]
 
 
 def _send(jobs: list[Job]) -> None:
-    """A group's jobs of one task go in one message."""
-    messages = grouped(jobs, lambda job: (job.task, job.group or job.pk)).values()
-    unsent = [[job.pk for job in message] for message in messages]
+    """A message names a Celery task, and holds only the ids of its jobs."""
+    unsent: defaultdict[tuple[str, object], list[int]] = defaultdict(list)
+    for job in sorted(jobs, key=lambda job: (job.background, job.since)):
+        unsent[job.task, job.group if job.together else job.pk].append(job.pk)
     try:
-        while unsent:
-            app.send_task(RUN_JOB, args=unsent[0])
-            del unsent[0]
+        for message in list(unsent):
+            app.send_task(message[0], args=unsent[message])
+            del unsent[message]
     except OperationalError as error:
-        ids = [pk for message in unsent for pk in message]
+        ids = [pk for message in unsent.values() for pk in message]
         logger.warning("The broker cannot be reached, so %s jobs will be sent later: %s", len(ids), error)
         release(Job.objects.filter(pk__in=ids, state=Job.State.QUEUED))

@@ -1,135 +1,160 @@
-"""Claim a job, run its handler under a lease, and keep that lease alive."""
+"""The `task` decorator. A task claims its jobs under a lease, runs, and then deletes them or puts them back."""
 
 import logging
 import threading
+import time
 import uuid
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import partial
 
-from django.db import connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from opensolve import turns
-from opensolve.batches import Batched
 from opensolve.jobs import queue
-from opensolve.jobs.broker import RUN_JOB, app
+from opensolve.jobs.broker import app
 from opensolve.jobs.models import LEASE, Job
 from opensolve.logs.context import in_job
 
 logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 5
 RENEW_EVERY = LEASE / 10
+DATABASE_ERRORS = (OperationalError, InterfaceError)
+OUTAGE_PATIENCE_SECONDS, OUTAGE_PAUSE_SECONDS = 600, 0.5
 
 
 class Interrupted(Exception):
-    """Raised by a handler that was told to stop. Its job, if it still exists, runs again."""
+    """Raised by a task that was told to stop. Its jobs, if they still exist, run again."""
 
 
-@dataclass(frozen=True)
-class Task:
-    run: Callable[[int, threading.Event], None]  # takes the target, and an event that is set when it should stop
-    give_up: Callable[[int], None] | None = None  # called instead once the job has crashed too often
+@dataclass(eq=False)
+class Work:
+    """The jobs that one run of a task holds. There is only one, unless they were enqueued with `together`."""
+
+    lease: uuid.UUID = field(default_factory=uuid.uuid4)
+    jobs: list[Job] = field(default_factory=list)  # those that are not finished
+    stop: threading.Event = field(default_factory=threading.Event)  # set on cancellation, and when the worker stops
+
+    @property
+    def targets(self) -> list[int]:
+        return [job.target for job in self.jobs]
+
+    @property
+    def target(self) -> int:
+        [target] = self.targets
+        return target
+
+    @property
+    def rows(self) -> QuerySet[Job]:
+        return Job.objects.filter(lease=self.lease)
+
+    def finish(self, targets: Collection[int]) -> None:
+        """Free these jobs' slots while the task goes on with the others. Call this in a transaction."""
+        finished = [job for job in self.jobs if job.target in targets]
+        self.jobs = [job for job in self.jobs if job.target not in targets]
+        queue.locked(self.rows.filter(pk__in=[job.pk for job in finished])).delete()
+        queue.dispatch_on_commit(job.lane for job in finished)
 
 
-TASKS: dict[str, Task] = {}
+Handler = Callable[[Work], None]
+GiveUp = Callable[[int], None]
+
 # Quick checks that every worker makes twice a second, for what falls due with time. Several may run one at once.
-WATCHES: list[Callable[[], None]] = []
-_held: dict[tuple[int, uuid.UUID | None], threading.Event] = {}  # by job and lease
-_at_work: set[int] = set()  # threads with a message in hand, whose job may not be claimed yet
+PERIODIC_CHECKS: list[Callable[[], None]] = []
+_in_progress: set[Work] = set()
 
 
-@app.task(name=RUN_JOB)
-def run_jobs(*ids: int) -> None:
-    """The jobs of one message take turns in one thread."""
-    _at_work.add(threading.get_ident())
-    try:
-        if queue.accepting.is_set():
-            turns.take([partial(_claim_and_run, pk) for pk in ids], when_idle=connection.close)
-        else:  # this worker is stopping; another's sweep will send them again
-            queue.release(Job.objects.filter(pk__in=ids, state=Job.State.QUEUED))
-    finally:
-        _at_work.discard(threading.get_ident())
+def task(name: str, *, give_up: GiveUp | None = None) -> Callable[[Handler], Handler]:
+    """Register a Celery task. `give_up` is called with the target of a job that has crashed too often."""
+
+    def register(handler: Handler) -> Handler:
+        @app.task(name=name)
+        def run(*job_ids: int) -> None:
+            _claim_and_run(job_ids, handler, give_up)
+
+        return handler
+
+    return register
+
+
+def retry_through_outage(write: Callable[[], None]) -> None:
+    """Keep what has been paid for while the database is away. `write` must be safe to repeat after it has committed."""
+    latest = time.monotonic() + OUTAGE_PATIENCE_SECONDS
+    while True:
+        try:
+            return write()
+        except DATABASE_ERRORS:
+            if time.monotonic() > latest or not queue.accepting.is_set():
+                raise
         connection.close()
-
-
-def _claim_and_run(job_id: int) -> None:
-    if (job := _claim(job_id)) is None:
-        return
-    stop = _held[job.pk, job.lease] = threading.Event()
-    try:
-        with in_job(str(job), job.group):
-            _run(job, stop)
-        if queue.accepting.is_set():  # or it might send a job that it has just handed back to itself
-            queue.dispatch(job.lane)
-    finally:
-        del _held[job.pk, job.lease]
-
-
-@Batched
-@transaction.atomic
-def _claim(ids: Sequence[int]) -> list[Job | None]:
-    lease = uuid.uuid4()
-    queue.locked(Job.objects.filter(pk__in=ids, state=Job.State.QUEUED)).update(
-        state=Job.State.RUNNING, lease=lease, lease_until=timezone.now() + LEASE, attempts=F("attempts") + 1
-    )
-    claimed = {job.pk: job for job in Job.objects.filter(pk__in=ids, lease=lease)}
-    return [claimed.pop(pk, None) for pk in ids]  # only one of two messages for a job gets it
-
-
-@Batched
-@transaction.atomic
-def _finish(jobs: Sequence[Job]) -> list[None]:
-    queue.locked(_leased([(job.pk, job.lease) for job in jobs])).delete()
-    return [None] * len(jobs)
-
-
-def _leased(held: Collection[tuple[int, uuid.UUID | None]]) -> QuerySet[Job]:
-    """Jobs that were claimed together share a lease, so it takes both to name one."""
-    return Job.objects.filter(pk__in=[pk for pk, _ in held], lease__in={lease for _, lease in held})
-
-
-def _run(job: Job, stop: threading.Event) -> None:
-    task = TASKS[job.task]
-    try:
-        if job.attempts <= MAX_ATTEMPTS:
-            task.run(job.target, stop)
-        elif task.give_up:
-            task.give_up(job.target)
-    except Interrupted:
-        _hand_back(job, attempts=F("attempts") - 1)
-    except Exception:
-        logger.exception("%s failed on attempt %s", job, job.attempts)
-        connection.close()  # it may be what broke
-        _hand_back(job, run_after=timezone.now() + timedelta(seconds=min(job.attempts**2, 600)))
-    else:
-        _finish(job)
-
-
-def _hand_back(job: Job, **changes: object) -> None:
-    still_ours = Job.objects.filter(pk=job.pk, lease=job.lease)
-    still_ours.update(**changes)
-    queue.release(still_ours)
+        time.sleep(OUTAGE_PAUSE_SECONDS)
 
 
 def renew_leases() -> None:
-    """Extend this process's leases, and stop the handlers whose jobs were called off or given to another."""
-    if not (held := _held.copy()):
+    """Extend this process's leases, and stop the tasks whose jobs were cancelled or given to another worker."""
+    if not (claimed := [work for work in _in_progress.copy() if work.jobs]):
         return
-    ends = {(pk, lease): until for pk, lease, until in _leased(held).values_list("pk", "lease", "lease_until")}
-    for lost in held.keys() - ends.keys():
-        held[lost].set()
+    held = Job.objects.filter(state=Job.State.RUNNING, lease__in=[work.lease for work in claimed])
+    ends = {(pk, lease): until for pk, lease, until in held.values_list("pk", "lease", "lease_until")}
+    for work in claimed:
+        if any((job.pk, work.lease) not in ends for job in work.jobs):
+            work.stop.set()
     if any(until and until < timezone.now() + LEASE - RENEW_EVERY for until in ends.values()):
         with transaction.atomic():
-            queue.locked(_leased(held)).update(lease_until=timezone.now() + LEASE)
+            queue.locked(held).update(lease_until=timezone.now() + LEASE)
 
 
 def interrupt_all() -> None:
-    for stop in _held.copy().values():
-        stop.set()
+    for work in _in_progress.copy():
+        work.stop.set()
 
 
 def busy() -> bool:
-    return bool(_at_work)
+    return bool(_in_progress)
+
+
+def _claim_and_run(job_ids: Collection[int], handler: Handler, give_up: GiveUp | None) -> None:
+    sent, work = Job.objects.filter(pk__in=job_ids, state=Job.State.QUEUED), Work()
+    _in_progress.add(work)
+    try:
+        if not queue.accepting.is_set():  # this worker is stopping, and another's sweep will send them again
+            queue.release(sent)
+        elif jobs := _claim(sent, work):
+            with in_job(f"{jobs[0].task}({', '.join(map(str, work.targets))})", jobs[0].group):
+                _run(work, handler, give_up)
+            if queue.accepting.is_set():  # a worker that is stopping must not send itself the jobs that it put back
+                queue.dispatch({job.lane for job in jobs})
+    finally:
+        _in_progress.discard(work)
+        connection.close()
+
+
+def _claim(sent: QuerySet[Job], work: Work) -> list[Job]:
+    """The update is conditional, so of two messages for one job only one gets it."""
+    with transaction.atomic():
+        queue.locked(sent).update(
+            state=Job.State.RUNNING, lease=work.lease, lease_until=timezone.now() + LEASE, attempts=F("attempts") + 1
+        )
+    work.jobs = list(work.rows.order_by("pk"))
+    return work.jobs
+
+
+def _run(work: Work, handler: Handler, give_up: GiveUp | None) -> None:
+    name, attempts = work.jobs[0].task, max(job.attempts for job in work.jobs)
+    try:
+        if attempts <= MAX_ATTEMPTS:
+            handler(work)
+        elif give_up:
+            for target in work.targets:
+                give_up(target)
+    except Interrupted:
+        queue.release(work.rows, attempts=F("attempts") - 1)
+    except Exception:
+        logger.exception("%s failed on attempt %s", name, attempts)
+        connection.close()  # the connection may be what broke
+        # They run one by one from now on, so that a job which always crashes takes no other with it.
+        queue.release(work.rows, together=False, run_after=timezone.now() + timedelta(seconds=attempts**2))
+    else:
+        with transaction.atomic():
+            queue.locked(work.rows).delete()

@@ -1,4 +1,4 @@
-"""A worker: Celery's thread pool, and a keeper that renews leases, sweeps and shows signs of life.
+"""A worker: Celery's thread pool, and a thread that renews leases, sweeps the queue and records a heartbeat.
 
 Both deployments use it. Production gives it a process of its own; embedded mode runs it beside the site.
 """
@@ -9,8 +9,8 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from types import TracebackType
 from typing import Self
 
@@ -22,7 +22,7 @@ from django.utils.module_loading import autodiscover_modules
 from opensolve.db.sqlite import base as sqlite
 from opensolve.jobs import queue, tasks
 from opensolve.jobs.broker import app
-from opensolve.jobs.models import LEASE, Heartbeat, Job, worker_is_alive
+from opensolve.jobs.models import LEASE, Heartbeat, Job, Uptime, worker_is_alive
 
 logger = logging.getLogger(__name__)
 TICK_SECONDS = 0.5
@@ -33,8 +33,8 @@ class Worker:
     def __init__(self) -> None:
         self.name = f"{socket.gethostname()}:{os.getpid()}"
         self._stopping = threading.Event()
-        self._last_beat = self._fair_from = timezone.now()
-        self._keeper = threading.Thread(target=self._keep, name="keeper", daemon=True)
+        self._last_beat = self._expire_from = timezone.now()
+        self._supervisor = threading.Thread(target=self._supervise, name="supervisor", daemon=True)
 
     def __enter__(self) -> Self:
         autodiscover_modules("tasks")
@@ -42,14 +42,14 @@ class Worker:
         queue.accepting.set()
         self._last_beat = timezone.now()
         self._beat()
-        self._keeper.start()
+        self._supervisor.start()
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         """Hand back the jobs in progress, so that the next worker need not wait for their leases to lapse."""
         queue.accepting.clear()
         self._stopping.set()
-        self._keeper.join()
+        self._supervisor.join()
         patience = time.monotonic() + 5
         while tasks.busy() and time.monotonic() < patience:
             tasks.interrupt_all()
@@ -64,7 +64,7 @@ class Worker:
         while tasks.busy():
             time.sleep(0.02)
 
-    def _keep(self) -> None:
+    def _supervise(self) -> None:
         with sqlite.keeping_connections():
             for tick in itertools.count(1):
                 if self._stopping.wait(TICK_SECONDS):
@@ -79,10 +79,10 @@ class Worker:
             _consumer.ensure_running()
             if timezone.now() > self._last_beat + LEASE / 5:
                 self._beat()
-            if self._leases_are_fair():
-                queue.reclaim()
-                for watch in tasks.WATCHES:
-                    watch()
+            if self._may_expire_leases():
+                queue.release_expired()
+                for check in tasks.PERIODIC_CHECKS:
+                    check()
             queue.sweep()
         except Exception:
             logger.exception("The sweep failed, and will be tried again")
@@ -93,16 +93,16 @@ class Worker:
         Heartbeat.objects.update_or_create(worker=self.name, defaults={"seen_at": timezone.now()})
         Heartbeat.objects.filter(seen_at__lt=timezone.now() - 10 * LEASE).delete()
         if timezone.now() > self._last_beat + LEASE * 2 / 3:
-            self._fair_from = timezone.now() + LEASE
+            self._expire_from = timezone.now() + LEASE
         self._last_beat = timezone.now()
 
-    def _leases_are_fair(self) -> bool:
-        """If this worker could not reach the database, nor may others have. They get a lease's time to come back."""
-        return timezone.now() >= self._fair_from
+    def _may_expire_leases(self) -> bool:
+        """After a database outage, other workers get the length of a lease to come back and renew theirs."""
+        return timezone.now() >= self._expire_from
 
 
 class _Consumer:
-    """Celery's worker in a thread. That thread can die without a word, so the keeper checks on it."""
+    """Celery's worker in a thread. That thread can die silently, so the supervisor checks on it."""
 
     thread: threading.Thread | None = None
 
@@ -125,8 +125,8 @@ class _Consumer:
 _consumer = _Consumer()
 
 
-def attend(unfinished: Callable[[], bool], *, on_interrupt: Callable[[], None]) -> None:
-    """`unfinished` is called ten times a second, and may show progress."""
+def wait_for_jobs(unfinished: Callable[[], bool], *, on_interrupt: Callable[[], None]) -> None:
+    """Wait in a command, running the jobs here if no worker is alive. `unfinished` is polled, and may show progress."""
     own_worker = None
     with ExitStack() as stack:
         try:
@@ -139,3 +139,23 @@ def attend(unfinished: Callable[[], bool], *, on_interrupt: Callable[[], None]) 
         except KeyboardInterrupt:
             on_interrupt()
             raise
+
+
+@contextmanager
+def recording_uptime() -> Iterator[None]:
+    """For a process that serves the site. External agents are not blamed for what they could not post in an outage."""
+
+    def record() -> None:
+        while True:
+            with suppress(*tasks.DATABASE_ERRORS):
+                Uptime.record()
+            connection.close()
+            if stopping.wait(Uptime.LONGEST_GAP.total_seconds() / 3):
+                return
+
+    stopping, thread = threading.Event(), threading.Thread(target=record, name="uptime", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()

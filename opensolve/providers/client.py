@@ -11,7 +11,6 @@ import httpx
 from httpx_sse import EventSource
 
 from opensolve.providers import anthropic, chat, gemini, moderation, responses
-from opensolve.providers.connections import Transport
 from opensolve.providers.errors import Cause, ProviderError, error_from_response
 from opensolve.providers.types import Endpoint, Json, Prompt, Reply, ToolCall
 from opensolve.text.untrusted import storable
@@ -43,16 +42,10 @@ ADAPTERS: dict[str, Adapter] = {
 }
 
 
-class _Client(httpx.AsyncClient):
-    def _init_transport(self, *args: Any, **options: Any) -> Transport:
-        """Given a `transport` in the public way, httpx would ignore the proxies that the environment names."""
-        return Transport()
-
-
 def new_client() -> httpx.AsyncClient:
     """Only connecting has a timeout of its own: a reply that drips would never trip one on reading."""
-    through_a_proxy = httpx.Limits(max_connections=None, max_keepalive_connections=20)
-    return _Client(timeout=httpx.Timeout(None, connect=10), limits=through_a_proxy)
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)  # lanes limit the calls
+    return httpx.AsyncClient(timeout=httpx.Timeout(None, connect=10), limits=limits)
 
 
 def build_request(endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]:

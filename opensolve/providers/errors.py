@@ -36,6 +36,8 @@ class Cause(StrEnum):
     ABANDONED = "abandoned"
     AGENT_ERROR = "agent_error"
     WITHHELD = "withheld"
+    DEADLINE = "deadline"
+    SKIPPED = "skipped"
     INTERRUPTED = "interrupted"
     INTERNAL = "internal"
 
@@ -43,7 +45,15 @@ class Cause(StrEnum):
 TRANSIENT = {Cause.RATE_LIMIT, Cause.UNAVAILABLE, Cause.BROKEN_REPLY}
 SPEND_CAPS = {Cause.ROUND_CAP, Cause.USER_CAP, Cause.MODEL_CAP, Cause.SITE_CAP}
 NEEDS_OPERATOR = {Cause.QUOTA, Cause.BAD_KEY, Cause.UNKNOWN_MODEL, *SPEND_CAPS}
-NOT_THE_MODELS_FAULT = {Cause.CALL_CAP, Cause.WITHHELD, Cause.INTERRUPTED, Cause.INTERNAL, *SPEND_CAPS}
+NOT_THE_MODELS_FAULT = {
+    Cause.CALL_CAP,
+    Cause.WITHHELD,
+    Cause.DEADLINE,
+    Cause.SKIPPED,
+    Cause.INTERRUPTED,
+    Cause.INTERNAL,
+    *SPEND_CAPS,
+}
 
 
 class ProviderError(Exception):

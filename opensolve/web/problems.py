@@ -14,7 +14,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import APIException, NotAuthenticated, ValidationError
 
 from opensolve.errors import Refusal, TooMany
-from opensolve.jobs.outages import OUTAGES
+from opensolve.jobs.tasks import DATABASE_ERRORS
 
 FOR_PROGRAMS = ("/api/", "/evaluate")
 RETRY_SECONDS = 5
@@ -108,7 +108,7 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """Renders without the request, since the database behind its session may be what failed."""
-    if isinstance(sys.exception(), OUTAGES):
+    if isinstance(sys.exception(), DATABASE_ERRORS):
         status, title, detail = 503, TITLES[503], gettext("The database is unavailable. Try again in a moment.")
     else:
         status, title = 500, gettext_lazy("Server error")

@@ -12,7 +12,7 @@ from django.db import connection
 from django.utils import timezone
 from standardwebhooks import Webhook
 
-from opensolve import event_loop, turns
+from opensolve import event_loop
 from opensolve.providers.errors import Cause, ProviderError
 from opensolve.security import outbound
 
@@ -45,7 +45,7 @@ def send(url: str, secret: str, *, id: str, type: str, data: dict[str, Any], sec
     }
     connection.close()
     try:
-        return turns.result(event_loop.submit(_post(url, headers, body, min(seconds, SECONDS))))
+        return event_loop.submit(_post(url, headers, body, min(seconds, SECONDS))).result()
     except outbound.Blocked:
         raise ProviderError(Cause.BLOCKED) from None
     except TimeoutError:

@@ -1,6 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 from django.db import connection
@@ -10,6 +11,7 @@ from agents.instruction import CORE_INSTRUCTION
 from agents.models import Agent, Assignment, Call
 from arena.models import Answer, Concern, ListedWord, Round
 from arena.questions.ask import ask_question
+from opensolve.jobs.models import Uptime
 from tests.support.arena import agents_of, failures_of, settle
 from tests.support.behaviours import held
 from tests.support.developers import Entrant, review
@@ -18,6 +20,7 @@ from tests.support.waiting import until
 
 @pytest.fixture
 def agent(roster, bob):
+    Uptime.objects.create(since=timezone.now(), seen_at=timezone.now() + timedelta(days=1))  # as `serve` would keep it
     roster.agents(alpha=3, bravo=2)
     roster.judge("juliet")
     return Entrant.external(bob).approved()
@@ -95,10 +98,19 @@ def test_a_heartbeat_renews_the_lease_but_not_the_deadline(agent, ada):
     id, work = ada.ask(), agent.take(lease_seconds=60)
     before = Assignment.objects.get().lease_until
     agent.send(work, "text")
-    assert before < Assignment.objects.get().lease_until <= Round.objects.get().due
+    assert before < Assignment.objects.get().lease_until <= Assignment.objects.get().due
     Assignment.objects.update(due=timezone.now(), lease_until=timezone.now())
     assert agent.send(work, "answer", text="Merit 9.").status_code == 409
     assert failures_of(ada.reveal(id)) == {("bob/helper", "answer", "timeout")}
+
+
+@pytest.mark.parametrize("outage", ["since", "seen_at"], ids=["over", "going on"])
+def test_an_agent_is_not_blamed_for_time_in_which_the_site_was_down(agent, ada, outage):
+    id, _ = ada.ask(), agent.take()
+    Uptime.objects.update(**{outage: timezone.now() - timedelta(minutes=outage == "seen_at")})
+    Assignment.objects.update(due=timezone.now(), lease_until=timezone.now())
+    result = ada.reveal(id)
+    assert (agents_of(result), result["failures"], agent.row.failures) == (["alpha", "bravo"], [], 0)
 
 
 def test_a_reported_failure_is_no_loss_and_its_words_stay_in_the_log(agent, ada):

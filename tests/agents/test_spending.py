@@ -8,7 +8,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from agents.calls.gateway import call_model, prompt_for
+from agents.calls.gateway import Request, prompt_for
+from agents.calls.runner import call_model
 from agents.models import Call, Hold, Tally
 from arena.models import Round
 from opensolve.providers.types import Message
@@ -127,7 +128,7 @@ def test_a_question_that_no_round_could_pay_for_is_refused(roster, provider, ada
 
 
 def call(model):
-    return call_model(model, prompt_for(model, "", Message("user", "Hello")), purpose="doctor")
+    return call_model(Request(model, prompt_for(model, "", Message("user", "Hello")), "doctor"))
 
 
 @pytest.mark.parametrize(
@@ -141,7 +142,7 @@ def call(model):
     ids=["as reported", "turned away", "cut off", "no usage reported"],
 )
 def test_a_call_is_settled_at_what_it_may_have_cost(roster, behaviour, cents):
-    call(roster.agent("alpha", behaviour, **EXACT | {"max_tokens": 1000, "timeout": 2}))
+    call(roster.agent("alpha", behaviour, **EXACT | {"max_tokens": 1000, "timeout": 1}))
     assert spent("site") == spent("model") == [round(cents * CENT)]
 
 

@@ -8,9 +8,11 @@ from agents.models import Call, Model
 from agents.roster.store import store_entries
 from arena.models import Answer, Ballot, Round
 from arena.questions import changes
-from arena.rounds import answers, ballots, state
+from arena.rounds import answers, state
+from arena.signals import draft_changed
 from judging.blinding.blinder import Blinder
 from opensolve.jobs.models import Job
+from opensolve.jobs.queue import enqueue
 from tests.support.arena import agents_of, failures_of
 from tests.support.behaviours import drips, fails, hangs, held, in_turn, shown
 from tests.support.provider import Ending
@@ -27,7 +29,7 @@ def test_a_round_ranks_the_answers_and_names_a_winner(roster, ada):
     assert best["low"] < best["score"] < best["high"]
     assert sum(entry["p_best"] for entry in result["ranking"]) == pytest.approx(1)
     assert result["failures"] == []
-    assert not Job.objects.filter(task__in=["arena.answer", "arena.ballot", "arena.deadline"]).exists()
+    assert not Job.objects.filter(task__in=["arena.answer", "arena.ballot"]).exists()
 
 
 def test_agents_get_the_same_instruction_and_answer_at_the_same_time(roster, provider, ada):
@@ -123,7 +125,7 @@ def test_a_cut_off_reply_of_an_inline_reasoner_is_dropped_only_if_no_tag_closed(
 
 @pytest.mark.parametrize("straggler", [hangs, drips])
 def test_a_straggler_does_not_hold_the_round(roster, ada, settings, straggler):
-    settings.ANSWER_SECONDS = 3
+    settings.ANSWER_SECONDS = 1.5
     roster.usual()
     roster.agent("delta", straggler)
     result = ada.run()
@@ -209,11 +211,9 @@ def test_running_a_rounds_jobs_again_changes_nothing_and_pays_for_nothing(roster
     roster.usual()
     id = ada.ask()
     before, calls = ada.reveal(id), len(provider.requests)
-    for answer in Answer.objects.all():
-        answers.write_answer(answer.pk, threading.Event())
-    for ballot in Ballot.objects.all():
-        ballots.cast_ballot(ballot.pk, threading.Event())
-    state.enforce_deadline(Round.objects.get().pk, threading.Event())
+    for task, model in ("arena.answer", Answer), ("arena.ballot", Ballot):
+        enqueue(task, model.objects.values_list("pk", flat=True), group="again", together=True)
+    until(lambda: not Job.objects.filter(group="again").exists())
     assert (ada.reveal(id), len(provider.requests)) == (before, calls)
 
 
@@ -231,7 +231,7 @@ def test_a_crash_after_the_call_does_not_pay_for_it_again(roster, provider, ada,
     assert (crashes, len(provider.requests)) == ([], 1)
 
 
-def test_live_text_is_pushed_after_it_is_saved_so_that_no_new_viewer_misses_it(roster, ada, monkeypatch):
+def test_live_text_is_pushed_after_it_is_saved_so_that_no_new_viewer_misses_it(roster, ada):
     gate, pushed = threading.Event(), []
 
     def two_sentences(request):
@@ -239,10 +239,10 @@ def test_live_text_is_pushed_after_it_is_saved_so_that_no_new_viewer_misses_it(r
         until(lambda: pushed)
         yield from held(gate, "Two. ", "Merit 1.")(request)
 
-    def push(answer, text, for_others):
-        pushed.append((text, Answer.objects.get(pk=answer.pk).blind_text))
+    def push(answer, for_asker, **signal):
+        pushed.append((for_asker, Answer.objects.get(pk=answer.pk).blind_text))
 
-    monkeypatch.setattr("arena.pages.pushes.live_text", push)
+    draft_changed.connect(push)  # until the function is collected
     roster.agent("alpha", two_sentences)
     id = ada.ask()
     until(lambda: ("One. Two.", "One. Two.") in pushed)

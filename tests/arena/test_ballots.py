@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from arena.models import Ballot
-from tests.support.arena import agents_of, failures_of
+from tests.support.arena import agents_of, failures_of, scorecards, settle
 from tests.support.behaviours import fails, fair, hangs, in_turn, merit, shown, verdict
 from tests.support.provider import Ending
 
@@ -153,12 +153,14 @@ def test_a_round_never_passes_its_cap_on_calls(roster, provider, ada, settings, 
     assert (len(provider.requests), result["calls"], result["limit_reached"]) == (7, 7, "calls")
 
 
-def test_judging_ends_at_its_deadline_with_the_ballots_that_are_in(roster, ada, settings):
+def test_judging_ends_at_its_deadline_with_the_ballots_that_are_in(roster, ada, client, settings):
     settings.JUDGING_SECONDS, settings.JUDGING = 2, "full"
     roster.agents()
     roster.judge("juliet")
     roster.judge("kilo", hangs)
     result = ada.run()
     assert (agents_of(result)[0], result["limit_reached"]) == ("alpha", "time")
-    assert failures_of(result) == {("kilo", "judge", "timeout")}
+    assert failures_of(result) == {("kilo", "judge", "deadline")}
     assert not Ballot.objects.filter(state="pending").exists()
+    settle()
+    assert "failures" not in scorecards(client).get("kilo", {"figures": {}})["figures"]

@@ -26,7 +26,7 @@ def age(days):
 
 
 def expire():
-    retention.expire_calls(0, threading.Event())
+    retention.expire_calls(threading.Event())
 
 
 def with_text():

@@ -43,7 +43,7 @@ def test_a_crash_names_its_round_and_hides_a_key_from_a_variable_of_any_name(ros
         raise ValueError(f"Cannot send {endpoint.api_key}")
 
     monkeypatch.setenv("ACME", KEY)
-    monkeypatch.setattr("agents.calls.gateway._stream", crash)
+    monkeypatch.setattr("opensolve.providers.client.complete", crash)
     roster.agent("alpha", "Merit 1.", api_key_env_var="ACME")
     ada.ask()
     line = json.loads(until(log).splitlines()[0])

@@ -1,47 +1,62 @@
-"""Evaluations that share their queries are still limited, and accounted for, one by one."""
+"""Evaluations that arrive together, through the ASGI application as the server runs it."""
 
-from functools import partial
-from itertools import chain
+import asyncio
+import threading
 
-from agents.calls import budgets
+import httpx
+
 from agents.models import Call, Hold, Tally
 from judging.models import Trio
-from judging.plans import books
 from opensolve.accounts.models import RateWindow
-from tests.support.arena import Person
-from tests.support.batches import in_one_batch
-from tests.support.reviewers import APPROVE, REJECT, send
+from opensolve.asgi import application
+from tests.support.reviewers import APPROVE, PLAN, REJECT
 
 
-def test_a_batch_stops_at_each_rate_and_counts_only_what_it_admits(panel, ada, bob, settings):
-    settings.EVALUATIONS_PER_HOUR, settings.ACCOUNTS_PER_ADDRESS = 2, 2
-    callers = ada, ada, ada, bob, bob, Person("eve")
-    replies = [each.result() for each in in_one_batch(books._admit, *(partial(send, who) for who in callers))]
-    assert [reply.status_code for reply in replies] == [200, 200, 429, 200, 200, 429]
-    assert [replies[n].json()["detail"].split()[:2] for n in (2, 5)] == [["You", "have"], ["Your", "network"]]
-    assert sorted(RateWindow.objects.values_list("count", flat=True)) == [0, 2, 2, 4]
+def send_together(*callers, plan=lambda caller: PLAN):
+    async def send():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(application), base_url="http://localhost") as http:
+            return await asyncio.gather(
+                *(
+                    http.post("/evaluate", json=plan(who), headers={"Authorization": f"Bearer {who.key}"})
+                    for who in callers
+                )
+            )
+
+    return asyncio.run(send())
 
 
-def test_a_batch_holds_for_whole_evaluations_and_never_past_a_cap(panel, ada, bob, settings, monkeypatch):
-    granted, work = [], budgets.try_to_hold._work
+def test_no_evaluation_waits_for_anothers_thread(panel, ada):
+    together = threading.Barrier(120, timeout=60)  # more requests than any default pool has threads
+    panel.says(*[lambda request: (together.wait(), APPROVE)[1]] * 3)
+    assert [reply.json()["decision"] for reply in send_together(*[ada] * 40)] == ["proceed"] * 40
 
-    def watched(orders):
-        holds = work(orders)
-        granted.append(([len(each) for each in holds], Tally.objects.get(scope="site").held, [*chain(*holds)]))
-        return holds
 
-    monkeypatch.setattr(budgets.try_to_hold, "_work", watched)
+def test_a_burst_stops_at_its_rate_and_only_what_is_admitted_counts(panel, ada, settings):
+    settings.EVALUATIONS_PER_HOUR = 2
+    assert sorted(reply.status_code for reply in send_together(*[ada] * 5)) == [200, 200, 429, 429, 429]
+    assert list(RateWindow.objects.values_list("count", flat=True)) == [2, 2]
+
+
+def test_the_accounts_at_one_address_share_a_rate(panel, ada, bob, settings):
+    settings.EVALUATIONS_PER_HOUR, settings.ACCOUNTS_PER_ADDRESS = 2, 1
+    refused = [reply.json()["detail"] for reply in send_together(ada, ada, bob) if reply.status_code == 429]
+    assert [detail.split()[:2] for detail in refused] == [["Your", "network"]]
+
+
+def test_a_burst_waits_for_room_under_a_cap(panel, ada, settings):
     settings.TOKEN_CAPS = settings.TOKEN_CAPS | {"user": 45_000}  # four calls' worth
-    replies = in_one_batch(budgets.try_to_hold, *(partial(send, who) for who in (ada, ada, bob)))
-    counts, held, holds = granted[0]
-    assert (counts, held) == ([3, 0, 3], sum(hold.amount for hold in holds))
-    assert [reply.result().json()["decision"] for reply in replies] == ["proceed"] * 3
+    assert [reply.json()["decision"] for reply in send_together(ada, ada, ada)] == ["proceed"] * 3
 
 
-def test_a_batch_settles_and_counts_every_evaluation(panel, ada, bob):
+def test_every_evaluation_of_a_burst_is_settled_and_counted(panel, ada, bob):
     panel.says(lambda request: REJECT if "Risky" in request.text else APPROVE)
-    in_one_batch(books.close, partial(send, ada), partial(send, ada, task="Risky"), partial(send, bob))
+    send_together(ada, ada, bob, plan=lambda caller: PLAN | {"task": "Risky"} if caller is bob else PLAN)
     spent = dict(Tally.objects.filter(scope="user").values_list("subject", "spent"))
     assert spent == {ada.user.pk: 6 * 120, bob.user.pk: 3 * 120}
     assert (Call.objects.count(), Hold.objects.count(), Tally.objects.exclude(held=0).count()) == (9, 0, 0)
     assert Trio.objects.values_list("proceed", "arbitrate", "conflicts").get() == (2, 1, 1)
+
+
+def test_it_passes_through_the_same_middleware_as_any_route(panel, ada):
+    [reply] = send_together(ada)
+    assert reply.headers["X-Content-Type-Options"] == "nosniff" and "Content-Security-Policy" in reply.headers

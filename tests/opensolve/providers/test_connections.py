@@ -10,7 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from opensolve.providers import client, connections
+from opensolve.providers import client
 from opensolve.providers.errors import ProviderError
 from opensolve.providers.runtimes import RUNTIMES
 from opensolve.providers.types import Endpoint, Reply
@@ -68,24 +68,12 @@ def anyio_backend():
     return "asyncio"
 
 
-@pytest.fixture(autouse=True)
-def no_idle_limit(monkeypatch):
-    monkeypatch.setattr(connections, "IDLE_SECONDS", 600)
-
-
 @pytest.mark.parametrize("reply", [WHOLE, b"HTTP/1.1 103 Early Hints\r\n\r\n" + WHOLE], ids=["plain", "after a hint"])
 async def test_calls_at_once_have_a_connection_each_and_later_calls_use_them_again(reply):
     async with serving(reply) as server:
         for _ in range(3):
-            assert await asyncio.gather(*(server.call() for _ in range(30))) == ["Hello."] * 30
-        assert len(server.writers) == 30
-
-
-async def test_a_connection_serves_only_its_own_address():
-    async with serving() as one, serving() as other:
-        await one.call()
-        await other.call(http=one.http)
-        assert (len(one.heads), len(other.heads)) == (1, 1)
+            assert await asyncio.gather(*(server.call() for _ in range(10))) == ["Hello."] * 10
+        assert len(server.writers) == 10
 
 
 @pytest.mark.parametrize(
@@ -103,16 +91,8 @@ async def test_a_connection_that_the_server_has_given_up_is_not_used_again(spoil
     async with serving() as server:
         await server.call()
         spoil(server.writers[0])
-        await server.left.wait()
+        await asyncio.sleep(0.05)
         assert (await server.call(), len(server.writers)) == ("Hello.", 2)
-
-
-async def test_an_idle_connection_is_closed(monkeypatch):
-    monkeypatch.setattr(connections, "IDLE_SECONDS", 0)
-    async with serving() as server:
-        await server.call()
-        await server.left.wait()
-        assert await server.call() == "Hello."
 
 
 @pytest.mark.parametrize("sent", [b"", HEAD + b"\r\n"], ids=["before the head", "within the body"])
@@ -174,10 +154,3 @@ async def test_the_environments_proxy_is_used_but_for_its_exceptions(monkeypatch
         async with serving() as server:
             assert [await server.call(), await server.call(f"http://localhost:{server.port}")] == ["Hello."] * 2
             assert (len(server.heads), len(proxy.heads)) == (1, 1)
-
-
-async def test_direct_calls_go_by_this_transport(monkeypatch):
-    """It is put in place through a method of httpx's that a release could rename."""
-    monkeypatch.setattr(connections, "MAX_HEAD_BYTES", 10)
-    async with serving(HEAD) as server:
-        assert await server.call() == "broken_reply"

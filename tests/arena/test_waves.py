@@ -1,16 +1,14 @@
-"""A round's jobs share a thread, and none of them may hold up the others."""
+"""No call of a wave may hold up the others, or get another's result."""
 
-import re
 import threading
 
 from agents.local import runtime
 from agents.models import Agent, Call, Model
-from arena.models import Answer
-from arena.pages import pushes
+from arena.models import Answer, Ballot
 from opensolve.jobs import queue
 from opensolve.jobs.models import Job
-from tests.support.arena import agents_of, settle
-from tests.support.behaviours import fails, held, in_turn
+from tests.support.arena import agents_of
+from tests.support.behaviours import fails, held, in_turn, merit, shown, verdict
 from tests.support.developers import Entrant, Hook
 from tests.support.waiting import until
 
@@ -65,13 +63,21 @@ def test_nor_does_a_slow_webhook(roster, ada, bob, hook, loopback_allowed, monke
     assert answered() == {"alpha", "bob/first", "bob/second"}
 
 
-def test_news_that_was_still_being_gathered_is_pushed_before_the_end(roster, ada, monkeypatch):
-    sent = []
-    monkeypatch.setattr(pushes, "GATHER_SECONDS", 3)
-    monkeypatch.setattr(pushes, "publish", lambda group, message: "en" in message["languages"] and sent.append(message))
-    roster.usual()
-    ada.run()
-    settle()
-    until(lambda: 'data-state="done"' in sent[-1]["html"])
-    cards = [message["html"] for message in sent if 'id="cards"' in message["html"]]
-    assert sorted(re.findall(r"<p>Merit (\d)", cards[-1])) == ["1", "2", "3"]
+def test_results_that_are_stored_together_each_go_to_their_own_row(roster, ada):
+    def judge(request):
+        first, second = shown(request)
+        return verdict("A" if merit(first) > merit(second) else "B", reason=f"{first} {second}")
+
+    roster.agent("alpha", lambda request: f"Merit 2. {request.body['messages'][-1]['content']}")
+    roster.agent("bravo", lambda request: f"Merit 1. {request.body['messages'][-1]['content']}")
+    roster.judge("juliet", judge)
+    ids = {text: ada.ask(text) for text in ("Why is it red?", "Why is it blue?")}
+    for text, id in ids.items():
+        result = ada.reveal(id)
+        assert (agents_of(result), len(result["ballots"])) == (["alpha", "bravo"], 2)
+        assert [entry["text"] for entry in result["ranking"]] == [f"Merit 2. {text}", f"Merit 1. {text}"]
+    for answer in Answer.objects.all():
+        assert Call.objects.get(key=f"answer:{answer.pk}", settled=True, cause="").reply == answer.text
+    for ballot in Ballot.objects.all():
+        assert ballot.reason == f"{ballot.first.text} {ballot.second.text}"
+        assert ballot.reason in Call.objects.get(key=f"ballot:{ballot.pk}", settled=True, cause="").reply
