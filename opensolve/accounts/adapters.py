@@ -1,4 +1,4 @@
-"""Where django-allauth asks for this site's rules."""
+"""The adapters through which django-allauth applies this site's rules."""
 
 import logging
 from typing import Any
@@ -54,7 +54,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         return reverse("account")
 
     def can_delete_email(self, email_address: EmailAddress) -> bool:
-        """Without its last verified address, an account could not be recovered."""
+        """Keep the last verified address, because the account could not be recovered without it."""
         others = EmailAddress.objects.filter(user=email_address.user, verified=True).exclude(pk=email_address.pk)
         return not email_address.verified or (others.exists() and not email_address.primary)
 
@@ -62,7 +62,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         # allauth builds its links on the Host header, which the sender of a request chooses.
         links = {name: settings.SITE_URL + urlsplit(url).path for name, url in context.items() if name.endswith("_url")}
         message = self.render_mail(template_prefix, email, context | links | {"site_url": settings.SITE_URL})
-        # One count for each page that asks, whatever is sent, so that the limit does not tell who has an account.
+        # Count once per page, whichever message is sent, so that the rate limit does not reveal who has an account.
         limits = throttles.on_mail(self.request, self.request.path, email)
         throttles.count(limits)
         try:
@@ -73,10 +73,10 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
 
 class VerificationStage(EmailVerificationStage):  # type: ignore[misc]
-    """Holds back only those who signed up with an address. An account from before there was mail has none."""
+    """Requires verification only of users who signed up with an address. Accounts that predate mail have none."""
 
     def handle(self) -> Any:
-        user = self.login.user  # none when the address was taken, which must look like any other sign-up
+        user = self.login.user  # None if the address was taken, which must look like any other sign-up
         if user:
             if not mail.awaits_verification(user):
                 return None, True
@@ -96,7 +96,7 @@ class ProviderAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             logger.warning("Signing in with %s failed: %r", provider.name, error)
 
     def validate_disconnect(self, account: Any, accounts: Any) -> None:
-        """A provider that the site no longer offers is not a way in."""
+        """Keep at least one way to sign in. A provider that the site no longer offers does not count as one."""
         offered = [provider.sub_id for provider in self.list_providers(self.request)]
         if account.provider not in offered:
             raise Http404

@@ -19,8 +19,8 @@ from opensolve.accounts.mail import verified_address
 from opensolve.accounts.models import ApiKey, Invitation, User
 from opensolve.web.admin import Admin, RecordAdmin
 
-# People manage their own addresses and sign-ins, and providers come from the environment.
-# Importing these from the admin modules registers them first.
+# Hide allauth's admin pages: people manage their own addresses and sign-ins, and providers come from the environment.
+# The models are imported from allauth's admin modules so that they are registered by now.
 admin.site.unregister([EmailAddress, SocialAccount, SocialApp, SocialToken])
 admin.site.unregister(Group)
 
@@ -65,7 +65,7 @@ class UserAdmin(DjangoUserAdmin[User], Admin):
             self.message_user(request, f"{now}: {user}.")
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, dict[str, int], set[str], list[str]]:
-        """Django would ask for the right to delete each related record, which nobody has."""
+        """Skip Django's check for permission to delete each related record, which nobody has."""
         listed = [f"{user}, with their questions and those questions' answers. Scores stay." for user in objs]
         protected = ["The last administrator"] if deletion.leaves_no_administrator(objs) else []
         return listed, {"users": len(listed)}, set(), protected

@@ -14,7 +14,7 @@ from opensolve.errors import Conflict
 
 @transaction.atomic
 def delete_account(user: User) -> None:
-    if user.is_superuser:  # two of them who leave at once must not each count on the other
+    if user.is_superuser:  # lock the administrators, so that the last two cannot both leave at once
         list(User.objects.filter(is_superuser=True).order_by("pk").select_for_update())
     if not User.objects.filter(pk=user.pk).select_for_update().first():
         return  # the form was sent twice
@@ -32,6 +32,6 @@ def leaves_no_administrator(leaving: Iterable[User]) -> bool:
 
 
 def unname_in_admin_log(row: models.Model) -> None:
-    """The admin's history keeps a row's name after the row has gone."""
+    """Remove a row's name from the admin's history, which would keep it after the row is deleted."""
     entries = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(row), object_id=str(row.pk))
     entries.update(object_repr="A deleted account")

@@ -1,4 +1,4 @@
-"""Everything that the site holds about one person, as a JSON file that is written while it is sent."""
+"""Export everything that the site holds about one person, as a streamed JSON file."""
 
 import json
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from opensolve.accounts.signals import Sections, collecting_data
 
 
 def export_data(user: User) -> Iterator[str]:
-    """An object with a list of rows for each section."""
+    """Yield the text of a JSON object that has a list of rows for each section."""
     sections = dict(_own_sections(user))
     for _, more in collecting_data.send(User, user=user):
         sections.update(cast(Sections, more or {}))
@@ -21,7 +21,7 @@ def export_data(user: User) -> Iterator[str]:
 
 
 def _own_sections(user: User) -> Sections:
-    """Fields are named one by one, so that no secret added later can slip in."""
+    """The account's own data. Fields are listed explicitly, so that a secret field added later is not exported."""
     return {
         "account": User.objects.filter(pk=user.pk).values(
             "username", "first_name", "last_name", "email", "date_joined", "last_login", "is_staff", "is_superuser"

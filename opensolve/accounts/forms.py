@@ -16,7 +16,7 @@ from opensolve.errors import Conflict
 
 
 class _Registration(account_forms.BaseSignupForm):  # type: ignore[misc]
-    """What holds for every sign-up, with a password or through a provider."""
+    """The rules shared by sign-up with a password and sign-up through a provider."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -28,13 +28,13 @@ class _Registration(account_forms.BaseSignupForm):  # type: ignore[misc]
             del self.fields["email"]
 
     def validate_unique_email(self, value: str) -> str:
-        """Only a verified address is taken, or anyone could keep its owner out by typing it first."""
+        """An address counts as taken only once verified. Otherwise anyone could block its owner by entering it."""
         self.account_already_exists = EmailAddress.objects.is_verified(value)
         return value
 
     def try_save(self, request: HttpRequest) -> Any:
         if self.account_already_exists:
-            return super().try_save(request)  # sends mail, which no transaction may wait for
+            return super().try_save(request)  # this sends mail, so it must run outside a transaction
         throttles.count(throttles.on_sign_up(request))
         try:
             with transaction.atomic():
@@ -50,7 +50,7 @@ class SignupForm(_Registration, account_forms.SignupForm):  # type: ignore[misc]
 
 class ProviderSignupForm(_Registration, provider_forms.SignupForm):  # type: ignore[misc]
     def validate_unique_email(self, value: str) -> str:
-        """Someone who has shown that the address is theirs may be told that it has an account."""
+        """Say that an address has an account only if the provider has verified that it is this person's."""
         super().validate_unique_email(value)
         if self.account_already_exists and any(address.verified for address in self._from_provider(value)):
             raise forms.ValidationError(
@@ -69,7 +69,7 @@ class ProviderSignupForm(_Registration, provider_forms.SignupForm):  # type: ign
 
 class ResetPasswordForm(account_forms.ResetPasswordForm):  # type: ignore[misc]
     def clean_email(self) -> str:
-        """An address that was never verified may be a stranger's."""
+        """Send reset links only to verified addresses, because an unverified one may be a stranger's."""
         email: str = self.cleaned_data["email"]
         owners = User.objects.filter(emailaddress__email=email, emailaddress__verified=True, is_active=True)
         self.users = list(owners)
@@ -97,7 +97,7 @@ class DeletionForm(forms.Form):
 
 
 def _checked(user: User, password: str) -> str:
-    """Through the adapter, which throttles guesses."""
+    """Validate the password through the adapter, which rate-limits guesses."""
     if not get_adapter().reauthenticate(user, password):
         raise forms.ValidationError(_("That is not your password."))
     return password

@@ -1,4 +1,4 @@
-"""Registration by invitation. The link leaves its code in the session, which lasts through a visit to a provider."""
+"""Sign-up by invitation. The link stores its code in the session, which survives a redirect to a sign-in provider."""
 
 from django.conf import settings
 from django.db.models import F, QuerySet
@@ -14,7 +14,7 @@ _SESSION_KEY = "invitation"
 
 
 def present(request: HttpRequest, code: str) -> bool:
-    """Whether this visitor may now sign up."""
+    """Store the code in the session if it is valid, and return whether the visitor may now sign up."""
     if _usable(storable(code)).exists():
         request.session[_SESSION_KEY] = storable(code)
     return may_sign_up(request)
@@ -25,7 +25,7 @@ def may_sign_up(request: HttpRequest) -> bool:
 
 
 def redeem(request: HttpRequest) -> None:
-    """Call it in the transaction that makes the account. Of two people after the last use, one is refused."""
+    """Use the invitation once, in the transaction that creates the account. Only one sign-up gets its last use."""
     if settings.REGISTRATION == "open":
         return
     if not _usable(request.session.get(_SESSION_KEY, "")).update(used=F("used") + 1):

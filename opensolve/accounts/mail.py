@@ -1,4 +1,4 @@
-"""People's verified addresses, and the way to the mail server."""
+"""Look up people's verified addresses, and send mail."""
 
 import logging
 
@@ -26,6 +26,6 @@ def awaits_verification(user: User) -> bool:
 def deliver(message: EmailMessage) -> None:
     try:
         message.send()
-    except (OSError, ValueError) as error:  # SMTP's errors are OSErrors; an address it cannot carry is a ValueError
+    except (OSError, ValueError) as error:  # SMTP errors are OSErrors; an invalid address is a ValueError
         logger.error("Mail was not sent. Check OPENSOLVE_EMAIL_URL. %r", error)
         raise NotReady(_("The email could not be sent. Check the address, or try again in a few minutes.")) from None

@@ -73,7 +73,7 @@ class Key(models.Model):
 
     @property
     def is_use_worth_noting(self) -> bool:
-        """Not each time, to spare polling a write."""
+        """Whether to update `last_used_at`. Once a minute is enough, and saves a write on every poll."""
         return self.last_used_at is None or timezone.now() - self.last_used_at > timedelta(minutes=1)
 
 
@@ -91,7 +91,7 @@ class ApiKey(Key):
 
 
 class RateWindow(models.Model):
-    """How often something has been done since its window opened."""
+    """A rate limit's counter for the current time window."""
 
     name = models.CharField(max_length=100, primary_key=True)
     count = models.PositiveIntegerField(default=0)

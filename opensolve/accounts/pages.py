@@ -31,7 +31,7 @@ DOWNLOADS_PER_HOUR = 3
 @never_cache
 @login_required
 def account(request: HttpRequest) -> HttpResponse:
-    """A POST makes a key, which is in that response only: a redirect would have to store it."""
+    """The account page. A POST creates a key and shows it at once, because a redirect would have to store it."""
     user = cast(User, request.user)
     context = {
         "new_key": keys.issue_own_key(user) if request.method == "POST" else None,
@@ -89,7 +89,7 @@ def set_password(request: HttpRequest) -> HttpResponse:
 @require_safe
 @login_required
 def sign_in_again(request: HttpRequest) -> HttpResponse:
-    """In place of asking for the password, for someone who has none."""
+    """Ask a user who has no password to reauthenticate through a provider."""
     context = {"providers": _connected_providers(request), "next": request.GET.get("next") or reverse("account")}
     return render(request, "account/sign_in_again.html", context)
 

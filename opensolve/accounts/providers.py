@@ -1,4 +1,4 @@
-"""The two ends of a sign-in through GitHub or OpenID Connect."""
+"""The login and callback routes for GitHub and OpenID Connect."""
 
 import logging
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Changing how an account is entered needs a fresh sign-in, so that a borrowed session cannot take the account."""
+"""Changing an account's credentials needs a recent sign-in, so that a borrowed session cannot take it over."""
 
 import time
 from typing import Any

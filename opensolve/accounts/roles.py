@@ -1,4 +1,4 @@
-"""Moderators. An expert needs no role: a certified application is enough, and it opens nothing in the admin."""
+"""The moderator role. Experts need no role: a certified application is enough, and gives no access to the admin."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from django.db import connection, transaction
 from opensolve.accounts.models import User
 
 MODERATORS = "Moderators"
-# In strings, since these apps are above this one. A permission that does not exist is passed over.
+# Named in strings, because this app cannot import the apps above it. A permission that does not exist is skipped.
 PERMISSIONS = {
     "accounts": "view_invitation add_invitation delete_invitation".split(),
     "agents": "view_developeragent change_developeragent view_agentevent".split(),
@@ -31,13 +31,13 @@ PERMISSIONS = {
 def after_migrate(**signal: Any) -> None:
     if Permission._meta.db_table not in connection.introspection.table_names():
         return  # only some apps were migrated
-    for label in PERMISSIONS:  # Django may not have come to these apps yet
+    for label in PERMISSIONS:  # Django may not have created these apps' permissions yet
         create_permissions(apps.get_app_config(label), verbosity=0, apps=signal.get("apps", apps))
     moderators()
 
 
 def moderators() -> Group:
-    """The group, with exactly the permissions above."""
+    """Return the moderators' group, after setting its permissions to exactly `PERMISSIONS`."""
     group, _ = Group.objects.get_or_create(name=MODERATORS)
     group.permissions.set(
         permission
@@ -56,7 +56,7 @@ def make_moderator(user: User) -> None:
 
 @transaction.atomic
 def unmake_moderator(user: User) -> None:
-    """They keep the way into the admin only if they have some other business there."""
+    """Remove the role. The user keeps access to the admin only if they have other groups or permissions."""
     user.groups.remove(moderators())
     if not (user.is_superuser or user.groups.exists() or user.user_permissions.exists()):
         user.is_staff = False

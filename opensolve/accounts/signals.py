@@ -1,4 +1,4 @@
-"""How the apps above this one add to a person's download, and erase what they hold."""
+"""Signals through which higher apps add to a person's data export, and erase their data."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -11,5 +11,5 @@ Sections = Mapping[str, Iterable[Mapping[str, Any]]]
 # Sent with `user`. Each receiver returns `Sections`.
 collecting_data = Signal()
 
-# Sent with `user`, inside the transaction that deletes the account and before its row goes.
+# Sent with `user`, inside the transaction that deletes the account and before its row is deleted.
 deleting_account = Signal()

@@ -1,7 +1,7 @@
-"""Limits on guessing passwords, signing up and sending mail.
+"""Rate limits on guessing passwords, signing up and sending mail.
 
-Each has a tight limit for one account or mailbox, and a loose one for the network address, which many people may share.
-An attempt that one limit refuses counts against no other, so someone who keeps trying holds up nobody else.
+There are tight limits per account or mailbox, and loose ones per network address, which many people may share. An
+attempt that one limit refuses counts against no other, so someone who keeps trying does not block anyone else.
 """
 
 import math
@@ -38,7 +38,7 @@ class Throttled(TooMany):
 
 
 def on_password(request: HttpRequest, login: str) -> list[Limit]:
-    """A browser that has signed in to the account before counts apart, so that strangers cannot lock its owner out."""
+    """Limits on failed sign-ins. A known browser has its own, so that strangers cannot lock the owner out."""
     user = (
         User.objects.filter(username__iexact=login).first()
         or User.objects.filter(emailaddress__email__iexact=login, emailaddress__verified=True).first()
@@ -63,7 +63,7 @@ def on_mail(request: HttpRequest, kind: str, recipient: str) -> list[Limit]:
 
 
 def count(limits: list[Limit]) -> None:
-    """Count an attempt before it is made, so that attempts made at once cannot pass a limit together."""
+    """Count an attempt before it is made, so that concurrent attempts cannot exceed a limit."""
     RateWindow.objects.filter(name__startswith=_PREFIX, resets_at__lte=timezone.now()).delete()
     with transaction.atomic():  # a refusal rolls back, so made-up names leave no rows
         if reached := count_each([limits])[0]:

@@ -1,4 +1,4 @@
-"""Of django-allauth's routes, only those that this site's settings make work."""
+"""Account routes. Of django-allauth's routes, only those that work with this site's settings are included."""
 
 from allauth.account.urls import urlpatterns as account_routes
 from django.conf import settings

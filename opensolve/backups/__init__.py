@@ -1,1 +1,1 @@
-"""A whole site in one file, which either kind of database can take."""
+"""Back up a whole site to one file, and restore it to SQLite or PostgreSQL."""

@@ -1,4 +1,4 @@
-"""The file: a zip whose `backup.json` says what it holds. Every later release must read what this one writes."""
+"""The backup format: a zip file with a manifest, `backup.json`. Later releases must read what this one writes."""
 
 import json
 import os
@@ -19,7 +19,7 @@ from opensolve.errors import Refusal
 KIND, VERSION = "opensolve-backup", 1
 MANIFEST = "backup.json"
 MAX_MANIFEST_BYTES = 2**24
-# No other name is written or read, so none can lead out of the data folder.
+# Only these names are written or read, so that no path can escape the data folder.
 MEMBER = re.compile(r"tables/\w+\.jsonl|keys/\w+|releases/\d+/\w[\w.-]*", re.ASCII)
 
 DAMAGED = "The file is damaged or cut short, or is not an OpenSolve backup. Use another copy."
@@ -30,7 +30,7 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, O
 class Table(TypedDict):
     columns: list[str]
     rows: int
-    last_id: int  # the highest ever given out, or 0
+    last_id: int  # the highest id ever assigned, or 0
 
 
 class Manifest(TypedDict):
@@ -56,7 +56,7 @@ class _ManifestShape(s.Serializer[Any]):
 
 @contextmanager
 def writing(path: Path) -> Iterator[zipfile.ZipFile]:
-    """The file appears only once it is whole, and only its owner can read it."""
+    """Open a new archive. The file appears at `path` only once complete, and only its owner can read it."""
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=".opensolve-", suffix=".partial")
     try:
         with os.fdopen(handle, "w+b") as file:
@@ -76,7 +76,7 @@ def finish(archive: zipfile.ZipFile, manifest: Manifest) -> None:
 
 @contextmanager
 def reading(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
-    """Every byte is checked before the block starts."""
+    """Open an archive, after verifying the checksum of every file in it."""
     if not path.is_file():
         raise Refusal(f"There is no file {path}.")
     with path.open("rb") as file:

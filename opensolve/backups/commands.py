@@ -47,7 +47,7 @@ def _rows(manifest: Manifest) -> int:
 def _failing_plainly(failure: str, file: Path) -> Iterator[None]:
     if str(file) == "-":
         raise Refusal("A backup cannot go through a pipe. Name a file.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what is half done is taken back
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that SIGTERM undoes partial work, as Ctrl-C does
     try:
         yield
     except OSError as error:
@@ -56,4 +56,4 @@ def _failing_plainly(failure: str, file: Path) -> Iterator[None]:
         reason = str(error).partition("\n")[0]
         raise Refusal(f"{failure}. The database says: {printable(reason)}.") from None
     except Refusal as refusal:
-        raise Refusal(printable(str(refusal))) from None  # it may quote a row
+        raise Refusal(printable(str(refusal))) from None  # the message may quote a row

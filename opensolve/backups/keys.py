@@ -1,4 +1,4 @@
-"""The site's three keys. A backup holds those that the site generated, and only recognises those that it was given."""
+"""The site's three keys. A backup holds the generated ones, and only fingerprints of those set in the environment."""
 
 import hmac
 import zipfile
@@ -20,7 +20,7 @@ MAX_BYTES = 2**16
 
 
 def write_keys(archive: zipfile.ZipFile) -> dict[str, list[str]]:
-    """Return the marks by which a restore can tell whether it has the same ones."""
+    """Write the generated keys. Return every key's fingerprints, which a restore compares with its own."""
     for name in WITHOUT:
         if not _is_given(name):
             archive.writestr(f"keys/{name}", ",".join(_in_use(name)))
@@ -34,7 +34,7 @@ def given_variables() -> list[str]:
 def choose_keys(
     archive: zipfile.ZipFile, marks: dict[str, list[str]], *, new_keys: bool
 ) -> tuple[dict[str, bytes], list[str]]:
-    """The keys to put in the data folder, and what is lost with those that the site will go without."""
+    """Return the keys to write to the data folder, and a warning for each key that cannot be restored."""
     if marks.keys() != WITHOUT.keys():
         raise Refusal(DAMAGED)
     wanted, lost = {}, []
@@ -57,7 +57,7 @@ def choose_keys(
 
 
 def place_keys(wanted: dict[str, bytes], undo: ExitStack) -> None:
-    """The key that was there is set aside, since another database may need it."""
+    """Write the keys to the data folder. Each old key file is renamed, since another database may need it."""
     for name, key in wanted.items():
         file = settings.DATA_FOLDER / name
         aside = file.replace(file.with_name(f"{name}.until-{timezone.now():%Y%m%dT%H%M%S}"))
@@ -79,5 +79,5 @@ def _in_use(name: str) -> list[str]:
 
 
 def _marks(name: str) -> list[str]:
-    """Not a key's plain SHA-256, which is what encrypts and signs."""
+    """These are HMACs, because a key's plain SHA-256 is the secret that encrypts and signs."""
     return [hmac.new(key.encode(), b"opensolve backup", "sha256").hexdigest()[:32] for key in _in_use(name)]

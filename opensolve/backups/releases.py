@@ -1,4 +1,4 @@
-"""The releases folder, which is all that a site keeps outside its database and its keys."""
+"""Back up and restore the releases folder, the only data that a site keeps besides its database and keys."""
 
 import shutil
 import zipfile
@@ -10,11 +10,11 @@ from opensolve.backups.archive import MEMBER
 from opensolve.bundles.manifest import fingerprint
 from opensolve.errors import Refusal
 
-Listing = dict[str, tuple[int, int]]  # the size and time of each file, by its path from the data folder
+Listing = dict[str, tuple[int, int]]  # the size and modification time of each file, by its path in the data folder
 
 
 def list_releases() -> Listing:
-    """Without the scratch folders of builds in progress."""
+    """List the release files, leaving out the temporary folders of builds in progress."""
     listing = {}
     for path in sorted(settings.DATA_FOLDER.glob("releases/*/*")):
         name = path.relative_to(settings.DATA_FOLDER).as_posix()
@@ -38,7 +38,7 @@ def write_releases(archive: zipfile.ZipFile, listing: Listing) -> None:
 
 
 def check_room(archive: zipfile.ZipFile) -> None:
-    """The backup's own files may be there already, as when a site changes its database but keeps its folder."""
+    """Refuse if the folder has files from outside the backup. Its own may be there if only the database is new."""
     held = set(archive.namelist())
     for name in list_releases():
         if name in held:

@@ -1,4 +1,4 @@
-"""Restore a backup into an empty site: with the tables as they were when it was made, which are then migrated."""
+"""Restore a backup into an empty site: recreate the tables as they were when it was made, then migrate them."""
 
 import zipfile
 from collections import Counter
@@ -16,7 +16,7 @@ from opensolve.db.schema import alone, prepare
 from opensolve.errors import Refusal
 from opensolve.jobs.models import worker_is_alive
 
-# What a database holds that has been migrated but never used. It takes an account to change any of these.
+# The tables that have rows in a migrated but unused database. Nobody can change them without an account.
 FILLED_AT_THE_START = {
     "arena_arena",
     "auth_group",
@@ -30,7 +30,7 @@ _IN_USE = "The database is not empty, and a restore replaces nothing. Use a new 
 
 
 def restore_backup(path: Path, *, new_keys: bool) -> tuple[archive.Manifest, list[str]]:
-    """Return the backup's manifest, and warnings of whatever is not as it was."""
+    """Return the backup's manifest, and a warning for anything that could not be restored exactly."""
     if not settings.EMBEDDED:
         connection.settings_dict["OPTIONS"]["application_name"] = _CONNECTION_NAME
     with archive.reading(path) as (file, manifest), alone(), ExitStack() as undo:
@@ -39,7 +39,7 @@ def restore_backup(path: Path, *, new_keys: bool) -> tuple[archive.Manifest, lis
         releases.check_room(file)
         wanted_keys, warnings = keys.choose_keys(file, manifest["keys"], new_keys=new_keys)
 
-        # Not every migration can run in a transaction. If we are killed, what is left still counts as empty.
+        # Not every migration can run in a transaction. If the process is killed, the tables left still count as empty.
         unused.drop()
         undo.callback(schema.drop)
         schema.create()
@@ -62,7 +62,7 @@ def _schema_of(file: zipfile.ZipFile, manifest: archive.Manifest) -> Schema:
 
 
 def _check_target() -> Schema:
-    """Return the tables that are there, which hold nothing of anyone's."""
+    """Refuse a database that is in use or holds data. Return the schema of its unused tables."""
     present = set(connection.introspection.table_names())
     if tables.HEARTBEATS in present and worker_is_alive():
         raise Refusal("The site is running. Stop it first. If it was killed, wait 15 seconds.")
@@ -79,7 +79,7 @@ def _check_target() -> Schema:
 
 
 def _others_are_connected() -> bool:
-    """A web process has no heartbeat, but it keeps a connection."""
+    """Detect web processes, which have no heartbeat but keep a connection open."""
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND usename = current_user "
@@ -90,7 +90,7 @@ def _others_are_connected() -> bool:
 
 
 def _load(file: zipfile.ZipFile, manifest: archive.Manifest, schema: Schema) -> list[str]:
-    """The rows that the migrations have just made give way to the site's own."""
+    """Replace the rows that the migrations created with those of the backup, and return any warnings."""
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(schema.models), reset_sequences=True))
     changed = Counter[str]()
     try:
@@ -109,5 +109,5 @@ def _load(file: zipfile.ZipFile, manifest: archive.Manifest, schema: Schema) -> 
 
 
 def _in_a_line(error: Exception) -> str:
-    """PostgreSQL names the table, the row and the column on later lines."""
+    """Join an error's first lines, because PostgreSQL names the table, row and column after the first."""
     return "; ".join(" ".join(line.split())[:200] for line in str(error).splitlines()[:3])

@@ -18,14 +18,14 @@ NEWER = "The database is from a newer release of OpenSolve. Back it up with that
 
 
 class _Overtaken(Exception):
-    """A migration ran, or a release was issued, just as the backup began."""
+    """A migration ran, or a dataset release was issued, just as the backup began. The backup is retried."""
 
 
 def back_up(path: Path) -> archive.Manifest:
     if path.exists():
         raise Refusal(f"{path} exists already. Choose another name.")
     if settings.EMBEDDED:
-        connection.settings_dict["OPTIONS"]["transaction_mode"] = "DEFERRED"  # or the site could not write meanwhile
+        connection.settings_dict["OPTIONS"]["transaction_mode"] = "DEFERRED"  # IMMEDIATE would block the site's writes
     check_connection()
     for _ in range(TRIES):
         with suppress(_Overtaken):
@@ -50,7 +50,7 @@ def _write(path: Path) -> archive.Manifest:
             "tables": {},
         }
         with _snapshot(schema):
-            # The files were the same before and after the snapshot's moment, so they are the ones that its rows name.
+            # If the files were the same before and after the snapshot began, they are the ones that its rows name.
             if not releases.are_still(listing):
                 raise _Overtaken
             for table, model in sorted(schema.models.items()):
@@ -62,7 +62,7 @@ def _write(path: Path) -> archive.Manifest:
 
 @contextmanager
 def _snapshot(schema: Schema) -> Iterator[None]:
-    """Every query in the block sees the database as it was at the start. Only a migration has to wait."""
+    """Every query in the block sees the database as it was at the start. This blocks only migrations."""
     with transaction.atomic(), connection.cursor() as cursor:
         if not settings.EMBEDDED:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")

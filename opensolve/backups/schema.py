@@ -1,4 +1,4 @@
-"""The tables as some set of migrations leaves them, which may be an earlier release's."""
+"""The database schema after a given set of migrations, which may be those of an earlier release."""
 
 from collections.abc import Iterable
 
@@ -28,7 +28,7 @@ class Schema:
         }
 
     def create(self) -> None:
-        """In a database that has no tables."""
+        """Create the tables in an empty database."""
         MigrationExecutor(connection).migrate(self._leaves)
 
     def drop(self) -> None:

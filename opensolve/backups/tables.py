@@ -20,7 +20,7 @@ from opensolve.backups.archive import DAMAGED, Table
 from opensolve.errors import Refusal
 
 BATCH = 200
-# Signs of life belong to the processes that gave them, and would pass for a worker at the restored site.
+# Heartbeats are not copied, because the restored site would take them for a running worker.
 HEARTBEATS = "jobs_heartbeat"
 
 _SPELLED = {"DateField", "DateTimeField", "DecimalField", "TimeField", "UUIDField"}
@@ -38,7 +38,7 @@ def fields_of(model: type[Model]) -> dict[str, Field[Any, Any]]:
 
 def write_table(model: type[Model], file: IO[bytes]) -> Table:
     fields = fields_of(model)
-    # JSON goes as its text, or its null could not be told from the column's.
+    # JSON columns are copied as text, to keep JSON's null distinct from SQL's NULL.
     wanted = [Cast(f.attname, TextField()) if isinstance(f, JSONField) else f.attname for f in fields.values()]
     stored = model._base_manager.order_by("pk").values_list(*wanted)
     rows = (stored.none() if model._meta.db_table == HEARTBEATS else stored).iterator(BATCH)
@@ -50,7 +50,7 @@ def write_table(model: type[Model], file: IO[bytes]) -> Table:
 
 
 def load_table(model: type[Model], table: Table, file: IO[bytes]) -> Counter[str]:
-    """Return, for each column, how many values lost a character that PostgreSQL cannot store."""
+    """Load a table's rows. Return, per column, how many values lost a character that PostgreSQL cannot store."""
     changed = Counter[str]()
     rows, quote = _read_rows(model, table, file, changed), connection.ops.quote_name
     into = f"{quote(model._meta.db_table)} ({', '.join(map(quote, table['columns']))})"
@@ -97,7 +97,7 @@ def _read_rows(model: type[Model], table: Table, file: IO[bytes], changed: Count
 
 
 def _reader(field: Field[Any, Any]) -> Callable[[Any], Any] | None:
-    """What turns a value in the file into one for the database's driver, unless it is that already."""
+    """Return a function that converts a value in the file for the database driver, or None if none is needed."""
     while target := getattr(field, "target_field", None):
         field = target
     if isinstance(field, JSONField):
@@ -105,7 +105,7 @@ def _reader(field: Field[Any, Any]) -> Callable[[Any], Any] | None:
     if isinstance(field, BinaryField):
         return base64.b64decode
     if field.get_internal_type() in _SPELLED:
-        database = connections["default"]  # the proxy is slow for millions of values
+        database = connections["default"]  # the `connection` proxy is slow for millions of values
         return lambda text: field.get_db_prep_save(field.to_python(text), database)
     return None
 
@@ -117,7 +117,7 @@ def _for_postgres(field: Field[Any, Any], text: str) -> str:
 
 
 def _last_id(model: type[Model]) -> int:
-    """Rows may have been deleted since, and their ids live on in links, pseudonyms and bundles."""
+    """The highest id ever assigned. A deleted row's id must not be reused: links, pseudonyms and bundles keep it."""
     table, key = model._meta.db_table, model._meta.pk
     if not isinstance(key, AutoField):
         return 0
