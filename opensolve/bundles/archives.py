@@ -1,4 +1,4 @@
-"""Open a bundle or a release as people have it: a zip file or a folder, perhaps with one more folder around it."""
+"""Open a bundle or a release from a zip file or a folder, either of which may wrap it in one more folder."""
 
 import os
 import zipfile
@@ -14,7 +14,7 @@ from opensolve.bundles.manifest import MANIFEST
 from opensolve.errors import Refusal
 
 MAX_FILES = 10_000
-# A zip file may unpack to the greater of these.
+# A zip file may unpack to this many MiB, or this many times its own size, whichever is greater.
 ANY_ZIP_MIB, TIMES_ITS_SIZE = 1024, 200
 # What file managers, git and the Hugging Face client leave in a folder.
 CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".gitattributes", ".cache"}
@@ -30,7 +30,7 @@ class Member:
             return file.read(self.size)
 
 
-Members = dict[str, Member]  # by their paths from the manifest's folder
+Members = dict[str, Member]  # by path, relative to the manifest's folder
 
 
 def is_clutter(name: str) -> bool:
@@ -39,7 +39,7 @@ def is_clutter(name: str) -> bool:
 
 @contextmanager
 def open_archive(path: Path) -> Iterator[Members]:
-    """Faults in reading the members, inside the block, become refusals too."""
+    """Yield the archive's members. An error in reading one inside the block is also raised as a `Refusal`."""
     try:
         if path.is_dir():
             yield _in_folder(path)
@@ -96,7 +96,7 @@ def _in_folder(folder: Path) -> Members:
     members = {}
     for parent, folders, files in os.walk(folder, onerror=_raise):
         folders[:] = [name for name in folders if not is_clutter(name)]
-        links = [name for name in folders if Path(parent, name).is_symlink()]  # which the walk would pass over
+        links = [name for name in folders if Path(parent, name).is_symlink()]  # os.walk would skip these
         for path in (Path(parent, name) for name in files + links):
             name = path.relative_to(folder).as_posix()
             if not path.is_file():

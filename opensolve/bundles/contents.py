@@ -39,7 +39,7 @@ def write_contents(
     arenas: list[dict[str, Any]],
     left_out: dict[str, dict[str, int]],
 ) -> dict[str, bytes]:
-    """`left_out` counts, by reason, the rounds and votes that are not in the ledger."""
+    """Return the bundle's files by name. `left_out` counts the rounds and votes not in the ledger, by reason."""
 
     def parquet(name: str, table: Table) -> bytes:
         def part(rows: slice) -> Columns:
@@ -71,7 +71,7 @@ def excluded_ballots(ledger: Ledger) -> dict[str, int]:
 
 
 def board_entry(scope: Scope, controlled: bool, table: Leaderboard) -> dict[str, Any]:
-    """The figures have the names that they have in the site's API."""
+    """One board's entry in boards.json, with the same field names as the site's API."""
     figures = ("group", "rank", "best_rank", "worst_rank", "score", "low", "high", "provisional")
     return {
         **asdict(scope),
@@ -102,7 +102,7 @@ def read_ledger(files: Mapping[str, bytes]) -> Ledger:
 
 
 def _check(ledger: Ledger) -> None:
-    """Each check relies on those before it."""
+    """Validate a ledger that was read from a bundle. Each check relies on those before it."""
     rounds, answers, ballots = ledger.rounds, ledger.answers, ledger.ballots
     agents, judges = [agent.version_id for agent in ledger.agents], [judge.version_id for judge in ledger.judges]
     for name, ids in (("agents.json", agents), ("judges.json", judges)):

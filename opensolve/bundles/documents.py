@@ -1,4 +1,4 @@
-"""A bundle's JSON files. Signing a file does not make it well formed, so reading trusts nothing."""
+"""Read and write a bundle's JSON files. A signed file can still be malformed, so everything read is validated."""
 
 import json
 from dataclasses import fields
@@ -32,7 +32,7 @@ def read_list(name: str, content: bytes) -> list[Any]:
 
 
 def as_record(kind: type[Record], value: Any, where: str) -> Record:
-    """A dataclass of plain fields, from a JSON object that may have others too."""
+    """Build a dataclass of scalar fields from a JSON object, checking their types and ignoring other keys."""
     if not isinstance(value, dict):
         raise Refusal(f"{where}: an object is expected.")
     for field in fields(kind):

@@ -1,4 +1,4 @@
-"""The signed list of an archive's files, which vouches for every byte of them."""
+"""The manifest: a signed list of an archive's files and their checksums."""
 
 import hashlib
 import json

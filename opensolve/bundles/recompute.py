@@ -32,10 +32,10 @@ class Key(Scope):
 @dataclass(frozen=True)
 class Recomputed:
     boards: int
-    ballots: int  # that count
+    ballots: int  # those that count
     votes: int
     excluded: dict[str, int]  # ballots, by reason
-    overall: Leaderboard | None  # the jury's, raw, with the agents' names
+    overall: Leaderboard | None  # the jury's raw board, with the agents' names
 
 
 def recompute(method: str, files: Mapping[str, bytes]) -> Recomputed:
@@ -77,7 +77,7 @@ def _fit(ledger: Ledger) -> Iterator[tuple[Scope, bool, Leaderboard]]:
 
 
 def _difference(published: dict[str, Any], recomputed: dict[str, Any]) -> str | None:
-    """The first one, in words. Lines are matched by agent, since rounding may swap two that have the same score."""
+    """Describe the first difference. Lines are matched by agent, since rounding may swap two with equal scores."""
     lines = published.get("ranking")
     if not isinstance(lines, list) or not all(isinstance(line, dict) for line in lines):
         return "its ranking is not a list of objects"

@@ -1,6 +1,6 @@
-"""A bundle's Parquet files. Signing a file does not make it well formed, so reading trusts nothing.
+"""Read and write a bundle's Parquet files. A signed file can still be malformed, so everything read is validated.
 
-Parquet is imported where it is used, so that the processes which only serve pages do without its memory.
+Parquet is imported where it is used, to save memory in the processes that only serve pages.
 """
 
 from collections.abc import Callable, Mapping
@@ -25,12 +25,12 @@ Columns = Mapping[str, NDArray[Any]]
 
 
 def write_table(layout: Layout, rows: int, part: Callable[[slice], Columns]) -> bytes:
-    """`part` gives the columns for some of the rows. Only those in the layout are written, with NaN as null."""
+    """`part` returns the columns for a slice of the rows. Only those in the layout are written, with NaN as null."""
     from pyarrow import parquet
 
-    pool = pa.system_memory_pool()  # which reuses the memory that the fit has freed
+    pool = pa.system_memory_pool()  # this pool reuses the memory that the fit has freed
     schema, sink = pa.schema({name: TYPES[kind] for name, kind in layout.items()}), pa.BufferOutputStream(pool)
-    # Row numbers rise in small steps, so they take a fraction of the room as differences.
+    # Row numbers rise in small steps, so delta encoding stores them in a fraction of the space.
     deltas = dict.fromkeys(layout.keys() & {"round", "answer", "first", "second"}, "DELTA_BINARY_PACKED")
     encodings = {"column_encoding": deltas, "use_dictionary": [name for name in layout if name not in deltas]}
     with parquet.ParquetWriter(sink, schema, compression="zstd", memory_pool=pool, **encodings) as writer:

@@ -82,7 +82,7 @@ def _signed_manifest(members: Members, key: str | None) -> dict[str, Any]:
 
 
 def _check_names(members: Members, files: dict[str, Any]) -> None:
-    """And sizes, so that what is plainly wrong is refused before gigabytes are read."""
+    """Check the files' names and sizes, so that an obvious mismatch is refused before gigabytes are read."""
     for name, entry in files.items():
         if name not in members:
             raise Refusal(f"{name} is missing.")
@@ -103,7 +103,7 @@ def _changed(name: str) -> Refusal:
 
 
 def _read_checked(names: list[str], members: Members, files: dict[str, Any]) -> dict[str, bytes]:
-    """Each is read once, so that what is used is what was checked."""
+    """Read and verify the files. Each is read only once, so that it cannot change between its check and its use."""
     if sum(members[name].size for name in names) > MAX_BUNDLE_MIB * 2**20:
         raise Refusal(f"The leaderboard's bundle is past the limit of {MAX_BUNDLE_MIB} MiB.")
     contents = {name: members[name].read() for name in names}

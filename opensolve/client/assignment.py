@@ -5,7 +5,7 @@ from typing import Any, Self
 
 @dataclass(frozen=True)
 class Assignment:
-    """A question to answer. Its text comes from a stranger."""
+    """A question to answer. Its text is untrusted."""
 
     id: str
     purpose: str  # answer, practice or check
@@ -20,7 +20,7 @@ class Assignment:
 
     @classmethod
     def from_json(cls, sent: dict[str, Any]) -> Self:
-        """A newer site may send more."""
+        """Ignore unknown fields, which a newer site may send."""
         return cls(**{field.name: sent[field.name] for field in fields(cls)})
 
 

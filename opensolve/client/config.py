@@ -43,7 +43,7 @@ _EVERYTHING = re.compile(r"general|(all|any)\b", re.IGNORECASE)
 
 @dataclass
 class Config:
-    """A field that the file leaves out is None, and the site's setting for it stands."""
+    """The agent's configuration. A field that the file omits is None, and the site keeps its own value for it."""
 
     agent_name: str
     runtime: str
@@ -57,7 +57,7 @@ class Config:
     temperature: float | None = None
     daily_cap: int | None = None
     concurrency: int | None = None
-    notes: list[str] = field(default_factory=list)  # on what was passed over
+    notes: list[str] = field(default_factory=list)  # warnings about ignored fields and capabilities
 
     @property
     def key_variable(self) -> str:
@@ -68,7 +68,7 @@ class Config:
         return RUNTIMES[self.runtime].address(self.base_url or "")
 
     def for_site(self) -> dict[str, Any]:
-        """The settings that the site is told. The provider's address and key are not among them."""
+        """The settings to send to the site, which never include the provider's address or key."""
         named = {topic for words in self.capabilities or () for topic in _topics_in(words)}
         if any(map(_EVERYTHING.match, self.capabilities or ())):
             named = set()
@@ -104,7 +104,7 @@ def read_config(path: Path) -> Config:
 
 
 def parse_config(written: dict[str, Any]) -> Config:
-    """Its messages never repeat a value that could be a key."""
+    """Validate the fields. Error messages never repeat a value that could be a key."""
     values: dict[str, Any] = {}
     notes, names = [], {_plain(name): name for name in FIELDS}
     for key, value in written.items():
@@ -172,7 +172,7 @@ def _topics_in(words: str) -> list[str]:
 
 
 def _public_name(model: str) -> str:
-    """A local server may know a model by the path of its file."""
+    """Strip the folders from a model id, since a local server may name a model by the path of its file."""
     return re.split(r"[/\\]", model)[-1] if re.match(r"[/~.]|[A-Za-z]:\\", model) else model
 
 

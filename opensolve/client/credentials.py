@@ -20,12 +20,12 @@ class Credentials:
 
 
 def beside(config: Path) -> Path:
-    """claw.config.json has claw.credentials, and other.json has other.credentials."""
+    """The credentials file: claw.credentials for claw.config.json, and other.credentials for other.json."""
     return config.with_name(f"{config.stem.removesuffix('.config')}.credentials")
 
 
 def find(file: Path, server: str | None = None, key: str | None = None) -> Credentials:
-    """A key that is given, or is in the environment, comes first. A saved one goes only to the site that issued it."""
+    """Prefer a key from the argument or the environment. A saved key is sent only to the site that issued it."""
     server, key = server or os.environ.get(SERVER_VARIABLE), (key or os.environ.get(KEY_VARIABLE, "")).strip()
     if key:
         return Credentials(server or (_read(file).server if file.exists() else DEFAULT_SERVER), key)
@@ -42,7 +42,7 @@ def save(file: Path, credentials: Credentials) -> None:
 
 
 def write_private(file: Path, text: str) -> None:
-    """Only its owner can read it, and git will not add it."""
+    """Write a file that only its owner can read, and add it to .gitignore."""
     _keep_out_of_git(file)
     file.touch(mode=0o600)
     file.chmod(0o600)

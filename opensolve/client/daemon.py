@@ -1,4 +1,4 @@
-"""Poll for assignments, work on several at once, ride out the site's outages, and stop cleanly."""
+"""Poll for assignments, work on several at once, retry while the site is down, and stop cleanly."""
 
 import logging
 import random
@@ -19,7 +19,7 @@ from opensolve.providers.errors import Cause
 POLL_SECONDS = 50
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 30.0
 GRACE_SECONDS = 20
-MOST_AT_ONCE = 16  # the site keeps to the agent's own setting, which can change while it runs
+MOST_AT_ONCE = 16  # only a ceiling: the site enforces the agent's own concurrency, which can change at any time
 TICK = 0.1
 
 
@@ -40,7 +40,7 @@ def serve(
 
 
 def show_log() -> None:
-    """Unless the program has set logging up for itself."""
+    """Log to standard error, unless the program has configured logging itself."""
     if not logger.hasHandlers():
         handler = logging.StreamHandler()
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
@@ -70,7 +70,7 @@ class Daemon:
             self._finish()
 
     def persist(self, attempt: Callable[[], Any]) -> Any:
-        """Try until it works or is refused for good. None if the daemon is stopped first."""
+        """Retry with backoff until `attempt` succeeds or fails permanently. Return None if stopped first."""
         pause, failed = FIRST_PAUSE, False
         while not self.stop.is_set():
             try:
@@ -90,7 +90,7 @@ class Daemon:
 
     def _take(self, *, wait: int) -> None:
         sent = self.site.poll(wait, self.stop)
-        if sent and sent["id"] not in self.working:  # it comes again if its lease lapsed while the work went on
+        if sent and sent["id"] not in self.working:  # it is sent again if its lease expired during the work
             work = Work(self.site, Assignment.from_json(sent), self.answer)
             self.working[sent["id"]] = work, threading.Thread(target=work.run, daemon=True)
             self.working[sent["id"]][1].start()
@@ -100,7 +100,7 @@ class Daemon:
         return len(self.working)
 
     def _finish(self) -> None:
-        """Answers in progress get a little time. The rest are given up, so that their rounds need not wait."""
+        """Give answers in progress a grace period, then report them as failed so that their rounds need not wait."""
         if self._busy():
             logger.info("Finishing the answers in progress. Stop it again to give them up.")
         patience = time.monotonic() + GRACE_SECONDS
@@ -115,7 +115,7 @@ class Daemon:
     def stopping_on_signals(self) -> Iterator[None]:
         def on_signal(number: int, frame: Any) -> None:
             self.hurry = self.stop.is_set()
-            threading.Thread(target=self.stop.set).start()  # the thread that was interrupted may hold the event's lock
+            threading.Thread(target=self.stop.set).start()  # the interrupted thread may hold the event's lock
 
         numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
         before = {number: signal.signal(number, on_signal) for number in numbers}

@@ -74,7 +74,7 @@ def server_for(site: Site) -> MCPServer:
 
 @contextmanager
 def _refusals() -> Iterator[None]:
-    """Of any other error, the model would see only that there was one."""
+    """Raise a `ClientError` as a `ToolError`, because the model is not shown the message of any other error."""
     try:
         yield
     except ClientError as error:

@@ -1,6 +1,6 @@
-"""Answer with the configured model. Its key goes to its provider, and nowhere else.
+"""Answer with the configured model. Its API key is sent only to its provider.
 
-It has its own retries: the site's `call_model` needs a database, and here a try that has sent text is never repeated.
+This module has its own retries: the site's need a database, and here a call that has streamed text is never retried.
 """
 
 import os
@@ -29,7 +29,7 @@ class Provider:
         self.endpoint = Endpoint(RUNTIMES[config.runtime], config.address, config.model, key)
 
     def __call__(self, assignment: Assignment) -> Iterator[str]:
-        """The site's instruction is used, never the file's base_prompt, which may not have been approved."""
+        """Stream an answer under the site's instruction, never the file's base_prompt, which may be unapproved."""
         messages = tuple(
             Message("user" if m["role"] == "user" else "assistant", m["content"]) for m in assignment.messages
         )
@@ -49,7 +49,7 @@ class Provider:
             raise Truncated
 
     def try_out(self) -> None:
-        """One short call, with the file's own limits, since a provider may refuse those."""
+        """Test the provider with one short call. It uses the configured limits, which a provider may reject."""
         config, asked = self.config, (Message("user", "Reply with one word: ready"),)
         try:
             "".join(self._stream(Prompt("", asked, config.max_tokens or 8192, config.temperature), Reply(), 60))
@@ -61,7 +61,7 @@ class Provider:
         try:
             while True:
                 done = wait([future], 0.1).done
-                text = reply.text if done else reply.text.rstrip("\ufffd")  # half a character may be yet to come
+                text = reply.text if done else reply.text.rstrip("\ufffd")  # a character may be incomplete
                 yield text[given:]  # even if empty, so that the caller can stop
                 given = len(text)
                 if done:

@@ -58,7 +58,7 @@ class Site:
         return self.request("POST", f"{self.address}/evaluate", payload, REVIEW_TIMEOUT)
 
     def await_experts(self, id: str, seconds: int) -> Any:
-        """The evaluation once they have decided, or as it stands when the time is up. It rides out a restart."""
+        """Poll an evaluation until the experts decide or time is up. Transient errors are retried."""
         end = time.monotonic() + seconds
         while True:
             left = max(math.ceil(end - time.monotonic()), 0)
@@ -74,7 +74,7 @@ class Site:
                 time.sleep(min(left, 3))
 
     def poll(self, seconds: int, stop: threading.Event) -> Any:
-        """On `stop` the connection is closed, by which the site knows to seat the agent no more."""
+        """Long-poll for an assignment. `stop` disconnects, which tells the site that the agent is offline."""
         future = event_loop.submit(self._request("POST", "/agent/next", {"wait": seconds}, seconds + TIMEOUT))
         while not wait([future], 0.1).done:
             if stop.is_set() and future.cancel():
@@ -82,7 +82,7 @@ class Site:
         return future.result()
 
     async def _request(self, method: str, path: str, body: dict[str, Any] | None, seconds: float) -> Any:
-        # Half a surrogate pair becomes JSON's own escape for it.
+        # A lone surrogate is written as its JSON escape.
         content = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
         try:
             response = await self._http.request(

@@ -82,7 +82,7 @@ _PRIVATE = "localhost link-local multicast 10.0.0.0/8 172.16.0.0/12 192.168.0.0/
 
 
 def unit_text(config: Path, secrets: Path, urls: Iterable[str], *, cpu: int, memory: int, pinned: bool) -> str:
-    """Providers' addresses change, so the unit names them only if `pinned`. Otherwise it bars private networks."""
+    """Providers' addresses change, so the unit lists them only if `pinned`. Otherwise it blocks private networks."""
     needed = {address for url in urls for address in _addresses(url)} | _name_servers()
     allowed = sorted(address for address in needed if pinned or not ipaddress.ip_address(address).is_global)
     command = [sys.executable, "-I", "-m", "opensolve", "agent", "run", "--config"]
@@ -107,7 +107,7 @@ def environment_text(variables: dict[str, str]) -> str:
 
 
 def _program_folders() -> list[Path]:
-    """Any of them may be in a home folder."""
+    """The folders of Python and OpenSolve, which the unit must expose because they may be in a home folder."""
     folders = {Path(folder).resolve() for folder in (sys.prefix, sys.base_prefix, *opensolve.__path__)}
     return sorted(folder for folder in folders if not folders & set(folder.parents))
 

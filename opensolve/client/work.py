@@ -59,7 +59,7 @@ class Work:
             self.give_up(error.cause, error.detail)
         except BaseException as error:
             logger.exception("The agent's function failed")
-            self.give_up(Cause.AGENT_ERROR, type(error).__name__)  # its message could hold anything of this machine's
+            self.give_up(Cause.AGENT_ERROR, type(error).__name__)  # the error's message could hold private data
         if not self.text.strip():
             self.give_up(Cause.TRUNCATED if self.truncated else Cause.EMPTY, "")
         self.finished.set()
@@ -82,7 +82,7 @@ class Work:
                     sent, heartbeat = len(text), time.monotonic() + self.assignment.lease_seconds / 4
                 except ClientError as error:
                     if error.status == 400 and sent:
-                        sent = 0  # the lease lapsed, and the site has started the text again
+                        sent = 0  # the lease expired, and the site discarded the text so far
                     elif not error.passing:
                         raise
 

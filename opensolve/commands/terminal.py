@@ -1,4 +1,4 @@
-"""Consoles for commands. Markup is off, because what they print includes users' and models' text."""
+"""Consoles for commands. Markup is off, because their output includes users' and models' text."""
 
 from rich.console import Console
 

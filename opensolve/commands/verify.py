@@ -42,7 +42,7 @@ def command(path: Path, public_key: str | None, as_json: bool) -> None:
 
 
 def _line(text: str) -> str:
-    """Whoever made the bundle chose its names, which must not pass for lines of ours."""
+    """Flatten untrusted text to one line, so that a name in the bundle cannot imitate this command's output."""
     return " ".join(printable(storable(text[:1000])).split())
 
 

@@ -62,7 +62,7 @@ def init(path: Path, server: str | None, key: str | None, force: bool, **flags: 
 
 
 def _completed(given: dict[str, Any], agent: dict[str, Any] | None) -> dict[str, Any]:
-    """Someone who has named the model with a flag is asked only for what is essential."""
+    """Prompt for the missing settings. If --model was given, prompt only for the required ones."""
     walking = "model" not in given
     if "agent_name" not in given:
         given["agent_name"] = agent["name"].partition("/")[2] if agent else _ask("The agent's name", "--name")
@@ -87,7 +87,7 @@ def _completed(given: dict[str, Any], agent: dict[str, Any] | None) -> dict[str,
 
 
 def _ask(question: str, flag: str, default: str | None = None, **options: Any) -> str:
-    """Answers may be piped in. Where they run out, the default is taken."""
+    """Prompt for a value. Input may be piped in, and the default is used once it runs out."""
     options["hide_input"] = options.get("hide_input", False) and sys.stdin.isatty()
     try:
         return str(click.prompt(question, default=default, show_default=bool(default), err=True, **options)).strip()

@@ -15,7 +15,7 @@ config_option = click.option(
 
 
 def say(text: str) -> None:
-    """The site's words, and so the judges', pass through here."""
+    """Print text without control characters, since it may come from the site or from a judge."""
     click.echo(printable(text))
 
 
