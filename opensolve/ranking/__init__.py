@@ -1,4 +1,4 @@
-"""Bradley-Terry leaderboards that say how sure they are. Imports no Django.
+"""Bradley-Terry leaderboards with confidence intervals. Imports no Django.
 
 The names below are the public API, described in docs/vote-files.md. The modules themselves are internal.
 """

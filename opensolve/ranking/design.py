@@ -12,7 +12,7 @@ from opensolve.ranking.votes import Votes
 
 @dataclass(frozen=True)
 class Design:
-    """The matrix D with logit = D @ parameters, never built: a row is +1, -1 and its controls."""
+    """The design matrix D, with logit = D @ parameters. It is never built: a row is +1, -1 and its controls."""
 
     models: int
     first: Ints

@@ -1,4 +1,4 @@
-"""What the scheduler is told about a round, and what it hands back."""
+"""The scheduler's input, `RoundState`, and its output, `Duel`."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -14,7 +14,7 @@ FAILED_DUELS_LIMIT = 2
 
 @dataclass(frozen=True)
 class Duel:
-    """One judge on one pair, in both orders. Wave 1 is chosen without looking at what any verdict says."""
+    """One judge on one pair, in both orders. The duels of wave 1 do not depend on any verdict."""
 
     judge: int
     a: int
@@ -32,9 +32,9 @@ class RoundState:
     answers: Sequence[int]  # Those that have arrived or may still arrive, in a fixed random order.
     ready: Collection[int]  # Those that have arrived.
     judges: Sequence[int]
-    asked: Sequence[Duel]  # Everything handed out so far, failed duels too.
+    asked: Sequence[Duel]  # Every duel scheduled so far, including failed ones.
     verdicts: Sequence[Verdict]
-    in_flight: int  # Ballots handed out and not yet ended.
+    in_flight: int  # Ballots scheduled and not yet ended.
     calls_left: int
     prior: Mapping[int, float]
     recused: Collection[tuple[int, frozenset[int]]] = ()  # Judges, and pairs that they must not be given.
@@ -44,11 +44,11 @@ class RoundState:
         return max(self.calls_left, 0) // CALLS_PER_DUEL
 
     def taken(self) -> set[tuple[int, frozenset[int]]]:
-        """Each judge and pair that cannot be handed out."""
+        """The (judge, pair) combinations that are already scheduled or recused."""
         return {(duel.judge, duel.pair) for duel in self.asked}.union(self.recused)
 
     def failed_duels(self) -> set[Duel]:
-        """Duels that ended with no verdict. While ballots are in flight, silence is not yet failure."""
+        """Duels that ended with no verdict. None counts as failed while any ballot is still in flight."""
         if self.in_flight:
             return set()
         answered = {(v.judge, frozenset((v.first, v.second))) for v in self.verdicts}

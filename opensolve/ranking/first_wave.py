@@ -1,4 +1,4 @@
-"""The duels that are chosen without looking at what any verdict says, so that leaderboards can use them."""
+"""Schedule the first wave. Its duels do not depend on any verdict, so leaderboards can use them without bias."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,31 +7,31 @@ from opensolve.ranking.duels import Duel, RoundState
 
 
 def pairs_at(answers: Sequence[int], distance: int) -> list[tuple[int, int]]:
-    """The pairs that sit `distance` apart on a ring. Alternate ones come first, so a few already reach everyone."""
+    """The pairs that sit `distance` apart on a ring. Alternate pairs come first, to cover every answer early."""
     count = len(answers)
     starts = range(count // 2 if 2 * distance == count else count)
     return [(answers[i], answers[(i + distance) % count]) for i in sorted(starts, key=lambda i: i // distance % 2)]
 
 
 def planned_pairs(state: RoundState) -> list[tuple[int, int]]:
-    """One entry for each duel of the wave, the most needed first: any cut after the ring leaves it connected."""
+    """One pair per duel, most needed first. Any prefix that includes the ring connects all the answers."""
     if state.mode == "full":
         distances = range(1, len(state.answers) // 2 + 1)
         return [pair for distance in distances for pair in pairs_at(state.answers, distance)] * len(state.judges)
     ring = pairs_at(state.answers, 1)
-    # A small round goes round again until every judge has had a say.
+    # A small ring is repeated until there is a duel for every judge.
     return (ring * len(state.judges))[: max(len(ring), len(state.judges))]
 
 
 def first_wave(state: RoundState) -> list[Duel]:
-    """The planned duels that have not been handed out and whose answers are ready.
+    """The planned duels that have not been scheduled and whose answers are ready.
 
-    The plan is made afresh from the surviving answers, so the ring closes over one that failed,
-    and a pair whose judge failed goes to another judge.
+    The plan is recomputed from the surviving answers, so the ring skips an answer that failed, and a pair whose judge
+    failed goes to another judge.
     """
     failed = state.failed_duels()
     failures = Counter(duel.judge for duel in failed)
-    # With no working judge left nothing is retried, but the fault may lie in one answer, so new pairs get their turn.
+    # If every judge has failed, nothing is retried. New pairs are still tried, since one answer may be the cause.
     working = state.working_judges()
     judges = working or state.judges
     covered = Counter(duel.pair for duel in state.asked if duel not in failed or not working)
@@ -51,7 +51,7 @@ def first_wave(state: RoundState) -> list[Duel]:
             continue
         judge = min(free, key=lambda j: (failures[j], load[j], seen[j, a] + seen[j, b]))
         taken.add((judge, pair))
-        # A pair that is still waiting for an answer keeps its calls, or fast answers would use up the budget.
+        # A pair that is still waiting for an answer reserves its calls, or fast answers would use up the budget.
         room -= 1
         if a in state.ready and b in state.ready:
             load[judge] += 1

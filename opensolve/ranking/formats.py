@@ -30,7 +30,7 @@ NOT_UTF8 = "The file is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV 
 
 @dataclass(frozen=True)
 class Column:
-    """Each distinct text once, and for each row its position in that list. An empty cell is the empty text."""
+    """A dictionary-encoded column: the distinct texts, and each row's index in them. An empty cell is ''."""
 
     texts: list[str]
     codes: Ints
@@ -38,14 +38,14 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    columns: dict[str, Column]  # Under LMArena's names.
-    row_number: Callable[[int], int]  # Where the user will find the row with this index.
+    columns: dict[str, Column]  # Keyed by LMArena's column names.
+    row_number: Callable[[int], int]  # Maps a row's index to its number in the file, for error messages.
 
 
 def read_table(path: Path) -> Table:
     try:
         with path.open("rb") as file:
-            # A pipe has no size, so the limit is also checked on what arrives.
+            # A pipe has no size, so the limit is also checked on the bytes read.
             size = path.stat().st_size
             data = file.read(size or MAX_BYTES + 1) if size <= MAX_BYTES else b""
         if max(size, len(data)) > MAX_BYTES:
@@ -87,7 +87,7 @@ def found_instead(header: Sequence[str]) -> str:
 
 
 def from_arrow(column: pa.ChunkedArray) -> Column:
-    """Takes dictionary-encoded UTF-8."""
+    """Convert an Arrow column, which must be dictionary-encoded UTF-8."""
     array = column.combine_chunks()
     texts = [text.decode() for text in array.dictionary.cast(pa.binary()).to_pylist()]
     indices = array.indices.fill_null(len(texts)) if array.null_count else array.indices
@@ -128,7 +128,7 @@ def find_header(data: bytes) -> tuple[int, str, list[str], dict[str, int]]:
 
 def read_delimited(data: bytes) -> Table:
     header_row, delimiter, header, positions = find_header(data)
-    # For each line of nothing but spaces, which Arrow leaves out: how many rows it had kept before that line.
+    # Arrow skips whitespace-only lines. For each one, this records how many rows were kept before it.
     skipped: list[int] = []
     ragged: list[pa.csv.InvalidRow] = []
 
@@ -172,7 +172,7 @@ def read_delimited(data: bytes) -> Table:
 
 
 def json_records(data: bytes) -> Iterator[tuple[int, object]]:
-    """Numbered items of an array, or else numbered lines."""
+    """Yield each item of a JSON array, or each value of a JSON Lines file, with its number."""
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig")
     number = 1
     try:
@@ -188,7 +188,7 @@ def json_records(data: bytes) -> Iterator[tuple[int, object]]:
             "The file must be an array of objects, or one object on each line."
         ) from None
     except UnicodeDecodeError:
-        raise  # each caller has its advice
+        raise  # a subclass of ValueError, which each caller reports in its own words
     except ValueError:
         raise VoteError("The JSON holds a number with too many digits.") from None
     except RecursionError:

@@ -1,4 +1,4 @@
-"""Which models the votes allow to be compared."""
+"""Find the connected groups of models, within which the votes allow scores to be compared."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ def reachable(edges: NDArray[np.bool_], start: int) -> NDArray[np.bool_]:
 
 
 def find_groups(met: NDArray[np.bool_]) -> Ints:
-    """Label each model with the first model that a chain of meetings links it to."""
+    """Label each model with the lowest index in its connected component."""
     group = np.full(len(met), -1, dtype=np.intp)
     for model in range(len(met)):
         if group[model] < 0:
@@ -28,7 +28,7 @@ def find_groups(met: NDArray[np.bool_]) -> Ints:
 
 
 def require_finite_scores(wins: Floats, group: Ints, names: Sequence[str]) -> None:
-    """Without a prior, scores exist only if every part of a group took something from the rest (Ford, 1957)."""
+    """Without a prior, scores are finite only if no part of a group is unbeaten by the rest (Ford, 1957)."""
     for model in np.unique(group):
         members = group == model
         below, above = reachable(wins > 0, model), reachable(wins.T > 0, model)

@@ -11,10 +11,10 @@ from opensolve.ranking.track_record import TrackRecord
 
 Bools = NDArray[np.bool_]
 
-# The share of its duels in which a judge follows the rule in both orders: if it has the habit, and if it does not.
+# The share of duels in which a judge follows the rule in both orders: with the habit, and without it.
 HABITUAL = 0.98
 INNOCENT = 0.5
-# Longer answers often are better, so for length the innocent share rises from nearly equal to very unequal pairs.
+# Longer answers often are better, so the share without the habit rises from nearly equal to very unequal lengths.
 INNOCENT_OF_LENGTH = (0.4, 0.8)
 # How many times likelier the ballots must be with the habit than without.
 CLEAR_ODDS = 100
@@ -34,7 +34,7 @@ def find_habits(record: TrackRecord) -> dict[Flag, Bools]:
     first = clearly(record, duels, (one > 0) & (other < 0) & ~reads_answers, INNOCENT)
     second = clearly(record, duels, (one < 0) & (other > 0) & ~reads_answers, INNOCENT)
 
-    # Answers can really be equal, and the longer can really be better, so these two are set against other opinions.
+    # Answers can really be equal, or the longer one better, so these two habits are tested against the other judges.
     tied = (one == 0) & (other == 0)
     neither = clearly(record, duels, tied, np.maximum(INNOCENT, rate_of_others(record, duels, tied, first | second)))
 
@@ -43,7 +43,7 @@ def find_habits(record: TrackRecord) -> dict[Flag, Bools]:
     # Picking the longer answer is no sign of a habit where the label agrees.
     telling = unequal & ~(follows & (record.truth == longer))
     usual = np.interp(np.tanh(2 * abs(record.longer)), (0, 1), INNOCENT_OF_LENGTH)
-    # Where another judge prefers the shorter in both orders, the longer is no likelier than not to be the better.
+    # If another judge prefers the shorter answer in both orders, the longer is at most 50% likely to be better.
     opposes = unequal & (record.meant == -longer).all(axis=0)
     opposed = np.bincount(record.pair, opposes)[record.pair] > opposes
     innocent = np.maximum(

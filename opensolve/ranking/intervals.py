@@ -12,7 +12,7 @@ BATCH_VOTES = 100_000
 
 
 def inflation(share: Floats) -> Floats:
-    """The fit bends towards a question that holds much of a model's evidence, which hides part of its residual."""
+    """The leverage correction: the fit shrinks the residual of a question that holds much of a model's evidence."""
     return np.asarray(1 / np.sqrt(1 - np.minimum(share, 0.9)))
 
 
@@ -64,11 +64,11 @@ def scatter_of_batch(
 
 
 def margins(scatter: Floats, hessian: Floats, penalty: Floats, centring: Floats, questions: Ints) -> Floats:
-    """Half the width of each parameter's interval. `questions` counts the questions behind each."""
+    """Half the width of each parameter's interval. `questions` has the number of questions for each parameter."""
     from scipy.special import stdtrit
 
-    # A few questions can agree exactly (three wins, or all ties), and would then claim certainty. So each
-    # parameter gets one more question that scatters as the model expects, and the prior's own uncertainty.
+    # A few questions can agree exactly (three wins, or all ties), which would give zero variance. So each parameter
+    # gets one extra question with the variance that the model expects, plus the prior's own uncertainty.
     expected = (hessian - penalty) / np.sqrt(np.outer(questions, questions))
     influence = np.linalg.solve(hessian, centring).T  # both are symmetric
     variance = ((influence @ (scatter + expected + penalty)) * influence).sum(axis=1)

@@ -6,7 +6,7 @@ from random import Random
 from statistics import NormalDist
 
 NEWCOMER_SHARE = 0.2
-# The chance that an established agent's seat is filled by lot, so that no record locks an agent out for good.
+# The chance that an established agent's seat is filled at random, so that no record excludes an agent for ever.
 BY_LOT = 0.1
 ERRORS_PER_INTERVAL = 2 * NormalDist().inv_cdf(0.975)
 

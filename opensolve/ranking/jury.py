@@ -1,6 +1,6 @@
-"""Weigh each judge by how often it is right, estimated from its two orders and from labels.
+"""Weigh each judge by its accuracy, estimated from its consistency across both orders and from labels.
 
-Agreement with the other judges earns nothing, because weak judges share their errors.
+Agreement with the other judges is not rewarded, because weak judges share their errors.
 """
 
 from dataclasses import dataclass
@@ -18,18 +18,18 @@ METHOD = "swap-gold-1"
 
 # A judge that is less accurate than this has a weight under 1 even when it sits alone.
 FAIR_ACCURACY = 0.65
-# Consistency is not proof, since a judge can be wrong in both orders.
+# The estimate is capped, since a consistent judge can still be wrong in both orders.
 MAX_ACCURACY = 0.97
-# Asking both orders cancels a steady lean, so the contradictions that it explains count only for this share.
+# Asking both orders cancels a steady position bias (lean), so the contradictions that it explains count this much.
 LEAN_SHARE = 0.5
 # How many labels the estimate from consistency is worth.
 CONSISTENCY_WORTH = 20
-# This many labels count for half as many, so that the first few move a weight little.
+# With this many labels, each counts for a half, so that the first few move a weight little.
 FEW_LABELS = 15
-# Log odds are the best weights for independent judges. Real ones err together, which favours the better further.
+# The power on the log odds. 1 is best for independent judges, but real ones err together, which favours the best.
 SHARPNESS = 2
 MAX_WEIGHT = 1.25
-# A weight starts at 1, and goes half of the remaining way to its measured value with each this many pairs.
+# A weight starts at 1, and its distance from the measured value halves with every HALF_LIFE pairs.
 HALF_LIFE = 10
 
 
@@ -46,9 +46,9 @@ class JudgeWeight:
 
 
 def weigh_judges(ballots: Ballots) -> dict[int, JudgeWeight]:
-    """A weight from 0 to MAX_WEIGHT for each judge. The order of ballots changes nothing.
+    """A weight from 0 to MAX_WEIGHT for each judge, whatever the order of the ballots.
 
-    Weights are relative to each other, so weigh together those that sit together.
+    Weights are relative to each other, so weigh the judges of one jury in the same call.
     """
     record = track_record(ballots)
     judges, count = record.judges, record.count
@@ -98,7 +98,7 @@ def accuracy_from_consistency(consistent: Floats, both_first: Floats, both_secon
 
 
 def relative_weights(accuracy: Floats) -> Floats:
-    """Scaled together so that a ballot with a say weighs about 1, which is what a round's `p_best` assumes."""
+    """Turn accuracies into weights, scaled so that a typical ballot weighs about 1, as `p_best` assumes."""
     accuracy = accuracy.clip(0.5, MAX_ACCURACY)
     strength = (np.log(accuracy / (1 - accuracy)) / np.log(FAIR_ACCURACY / (1 - FAIR_ACCURACY))) ** SHARPNESS
     typical = strength @ strength / (strength.sum() or 1)

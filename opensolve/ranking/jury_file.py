@@ -17,7 +17,7 @@ Pair = tuple[str, str, str]
 
 @dataclass(frozen=True, eq=False)
 class PairedVotes:
-    """The votes of a file that say something, each turned to face its pair's first model."""
+    """A file's votes without self-matches or zero weights, each oriented to its pair's first model."""
 
     pairs: list[Pair]  # In the order in which the file first names them.
     pair: Ints  # Positions in `pairs`.
@@ -73,7 +73,7 @@ def weigh(votes: PairedVotes, labels: Mapping[Pair, float]) -> dict[str, JudgeWe
 
 
 def decide(votes: PairedVotes, weights: Mapping[str, float]) -> list[str]:
-    """The winner of each pair, as a vote file spells it. A judge that is not in `weights` has no say."""
+    """The winner of each pair, as a vote file spells it. A judge that is not in `weights` is ignored."""
     say = np.array([weights.get(judge, 0.0) for judge in votes.judges])[votes.judge]
     margin, mostly_bad = votes.totals(say * votes.margin), votes.totals(say * (votes.both_bad - 0.5)) > 0
     return list(map(str, np.select([mostly_bad, margin > 0, margin < 0], ["both_bad", "model_a", "model_b"], "tie")))

@@ -1,4 +1,4 @@
-"""The duels that are aimed at what is still unknown about the winner."""
+"""Schedule the adaptive waves, whose duels are chosen to reduce the uncertainty about the winner."""
 
 import math
 from dataclasses import replace
@@ -65,7 +65,7 @@ def aimed_at_winner(state: RoundState, posterior: Posterior, free: list[Duel]) -
         return []
 
     closeness = np.exp(-(lead**2) / (2 * variance)) / variance
-    # Row c is the covariance of duel c's gap with every term. Each pick updates it as if its verdicts were in.
+    # Row c is the covariance of duel c's gap with every term. Each pick updates it as if that duel had been judged.
     reach = gaps @ posterior.covariance
     chosen: list[int] = []
     for _ in range(min(wave_size(len(posterior.answers)), len(free))):
@@ -78,12 +78,12 @@ def aimed_at_winner(state: RoundState, posterior: Posterior, free: list[Duel]) -
 
 
 def wave_size(answers: int) -> int:
-    """Large rounds go by their pairs, or they would run out of waves while the winner is still open."""
+    """A large round's waves grow with its number of pairs, or it would run out of waves before finding a winner."""
     return max(MIN_DUELS, round(DUELS_PER_ANSWER * answers), round(DUELS_PER_PAIR * math.comb(answers, 2)))
 
 
 def expected_evidence(state: RoundState, posterior: Posterior, duels: list[Duel]) -> tuple[Floats, Floats]:
-    """What each duel measures, and the Fisher information of its two ballots. A strong lean leaves little."""
+    """Each duel's design row, and the Fisher information of its two ballots, which position bias reduces."""
     answer_at = {answer: index for index, answer in enumerate(posterior.answers)}
     judge, a, b = np.array([(posterior.judges.index(d.judge), answer_at[d.a], answer_at[d.b]) for d in duels]).T
     gaps = posterior.terms.gaps(judge, a, b)
@@ -113,9 +113,9 @@ def unanimous(state: RoundState) -> bool:
 
 
 def between_neighbours(state: RoundState, posterior: Posterior, free: list[Duel], chosen: list[Duel]) -> list[Duel]:
-    """Duels for neighbours in the ranking that no ballot puts in that order, and for a leader not yet sure.
+    """Duels between neighbours whose order no ballot confirms, and against a leader that is still uncertain.
 
-    While the jury is unanimous one duel settles a pair, so the whole order can be had for a few more calls.
+    While the jury is unanimous one duel settles a pair, so a few more calls give the complete order.
     """
     wins = winners_and_losers(state)
     order = [posterior.answers[index] for index in np.argsort(-posterior.quality)]

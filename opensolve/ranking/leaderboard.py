@@ -18,7 +18,7 @@ PROVISIONAL_BELOW_QUESTIONS = 30
 
 @dataclass(frozen=True)
 class Standing:
-    """One model's line. Ranks and scores hold only within its group."""
+    """One model's row of the leaderboard. Ranks and scores are comparable only within its group."""
 
     model: str
     rank: int  # Shared by models that cannot be told apart, and never better than that of a higher score.
@@ -112,7 +112,7 @@ def fit_leaderboard(votes: Votes, *, prior: bool = True, controlled: bool = Fals
 
 
 def without_empty_votes(votes: Votes) -> Votes:
-    """Drop the votes that say nothing: a model against itself, or a weight of zero."""
+    """Drop the votes that carry no information: a model against itself, or a weight of zero."""
     keep = votes.model_a != votes.model_b
     if votes.weight is not None:
         keep &= votes.weight > 0

@@ -16,7 +16,7 @@ from opensolve.ranking.votes import Votes
 
 Table = NDArray[np.void]
 
-# Why a ballot counts on no board. The first that applies is its reason, and a ballot that counts has the empty one.
+# The reasons for excluding a ballot from every board. The first that applies is used, and "" means that it counts.
 EXCLUSIONS = ("", "voided", "failed", "screened_round", "adaptive", "zero_weight")
 
 
@@ -51,7 +51,7 @@ class Scope:
 
 @dataclass(frozen=True, eq=False)
 class Ledger:
-    """A table has at least the columns noted beside it.
+    """The data behind the boards. Each table has at least the columns noted beside it.
 
     `round` is a position in `rounds`, `first` and `second` are positions in `answers`, and `version` and `judge` are
     version ids. `agents` and `judges` are in the order of those ids.
@@ -70,7 +70,7 @@ class Ledger:
 
     @cached_property
     def exclusion(self) -> NDArray[np.int8]:
-        """For each ballot, a position in EXCLUSIONS. Those that count would have been cast whatever the others said."""
+        """Each ballot's index in EXCLUSIONS. A ballot counts only if no other verdict led to its being cast."""
         ballots = self.ballots
         applies = {
             "voided": ballots["voided"],
@@ -83,7 +83,7 @@ class Ledger:
         return np.select([applies[reason] for reason in EXCLUSIONS[1:]], list(codes), np.int8(0))
 
     def scopes(self) -> Iterator[Scope]:
-        """Those in which nothing counts have no boards."""
+        """Every possible scope. One in which nothing counts gets no boards."""
         categories = [(name.decode(), 0) for name in np.unique(self.rounds["category"]).tolist() if name]
         arenas = [("", arena) for arena in np.unique(self.rounds["topic"]).tolist() if arena]
         for category, arena in [("", 0), *categories, *arenas]:
@@ -101,14 +101,14 @@ class Ledger:
         return np.asarray(rounds[self.answers["round"]])
 
     def counted(self, scope: Scope) -> NDArray[np.bool_]:
-        """Which of the ballots count, or for the community which of the votes."""
+        """A mask of the ballots that count in the scope, or of the votes for a community scope."""
         answers = self.in_topic(scope) & (self._verified | (not scope.verified))
         pairs = self.votes if scope.community else self.ballots
         covered = answers[pairs["first"]] & answers[pairs["second"]]
         return np.asarray(covered if scope.community else covered & (self.exclusion == 0))
 
     def to_fit(self, scope: Scope) -> Votes:
-        """What counts, in the ledger's order. A model's name is its agent version's id."""
+        """The comparisons that count, in the ledger's order. A model's name is its agent version's id."""
         pairs, rows = self.votes if scope.community else self.ballots, self.counted(scope)
         first, second = pairs["first"][rows], pairs["second"][rows]
         author = self.answers["version"]
@@ -130,7 +130,7 @@ class Ledger:
     def _verified(self) -> NDArray[np.bool_]:
         return self._by_answer(np.array([agent.verified for agent in self.agents], bool))
 
-    @property  # not kept, since memory is shortest during a fit
+    @property  # not cached, since memory use peaks during a fit
     def _weight(self) -> NDArray[np.float64]:
         return np.asarray(self.ballots["weight"] * self._by_ballot(np.array([judge.weight for judge in self.judges])))
 

@@ -60,7 +60,7 @@ class Terms:
         return self.size - self.judges + judge
 
     def gaps(self, judge: Ints, first: Ints, second: Ints) -> Floats:
-        """One row a comparison, which maps the parameters to how much better the judge finds `first`."""
+        """One design row per comparison, which maps the parameters to how much better the judge finds `first`."""
         rows = np.zeros((len(judge), self.size))
         row, tastes = np.arange(len(judge)), self.answers * (1 + judge)
         rows[row, first] = rows[row, tastes + first] = 1
@@ -155,10 +155,10 @@ def round_objective(design: Floats, won: Floats, played: Floats, centre: Floats,
 
 
 def limit_probability_lean(verdicts: list[Verdict]) -> list[Verdict]:
-    """Move a probability judge's two orders towards even, keeping the difference between them in logits.
+    """Limit a probability judge's position bias, keeping the difference between its two orders in logits.
 
-    A small model may give the first answer 0.999 in one order and 0.99 in the other. That is a tenfold change of
-    odds, but read as shares of a win the two are all but equal.
+    A small model may give the first answer 0.999 in one order and 0.99 in the other. That is a tenfold change of odds,
+    but read as shares of a win the two are almost equal.
     """
     scores = {(v.judge, v.first, v.second): v.score for v in verdicts}
     limited = []

@@ -8,7 +8,7 @@ __all__ = ["Duel", "RoundState", "schedule"]
 
 
 def schedule(state: RoundState) -> list[Duel]:
-    """The new duels to hand out. Call it after every answer, and whenever no ballot is in flight.
+    """The new duels to run. Call this after every answer, and whenever no ballot is in flight.
 
     Once every answer is ready and no ballot is in flight, an empty list means that judging is over.
     """

@@ -1,4 +1,4 @@
-"""Let one cheap judge set aside the clearly poor answers before the jury meets."""
+"""Let one cheap judge eliminate the clearly poor answers before the jury sees them."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ POOR_BELOW_P_BEST = 0.03
 
 
 def screening_duels(answers: Sequence[int], judge: int, calls_left: int) -> list[Duel]:
-    """Each answer against its four neighbours on a ring, as far as the calls reach. Empty if all would be kept."""
+    """Each answer against its four neighbours on a ring, within `calls_left`. Empty if all would be kept."""
     if len(answers) <= KEEP_AT_LEAST:
         return []
     pairs = pairs_at(answers, 1) + pairs_at(answers, 2)
@@ -19,11 +19,11 @@ def screening_duels(answers: Sequence[int], judge: int, calls_left: int) -> list
 
 
 def clearly_poor(answers: Sequence[int], verdicts: Sequence[Verdict]) -> list[int]:
-    """The answers that the screening judge leaves almost no chance of being best. No agent's record counts here."""
+    """The answers with almost no chance of being best, by the screening judge's verdicts alone and with no prior."""
     places = rank_answers(answers, verdicts)
     return [
         place.answer
         for place in places[KEEP_AT_LEAST:]
-        # Among many answers even an average one has little chance, so it must also be below another's rank.
+        # Among many answers even an average one has little chance, so it must also rank below first.
         if place.p_best < POOR_BELOW_P_BEST and place.rank > 1
     ]

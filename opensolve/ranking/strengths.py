@@ -11,7 +11,7 @@ from opensolve.ranking.logistic import Floats, Ints, log_loss, minimise, sigmoid
 from opensolve.ranking.tally import Tally
 from opensolve.ranking.votes import Votes
 
-# Standard deviations in logits. Controls always have their prior: one may be impossible to tell from a strength.
+# Standard deviations in logits. Controls always have a prior, since one may be collinear with a strength.
 STRENGTH_PRIOR = 2.0
 CONTROL_PRIOR = 1.0
 

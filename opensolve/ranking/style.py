@@ -1,4 +1,4 @@
-"""Count what an answer looks like, as opposed to what it says."""
+"""Measure an answer's style: its length and formatting."""
 
 import re
 from typing import NamedTuple

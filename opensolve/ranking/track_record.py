@@ -1,4 +1,4 @@
-"""The judges' ballots, folded into duels: one judge on one pair, in both orders where it saw both."""
+"""Group the judges' ballots into duels: one judge on one pair, in both orders where it saw both."""
 
 from dataclasses import dataclass, fields
 from typing import Any
@@ -46,7 +46,7 @@ class TrackRecord:
     pair: Ints  # The same number for all the duels on one pair.
     both_orders: NDArray[np.bool_]
     stated: Floats
-    meant: Floats  # As `stated`, but a probability is read against the judge's usual liking for the first position.
+    meant: Floats  # As `stated`, but a probability is corrected for the judge's position bias.
     truth: Floats  # Zero where the label is a tie or there is none.
     longer: Floats  # The logarithm of the ratio of the lengths.
 
@@ -67,7 +67,7 @@ def group_rows(*columns: NDArray[np.integer]) -> tuple[Ints, Ints]:
 
 
 def track_record(ballots: Ballots) -> TrackRecord:
-    """A ballot that a judge cast more than once counts once, as the choice that it made most often."""
+    """Build the duels. A ballot that a judge cast more than once counts once, as its most frequent choice."""
     ballots.check()
     judges, judge = np.unique(ballots.judge, return_inverse=True)
     first, second, score = ballots.first, ballots.second, ballots.score.astype(float)

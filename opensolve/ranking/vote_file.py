@@ -1,4 +1,4 @@
-"""Read a vote file, tidying what people's tools do to it and refusing what is ambiguous."""
+"""Read a vote file, cleaning up the artefacts of spreadsheets and other tools, and refusing what is ambiguous."""
 
 import math
 import re
@@ -36,7 +36,7 @@ class VoteRow(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class VoteFile:
-    """A file's votes, with what a leaderboard does not need. A missing id or judge is the empty string."""
+    """A file's votes, plus the columns that a leaderboard does not need. A missing id or judge is ''."""
 
     votes: Votes
     both_bad: NDArray[np.bool_]
@@ -133,7 +133,7 @@ class Cells:
 
 
 def tidy(text: str) -> str:
-    """Remove the differences that nobody can see, and the quotes that a space after the delimiter leaves behind."""
+    """Normalise invisible differences, and strip the quotes that CSV parsing leaves after a delimiter's space."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", printable(INVISIBLE.sub("", " ".join(storable(text).split()))))
     text = " ".join(text.split())
@@ -141,7 +141,7 @@ def tidy(text: str) -> str:
 
 
 def parse_id(text: str) -> str:
-    """A data frame writes the id 7 as 7.0 when its column has a gap."""
+    """Strip a trailing .0, since a data frame writes the id 7 as 7.0 when its column has a missing value."""
     whole = text.removesuffix(".0")
     return whole if whole.isdecimal() else text
 
@@ -174,7 +174,7 @@ def parse_weight(text: str) -> float:
 
 
 def require_one_spelling(names: list[str], kind: str) -> None:
-    """Ranking `GPT-4` apart from `gpt-4` would split one record in two, and merging them could join two models."""
+    """Refuse names like `GPT-4` and `gpt-4`: keeping both could split one model, and merging could join two."""
     spellings: dict[str, str] = {}
     for name in names:
         plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")

@@ -1,4 +1,4 @@
-"""Notice a voter whose record is very unlike an honest reader's. A sign is a reason to look, never a verdict."""
+"""Detect voters whose record is very unlike an honest reader's. A sign only prompts a moderator to look."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from scipy.special import bdtr
 
 LEAST_VOTES = 20
 HASTY_SECONDS = 2
-UNLIKELY = 1e-4  # every voter is tested after every refit, so the bar is high
+UNLIKELY = 1e-4  # every voter is tested after every refit, so the threshold is strict
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +42,14 @@ def unusual_signs(record: Record) -> list[str]:
         backed = (for_first == is_first)[met]
         deserved = np.nan_to_num(np.where(is_first, record.jury, 1 - record.jury)[met], nan=0.5)
         for verb, did, chance in (("Backs", backed, deserved), ("Votes against", ~backed, 1 - deserved)):
-            # People differ from a jury more than its own odds allow, so only a gap beyond a fifth counts.
+            # People disagree with a jury more than its odds predict, so only a gap of over 0.2 counts.
             if met.any() and _nearly_always(did, min(float(chance.mean()) + 0.2, 1), 0.9):
                 signs.append(f"{verb} one agent in {_share(did)} votes, where the jury would in {chance.sum():.0f}.")
     return signs
 
 
 def _nearly_always(did: NDArray[np.bool_], chance: float, least: float) -> bool:
-    """At least that share of the time, and more often than the chance could explain."""
+    """Whether `did` holds at least `least` of the time, and significantly more often than `chance`."""
     times, misses = len(did), int((~did).sum())
     return times > 0 and did.mean() >= least and bool(bdtr(misses, times, 1 - chance) < UNLIKELY)
 
