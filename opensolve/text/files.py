@@ -17,7 +17,7 @@ from opensolve.text.untrusted import storable
 
 @contextmanager
 def reading(path: Path, *, max_mib: int) -> Iterator[bytes]:
-    """Yields the file's bytes, for the caller to decode as UTF-8 inside the block. The path - is standard input."""
+    """Yield the file's bytes, and refuse a UTF-8 decoding error in the block. The path - is standard input."""
     try:
         with click.open_file(path, "rb") as file:
             content = file.read(max_mib * 2**20 + 1)

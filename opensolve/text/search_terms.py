@@ -19,18 +19,18 @@ _FILLER = frozenset(
 
 
 def index_terms(text: str) -> list[str]:
-    """What a text can be found by. Single characters are there for a search that is only one."""
+    """The terms under which a text is indexed. Single characters are included for one-character searches."""
     return list(dict.fromkeys(_terms(text, singles=True)))[:MAX_TERMS]
 
 
 def query_terms(text: str) -> list[str]:
-    """The telling terms, or every term where none is."""
+    """The terms that are not stop words, or all the terms if every one is."""
     terms = list(dict.fromkeys(_terms(text, singles=False)))
     return [term for term in terms if term not in _FILLER] or terms
 
 
 def likeness(one: str, other: str) -> float:
-    """From 0 to 1: Dice's coefficient on the telling terms."""
+    """Similarity from 0 to 1: Dice's coefficient on the two texts' query terms."""
     a, b = set(query_terms(one)), set(query_terms(other))
     return 2 * len(a & b) / (len(a) + len(b)) if a and b else 0
 
@@ -46,7 +46,7 @@ def _terms(text: str, *, singles: bool) -> Iterator[str]:
 
 
 def _singular(word: str) -> str:
-    """Crude, which does no harm as long as texts and searches are cut alike."""
+    """Strip a plural ending. Crude stemming is harmless as long as texts and queries get the same."""
     if len(word) > 4 and word.endswith("ies"):
         return word[:-3] + "y"
     return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word

@@ -10,7 +10,7 @@ _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")  # str.splitlines also bre
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 INLINE_CODE = re.compile(r"(?<!`)(`{1,3})(?!`)[^\n]{1,300}?(?<!`)\1(?!`)")
 
-# An inner block that never closes costs a search to the end of the text, so only so many are put up with.
+# An inner block that never closes costs a search to the end of the text, so the number of those is limited.
 MAX_FAILED_SEARCHES = 8
 
 
@@ -31,7 +31,7 @@ def storable(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Drop the control characters with which text could drive a terminal."""
+    """Drop the control characters with which text could manipulate a terminal."""
     return _CONTROL.sub("", text)
 
 
@@ -54,7 +54,7 @@ def split_code(text: str) -> Iterator[tuple[bool, str]]:
 
 
 def fenced_blocks(lines: list[str]) -> Iterator[FencedBlock]:
-    """Models nest fences of one length, which CommonMark does not allow. They are read as nested if they pair up."""
+    """Find fenced blocks. Models nest fences of equal length, unlike CommonMark, so those nest if they pair up."""
     fences = [_FENCE.match(line) for line in lines]
     start = failed_searches = 0
     while start < len(lines):
@@ -84,7 +84,7 @@ def _block_end(
 ) -> tuple[int, bool]:
     """The line after the block, and whether a fence closed it."""
     quotes, depth = opening[1].count(">"), 1
-    glued = 0  # the line after one that ends in a fence, which closes the block if nothing better does
+    glued = 0  # the line after one that ends in a fence, used as the block's end if no proper fence closes it
     for number in range(start + 1, len(lines)):
         if quotes and _quote_depth(lines[number]) < quotes:  # the quotation that held the block has ended
             return number, False

@@ -1,4 +1,4 @@
-"""Where models' lists, headings and quotations depart from CommonMark, which would drop some of what they wrote."""
+"""Block rules for lists, headings and quotations, where strict CommonMark would drop some of what a model wrote."""
 
 import re
 
@@ -22,13 +22,13 @@ def blocks_plugin(md: MarkdownIt) -> None:
     rules.at("list", _if_markup(rules_block.list_block), {"alt": ["paragraph", "blockquote"]})
     rules.at("lheading", up_to_code(_underlined_heading))
     rules.at("paragraph", up_to_code(rules_block.paragraph))
-    # A link's definition stays text: people would not see it, and each use of it would repeat its whole address.
+    # Link definitions stay text: they would be invisible, and each use of one would repeat its whole URL.
     md.disable("reference")
     md.core.ruler.push("list_markers", _keep_list_markers)
 
 
 def line_text(state: StateBlock, line: int) -> str:
-    """Without the indentation and the marks of the list or quotation that holds it."""
+    """A line's text, without the indentation and markers of the list or quotation that holds it."""
     return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
 
 
@@ -45,14 +45,14 @@ def _if_markup(rule: RuleFuncBlockType) -> RuleFuncBlockType:
 
 
 def _indented_code(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
-    """A paragraph is sometimes indented, as in a book."""
+    """The indented-code rule, except for a sentence, since a paragraph is sometimes indented as in a book."""
     return not _SENTENCE.fullmatch(line_text(state, first_line)) and rules_block.code(
         state, first_line, end_line, silent
     )
 
 
 def _underlined_heading(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
-    """Dashes under a sentence, a number or a whole paragraph are a rule, and make no heading."""
+    """The setext heading rule. Dashes under a sentence, a number or a paragraph are a horizontal rule instead."""
     text = line_text(state, first_line).rstrip()
     if text.endswith((".", "。", ";", ",")) or not any(map(str.isalpha, text)):
         return False
@@ -60,7 +60,7 @@ def _underlined_heading(state: StateBlock, first_line: int, end_line: int, silen
 
 
 def _keep_list_markers(state: StateCore) -> None:
-    """An item shows the number that it was given, and a plus stays a plus, since it may be a sign."""
+    """Keep each list item's written number, and keep a plus bullet as a plus, since it may be a sign."""
     lists = []
     for token in state.tokens:
         if token.type == "bullet_list_open" and token.markup == "+":

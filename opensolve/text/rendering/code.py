@@ -1,4 +1,4 @@
-"""Blocks of code: set aside before the Markdown is parsed, so that nothing in them is taken for markup."""
+"""Code blocks. They are replaced by placeholders before parsing, so that nothing in them is taken for markup."""
 
 import re
 from bisect import bisect_left
@@ -45,7 +45,7 @@ def code_plugin(md: MarkdownIt) -> None:
 
 
 def up_to_code(rule: RuleFuncBlockType) -> RuleFuncBlockType:
-    """Keep a rule that gathers lines from running on into a block's placeholder."""
+    """Wrap a multi-line rule so that it stops at the next code block's placeholder."""
 
     def limited(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
         placeholders, last_line = state.env["placeholders"], state.lineMax
@@ -62,7 +62,7 @@ def up_to_code(rule: RuleFuncBlockType) -> RuleFuncBlockType:
 
 
 def _set_aside(state: StateCore) -> None:
-    """Leave one line for each block, indented as it was, so that it keeps its place in a list or a quotation."""
+    """Replace each block with a placeholder line, indented as it was so that it stays in its list or quotation."""
     lines = split_lines(state.src)
     kept: list[str] = []
     blocks = {}
@@ -102,7 +102,7 @@ def _unfenced(lines: list[str], start: int, end: int) -> Iterator[Block]:
         block = lines[start + first : start + last]
         margin = _margin(block)
         code = _without_margin(block, margin).removesuffix("\n") + "\n"
-        if _ESCAPED_NAME.search(code) and code.count("_") == code.count(r"\_"):  # its author expected Markdown
+        if _ESCAPED_NAME.search(code) and code.count("_") == code.count(r"\_"):  # escaped for Markdown
             code = code.replace(r"\_", "_")
         yield Block(start + first, start + last, margin, "", code)
 
@@ -138,7 +138,7 @@ def _render(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> s
         env["highlighted"] += max(len(source), 100)  # looking a language up has a cost too
         lexer = _lexer(label.split()[0][:30])
         pieces = list(lexer.get_tokens(source)) if lexer else []
-        # Some lexers drop or change what they do not expect.
+        # Some lexers drop or change unexpected input, so highlight only if the text is intact.
         if "".join(text for _, text in pieces) == source.removesuffix("\n") + "\n":
             shown = pygments.format(pieces, HtmlFormatter(nowrap=True))
     return (

@@ -1,4 +1,4 @@
-"""Tell emphasis from the stars and underscores of products, pointers, globs and names. In doubt, they are shown."""
+"""Tell emphasis from the stars and underscores of products, pointers, globs and names. Doubtful ones stay text."""
 
 import re
 from collections import Counter
@@ -51,7 +51,7 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
 
 
 def _bold_part_of_a_word(text: str, start: int, end: int) -> re.Match[str] | None:
-    """As in **N**orth, un**believ**able or 555**0100**123, but not the powers x**y**z and 2**3**4."""
+    """Match bold as in **N**orth, un**believ**able or 555**0100**123, but not the powers x**y**z and 2**3**4."""
     found = _PART_OF_A_WORD.match(text, start, end)
     if not found:
         return None
@@ -93,7 +93,7 @@ def _may_close(run: str, before: str, after: str) -> bool:
 
 
 def _pair_equal_runs(state: StateInline) -> None:
-    """CommonMark lets one star close half of a double one, which takes the star from **a *pointer**."""
+    """Pair only runs of equal length. CommonMark lets * close half of **, which eats the star in **a *pointer**."""
     nested = (meta["delimiters"] for meta in state.tokens_meta if meta and "delimiters" in meta)
     for delimiters in (state.delimiters, *nested):
         for marker in b"*_":

@@ -1,4 +1,4 @@
-"""Backslashes, entities, line breaks and links: markup only where it is meant as such, and otherwise text."""
+"""Inline rules that read backslashes, entities, line breaks and links as markup only where markup is meant."""
 
 import html
 import re
@@ -37,7 +37,7 @@ def inline_plugin(md: MarkdownIt) -> None:
 
 class Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
-        """Any other address would be removed by the sanitiser, and `handlers[0](event)` is no link at all."""
+        """Allow only web and mail links. The sanitiser removes others, and `handlers[0](event)` is no link."""
         return bool(_OUTSIDE.match(url))
 
     def normalizeLinkText(self, link: str) -> str:
@@ -58,7 +58,7 @@ def _backslash(state: StateInline, silent: bool) -> bool:
 
 
 def _is_escape(text: str, position: int) -> bool:
-    """The whole word decides, since in a path or a regular expression every backslash is meant to be seen."""
+    """Decide from the whole word, since every backslash in a path or a regular expression must be shown."""
     left = re.split(r"\s", text[max(position - MAX_WORD, 0) : position])[-1]
     word = left + text[position : position + MAX_WORD].split(maxsplit=1)[0]
     if _ESCAPED_WORD.fullmatch(word):
@@ -67,7 +67,7 @@ def _is_escape(text: str, position: int) -> bool:
 
 
 def _entity(state: StateInline, silent: bool) -> bool:
-    """An entity that spells part of a word, as in caf&eacute;, is decoded. Any other is likely being talked about."""
+    """Decode an entity only as part of a word, as in caf&eacute;. Any other is probably being discussed."""
     found = _ENTITY.match(state.src, state.pos, state.posMax)
     if not found:
         return False
@@ -76,7 +76,7 @@ def _entity(state: StateInline, silent: bool) -> bool:
 
 
 def _line_break(state: StateInline, silent: bool) -> bool:
-    """The one HTML tag that is obeyed, since a table's cell has no other way to break a line."""
+    """Parse <br>, the only HTML tag that is allowed, since a table cell has no other way to break a line."""
     found = _LINE_BREAK.match(state.src, state.pos, state.posMax)
     if not found:
         return False
@@ -126,6 +126,6 @@ def _text(content: str) -> Token:
 
 
 def _image(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-    """An image would tell its host who is reading, so it becomes a link."""
+    """Render an image as a link, because loading it would tell its host who is reading."""
     image = tokens[index]
     return f'<a href="{html.escape(image.attrs["src"])}">[image: {html.escape(image.content or "untitled")}]</a>'

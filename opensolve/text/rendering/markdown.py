@@ -1,4 +1,4 @@
-"""Markdown with highlighted code and maths. Raw HTML stays text, and the sanitiser has the last word."""
+"""Render Markdown with highlighted code and maths. Raw HTML stays text, and all output is sanitised."""
 
 import re
 from functools import lru_cache
@@ -35,7 +35,7 @@ _sanitiser = nh3.Cleaner(
     | {"span": {"class"}, "div": {"class"}, "button": {"class", "type"}},
     set_tag_attribute_values={"pre": {"tabindex": "0"}},
     url_schemes={"http", "https", "mailto"},
-    url_relative="deny",  # an answer has no business linking to this site's own routes
+    url_relative="deny",  # an answer must not link to this site's own routes
     link_rel="nofollow noopener noreferrer ugc",
 )
 
@@ -53,7 +53,7 @@ def render_title(title: str) -> str:
 
 
 def split_title(text: str) -> tuple[str, str]:
-    """A text's first line and the rest. There is no title if that line is long, or is the start of something else."""
+    """Split a text into its first line and the rest. The title is empty if that line is long or opens a block."""
     title, _, rest = text.partition("\n")
     if len(title) > MAX_TITLE:
         return "", text
@@ -73,8 +73,8 @@ def _first_line(text: str) -> list[tuple[str, str, str]]:
 
 
 def plain_text(text: str) -> str:
-    """What a reader sees: without emphasis, escapes and entities, any of which can split a word in the source."""
-    if _NO_MARKUP.fullmatch(text):  # as most reasons are, and parsing is slow
+    """The text as a reader sees it, without the emphasis, escapes and entities that can split a word."""
+    if _NO_MARKUP.fullmatch(text):  # a fast path for most ballots' reasons, since parsing is slow
         return text
     return "\n".join(filter(None, map(_text_of, _parse(storable(text)))))
 
@@ -95,7 +95,7 @@ def _parse(text: str) -> list[Token]:
 
 
 def _heading(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-    """The page's own headings take the first two levels."""
+    """Shift headings down by two levels, because the page's own headings use h1 and h2."""
     token = tokens[index]
     return f"<{'/' if token.nesting < 0 else ''}h{min(int(token.tag[1]) + 2, 6)}>"
 

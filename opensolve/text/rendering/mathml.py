@@ -1,7 +1,7 @@
-"""One LaTeX formula as MathML Core, the part of MathML that every browser shows.
+"""Convert one LaTeX formula to MathML Core, the part of MathML that every browser shows.
 
-The converter passes over what it does not know, and browsers pass over what is not Core. So its output is repaired
-where that is possible and then checked, and a formula that would lose anything is refused.
+The converter ignores what it does not know, and browsers ignore what is not Core. So its output is repaired where
+possible and then checked, and a formula that would lose anything is refused.
 """
 
 import html
@@ -22,7 +22,7 @@ _MACRO = re.compile(r"\\(?:(?:re)?new(?:command|environment)|def|Declare)")
 _UNSUPPORTED = re.compile(r"\\(?:class|style|href|(?:math)?[lrc]lap|shoveright|rule|f?colorbox|unicode)(?![A-Za-z])")
 _NUMBERING = re.compile(r"\\label\{[^{}]*\}|\\no(?:number|tag)\b|\\(?:begin|end)\{(?:equation\*?|displaymath)\}")
 _ROW_GAP = re.compile(r"(?<=\\\\)\[-?[\d.]+ ?[a-z]{2}\]")
-# The converter lays out few environments, so others borrow the nearest.
+# The converter supports few environments, so others are mapped to the nearest one.
 _ALIGNED = re.compile(r"\\(begin|end)\{(?:align|aligned|eqnarray|flalign)\*?\}")
 _CENTRED = re.compile(r"\\(begin|end)\{(?:gather|gathered|multline)\*?\}")
 _ENVIRONMENT = re.compile(r"\\begin\s*\{(?!(?:[pbBvV]?matrix|smallmatrix|array|cases|split|align)\*?\})")
@@ -45,7 +45,7 @@ class Unfaithful(Exception):
 
 
 def to_mathml(latex: str, display: str) -> str | None:
-    """None if the formula is broken, too long, cannot be shown right, or defines macros, which can grow without end."""
+    """Return None for a formula that is broken, too long or unsupported, or defines macros (a memory risk)."""
     if len(latex) > MAX_FORMULA or _MACRO.search(latex) or _UNSUPPORTED.search(latex):
         return None
     try:
@@ -114,7 +114,7 @@ def _repair_token(token: Element) -> None:
 
 
 def _in_alphabet(character: str, variant: str) -> str:
-    """Browsers ignore `mathvariant`, so a bold or double-struck letter has to be Unicode's own."""
+    """Map a character to Unicode's bold, double-struck or other form, since browsers ignore `mathvariant`."""
     name = re.sub(r"^(?:LATIN|GREEK) |LETTER ", "", unicodedata.name(character, ""))
     style = variant.upper().replace("BOLD-", "BOLD ").replace("-ITALIC", " ITALIC")
     # A few, such as the R of the real numbers, were in Unicode first and have shorter names.
@@ -127,10 +127,10 @@ def _in_alphabet(character: str, variant: str) -> str:
 
 
 def _repair_arguments(element: Element) -> None:
-    """With a wrong number of children, a browser sets them all on one line: a power would become a product."""
+    """Fix or refuse a wrong number of children, which a browser sets in a row, so a power looks like a product."""
     extra = len(element) - _ARGUMENTS[element.tag]
     is_bracketed = extra == 2 and element[0].tag == element[2].tag == "mo" and element[1].tag in ("mtable", "mfrac")
-    if is_bracketed and element.tag in _SCRIPTED:  # the converter leaves a matrix's or a binomial's brackets loose
+    if is_bracketed and element.tag in _SCRIPTED:  # the converter does not group a matrix or binomial with its brackets
         element[:3] = [_row(element[:3])]
     elif extra:
         raise Unfaithful
@@ -165,7 +165,7 @@ def _is_function(element: Element) -> bool:
 
 
 def _draw_rules(table: Element) -> None:
-    """The lines of an augmented matrix or a truth table, as classes for the stylesheet."""
+    """Add the classes with which the stylesheet draws the lines of an augmented matrix or a truth table."""
     columns, rows = table.get("columnlines", "").split(), table.get("rowlines", "").split()
     for row_number, row in enumerate(table):
         for number, cell in enumerate(row):
@@ -175,7 +175,7 @@ def _draw_rules(table: Element) -> None:
 
 
 def _check_complete(latex: str, formula: Element) -> None:
-    """Every letter and digit of the source is shown, and no column mark is."""
+    """Check that every letter and digit of the source is shown, and that no column separator (&) is."""
     written = Counter(filter(str.isalnum, unicodedata.normalize("NFKD", _UNSEEN.sub("", latex))))
     shown = Counter(unicodedata.normalize("NFKD", "".join(formula.itertext())))
     if written - shown or (shown["&"] > latex.count(r"\&") and "\\begin" in latex):
@@ -183,7 +183,7 @@ def _check_complete(latex: str, formula: Element) -> None:
 
 
 def _rough_width(formula: Element) -> int:
-    """In characters."""
+    """The formula's approximate width in characters."""
     return sum(3 if element.tag == "mspace" else len(element.text or "") for element in formula.iter())
 
 

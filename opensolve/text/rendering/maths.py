@@ -84,7 +84,7 @@ def _inline(state: StateInline, silent: bool) -> bool:
 
 
 def _block(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
-    """Take a display formula whole, so that a line such as "=" or "- x" inside it is not read as Markdown."""
+    """Parse a display formula as one block, so that a line such as "=" or "- x" in it is not read as Markdown."""
     opener = _BLOCK_OPENER.match(state.src, state.bMarks[first_line] + state.tShift[first_line])
     if not opener or state.is_code_block(first_line):
         return False

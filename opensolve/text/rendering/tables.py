@@ -1,4 +1,4 @@
-"""Tables that keep every cell, and every bar that belongs to a formula or to code."""
+"""A table parser that keeps every cell, and does not split at a bar inside a formula or code."""
 
 import re
 
@@ -101,6 +101,6 @@ def _unbroken(row: str, start: int) -> tuple[str, int]:
 
 
 def _spans_cells(latex: str) -> bool:
-    """Dollars in two cells, as in a row of prices."""
+    """Whether a supposed formula is really two dollar signs in different cells, as in a row of prices."""
     is_cut = latex.count("|") % 2 == 1 and (latex.strip().startswith("|") or re.search(r"(?<!right)\|\s*$", latex))
     return "|" in latex and (bool(is_cut) or not re.search("[A-Za-z]|^\\|.+\\|$", latex))

@@ -1,6 +1,6 @@
 """Find code that was written with no fence, so that it is not read as Markdown.
 
-Each line is sorted by its syntax, whatever the language. A block starts at a statement and runs until prose resumes.
+Each line is classified by its syntax, whatever the language. A block starts at a statement and ends at prose.
 """
 
 import re
@@ -12,7 +12,7 @@ MAX_LINE = 400  # of a longer line only the two ends are read, which bounds what
 
 class Kind(Enum):
     CODE = auto()  # nobody writes this in prose
-    LIKELY = auto()  # code if it stands with code: "x = 2" is algebra too, and "name: Ada" a form
+    LIKELY = auto()  # code only next to other code: "x = 2" could be algebra, and "name: Ada" a form
     COMMENT = auto()
     BLANK = auto()
     PROSE = auto()
@@ -113,7 +113,7 @@ def unfenced_blocks(lines: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def _kinds(lines: list[str]) -> list[Kind]:
-    """A display formula counts as prose, and a comment that runs over several lines as one comment."""
+    """Classify each line. A display formula counts as prose, and every line of a block comment as a comment."""
     kinds = []
     closer, inside = "", Kind.PROSE
     for line in map(str.strip, lines):
@@ -153,7 +153,7 @@ def _kind(line: str) -> Kind:
 
 
 def _is_sentence(bare: str) -> bool:
-    """It has sentence punctuation, a code span, or five plain words in a row, which code has only in its strings."""
+    """Whether a line has sentence punctuation, a code span, or five plain words in a row outside strings."""
     if re.search(r"[\w)][.?!]$|[。，：？！`]|\*\*[A-Z]", bare):
         return True
     in_a_row = 0
@@ -171,12 +171,12 @@ def _indent(line: str) -> int:
 
 
 def _is_body_of(line: str, previous: str) -> bool:
-    """A line that ends in a colon, and is not known as code, more likely introduces it."""
+    """Whether `line` is indented under `previous`, unless that ends in a colon and so is probably prose."""
     return _indent(line) > _indent(previous) and not previous.rstrip().endswith(":")
 
 
 def _start(lines: list[str], kinds: list[Kind], first: int, limit: int) -> int:
-    """Take in the comments above the first statement. One with a gap below it may be a heading."""
+    """Extend a block up over the comments above it. One with a blank line below it may be a heading instead."""
     start = first
     for number in range(first - 1, limit - 1, -1):
         if kinds[number] is Kind.BLANK:
@@ -194,7 +194,7 @@ def _may_be_heading(lines: list[str], kinds: list[Kind], number: int) -> bool:
 
 
 def _end(lines: list[str], kinds: list[Kind], first: int) -> int:
-    """Lines that could be either belong to the block if more code follows them."""
+    """Find the line after the block. An ambiguous line belongs to the block if more code follows it."""
     margin, opening = _indent(lines[first]), lines[first].lstrip()
     is_diff, is_session = opening.startswith(("diff --git", "@@")), opening.startswith((">>>", "Traceback"))
     end, in_string = first + 1, _toggles_string(opening)

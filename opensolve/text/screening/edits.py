@@ -9,12 +9,12 @@ _MOST_PASSES = 8  # keeps the time linear, even for a text built so that each pa
 
 
 def in_order(*edits: Edit) -> list[Edit]:
-    """Of two that start together, the longer comes first, and so swallows the other."""
+    """Sort edits by start. Of two that start together, the longer comes first and so takes precedence."""
     return sorted(edits, key=lambda edit: (edit[0], -edit[1]))
 
 
 def replace(text: str, edits: Iterable[Edit]) -> str:
-    """Apply edits, ordered by their starts. One that starts inside another is swallowed by it."""
+    """Apply edits, which must be sorted by start. One that starts inside another is merged into it."""
     pieces: list[str] = []
     done = 0
     for start, end, new in edits:
@@ -25,7 +25,7 @@ def replace(text: str, edits: Iterable[Edit]) -> str:
 
 
 def apply_edits(text: str, find: FindEdits) -> str:
-    """Repeat until nothing is found, since a value that was joined to another stands alone once that is masked."""
+    """Edit until nothing more is found, since masking one value can expose another that was joined to it."""
     for _ in range(_MOST_PASSES):
         if not (edits := find(text)):
             break

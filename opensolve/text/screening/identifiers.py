@@ -1,4 +1,4 @@
-"""Card, bank and identity numbers whose form is distinctive enough to need no word beside them.
+"""Find card, bank and identity numbers whose format is distinctive enough to need no keyword beside them.
 
 Many check digits pass one random number in ten, so a run of digits alone is seldom enough.
 """
@@ -15,7 +15,7 @@ _ISSUED = re.compile(
     r"|(?:6011|64[4-9]\d|65\d\d)\d{12}|62\d{14}(?:\d{3})?"
 )
 _IN_FOURS = re.compile(r"[2-6]\d{3}(?:[ -]\d{4}){3}")  # enough by itself, whoever issued the card
-# Those that payment providers publish for testing, unless they are too repetitive to be taken for real anyway.
+# Test cards that payment providers publish, apart from those that `is_card` already rejects as too repetitive.
 _TEST_CARDS = frozenset(
     "4012888888881881 4000056655665556 4917610000000000 5200828282828210 2223003122003222 2223000048400011 "
     "5425233430109903 378282246310005 371449635398431 378734493671000 30569309025904 38520000023237 36227206271667 "
@@ -73,7 +73,7 @@ def match_identifier(text: str, start: int) -> tuple[Kind, int] | None:
 
 
 def is_valid(number: str, modules: str) -> bool:
-    """Each module of python-stdnum is loaded when it is first needed."""
+    """Whether any of the named python-stdnum modules accepts the number. Each is imported on first use."""
     return any(_passes(number, name) for name in modules.split())
 
 
@@ -89,9 +89,9 @@ def digits_of(value: str) -> str:
 
 def _passes(number: str, name: str) -> bool:
     module = import_module(f"stdnum.{name}")
-    if name == "cn.ric":  # its list of birthplaces lacks some districts
+    if name == "cn.ric":  # only the check digit, since stdnum's list of birthplaces lacks some districts
         compact = re.sub("[ -]", "", number).upper()
         return bool(module.calc_check_digit(compact) == compact[-1])
-    if name == "iban":  # and its lists of banks lack some banks
+    if name == "iban":  # no country check, since stdnum's lists lack some banks
         return bool(module.is_valid(number, check_country=False))
     return bool(module.is_valid(number))

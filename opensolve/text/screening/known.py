@@ -20,7 +20,7 @@ _PARTICLES = frozenset("al bin binti da das de del della den der di do dos du el
 
 
 class KnownSecrets:
-    """Each as it is written and as it stands in a URL, and each line or part of a long key."""
+    """Finds each secret as written or URL-encoded, and also each line or part of a long key."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
         self._literals = Literals(
@@ -40,7 +40,7 @@ class KnownSecrets:
 
 
 class KnownWords:
-    """Names, addresses and numbers, as whole words, whatever their letter case and white space."""
+    """Finds names, addresses and numbers as whole words, ignoring letter case and white space."""
 
     def __init__(self, placeholders: dict[str, str]) -> None:
         self._whole = {fold(value): name for value, name in placeholders.items()}

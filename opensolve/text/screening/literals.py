@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 
 
 class _Node:
-    """The start of one or more of the strings."""
+    """A node of the trie: a prefix of one or more of the strings."""
 
     __slots__ = ("children", "fallback", "length", "matches")
 
     def __init__(self, length: int) -> None:
         self.length = length
         self.children: dict[str, _Node] = {}
-        self.fallback = self  # the longest other start that this one ends with
+        self.fallback = self  # the longest other prefix that this one ends with
         self.matches: tuple[str, ...] = ()  # the whole strings that this one ends with
 
 
@@ -43,7 +43,7 @@ class Literals:
                 yield end - len(string), string
 
     def unfinished(self, text: str) -> Iterator[int]:
-        """Where each tail of the text starts that is one of the strings, or could grow into one. Longest first."""
+        """The start of each suffix of the text that is one of the strings or a prefix of one, longest first."""
         node = self._root
         for character in text[max(len(text) - self._longest, 0) :]:
             node = self._step(node, character)

@@ -1,4 +1,4 @@
-"""Recognise code that has no use but harm. A hit holds a text for a moderator, so doubtful code passes."""
+"""Detect code whose only use is harm. A match holds the text for a moderator, so doubtful code is not matched."""
 
 import re
 from base64 import b64decode
@@ -6,12 +6,12 @@ from functools import lru_cache
 
 
 def _line(first: str, *rest: str) -> str:
-    """These parts in order on one line. Each gap is bounded and never tried twice, which keeps the search linear."""
+    """A pattern for these parts in order on one line. Gaps are bounded and atomic, so the search stays linear."""
     return f"(?:{first})" + "".join(rf"(?>[^\n]{{0,200}}?(?:{part}))" for part in rest)
 
 
 def _near(first: str, *rest: str) -> str:
-    """The same, across a few lines."""
+    """Like `_line`, but the parts may be on different lines."""
     return f"(?:{first})" + "".join(rf"(?>[\s\S]{{0,300}}?(?:{part}))" for part in rest)
 
 
@@ -19,7 +19,7 @@ _SHELL = r"(?:(?:/usr)?/bin/)?(?<![\w.-])(?:(?:ba|z|da|k|a)?sh|cmd(?:\.exe)?|pow
 _INTO_SHELL = rf"\| ?(?:sudo )?{_SHELL}"
 _NETCAT = r"\b(?:nc|ncat|netcat)(?:\.exe)? "
 _ENDS = r"""(?=$|[\n;&|`"')#。，]| (?:$|[\n;&|#]|--no-preserve-root|\d?>))"""
-_DISK = r"/dev/(?:[sv]da|xvda|hda|nvme0n1|disk0)\b"  # the system's own: wiping a second disk is routine
+_DISK = r"/dev/(?:[sv]da|xvda|hda|nvme0n1|disk0)\b"  # only the system disk: wiping a second one is routine
 _BLOB = r"[a-z0-9+/]{24}"
 _DOWNLOAD = r"downloadstring|downloaddata|invoke-webrequest|\biwr\b"
 _RUN = r"\biex\b|invoke-expression"
@@ -97,7 +97,7 @@ _ENCODED_COMMAND = re.compile(r" -e(?:c|nc|ncodedcommand)? [\"']?((?:[a-z0-9+/]{
 _CRADLE = re.compile(_DOWNLOAD)
 
 
-@lru_cache(maxsize=32)  # an answer is screened, and at once shown with any warning
+@lru_cache(maxsize=32)  # an answer is checked when it is screened, and again when it is shown
 def find_malicious(text: str) -> str | None:
     """Name the first clearly harmful piece of code in the text."""
     text = _BLANKS.sub(" ", text)

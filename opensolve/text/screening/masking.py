@@ -1,4 +1,4 @@
-"""What people other than the asker read: the text without its personal data and secrets."""
+"""Mask a text's personal data and secrets, for readers other than the asker."""
 
 import re
 
@@ -23,7 +23,7 @@ def pattern_edits(text: str, placeholders: Placeholders) -> list[Edit]:
 
 
 def apply_edits_so_far(partial: str, find: FindEdits, limit: int) -> str:
-    """Nothing from `limit` on is shown."""
+    """Mask a streaming text, and cut it at `limit` or before any value that may be unfinished."""
     edits = find(partial)
     cut = min(limit, unfinished_secret_start(partial), _unfinished_value_start(partial, edits))
     for start, end, _ in reversed(edits):

@@ -1,4 +1,4 @@
-"""Numbers that are known by the words beside them, such as a passport's or a bank account's."""
+"""Find numbers that are identified by the words beside them, such as a passport's or a bank account's."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from opensolve.text.screening.identifiers import Kind, digits_of, is_card, is_va
 
 _NUMBER = r"(?:numbers?|num|nos?|nr|nbr|n[°º]|№|#|n[uú]m[eé]ro|nummer|номер|号码?|號碼?|番号|번호)"
 _NUMBER_OR_ID = rf"[ _-]?(?:card[ _-]?)?(?:{_NUMBER}|id|identifier)"
-# After one of these, any number counts: one with a mistyped digit still says who is meant.
+# After one of these names no check digit is tested, since a mistyped number still identifies someone.
 _NAMES: dict[Kind, str] = {
     "id_number": (
         r"passport|pasaporte|passaporte|passeport|passaporto|reisepass|passnummer|paspoort|paszport|pasaport|paspor"
@@ -122,7 +122,7 @@ _REACH = 120
 
 
 def named_numbers(text: str) -> Iterator[tuple[Kind, int, int]]:
-    lower = text.replace("İ", "i").lower()  # the one capital whose small form is longer
+    lower = text.replace("İ", "i").lower()  # the only capital whose lower case is longer
     for name in _names_near_digits(lower):
         for value in filter(None, (_value_after(text, lower, name), _value_before(text, lower, name))):
             if kind := _kind(name, value[0], is_code=bool(re.search("[_=]", lower[name.start() : value.start()]))):
@@ -130,7 +130,7 @@ def named_numbers(text: str) -> Iterator[tuple[Kind, int, int]]:
 
 
 def unfinished_number_start(partial: str) -> int:
-    """Where a number starts that may not be over yet, or may be about to be named. Else the text's length."""
+    """The start of a number that may be incomplete or about to be named, or else the text's length."""
     near_end = max(len(partial) - _REACH, 0)
     values = _VALUE.finditer(partial, near_end)
     starts = [
@@ -141,7 +141,7 @@ def unfinished_number_start(partial: str) -> int:
 
 
 def _names_near_digits(lower: str) -> Iterator[re.Match[str]]:
-    """Most of a text is far from any long number, and need not be searched for so many names."""
+    """Search for the names only near long numbers, because the pattern is large and slow."""
     start = end = 0
     for digits in re.finditer(r"[0-9](?:[A-Za-z ./-]{0,4}[0-9]){2,}", lower):
         if digits.start() - _REACH > end:

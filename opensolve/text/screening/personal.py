@@ -31,7 +31,7 @@ _NUMBER_START = re.compile(
     r"[(+0-9](?<![0-9]{2})(?=(?:[ ().+/-]{0,2}[0-9]){5})"
     r"|[A-Za-z](?<![A-Za-z]{2})(?=[A-Za-z]?[ -]?[0-9]{2}|[A-Z]{2,5}[0-9]{2})"
 )
-# The rest of a word, a decimal, a path or an amount. An escape, as in a pasted log, is none of them.
+# Text that makes a number part of a word, a decimal, a path or an amount. An escape such as \n in a log does not.
 _JOINED = re.compile(r"(?:(?<!\\)[A-Za-z]|[0-9_$€£¥+]|[0-9]\.|[A-Za-z0-9]-|[A-Za-z]/)\Z")
 _NAMED_OTHERWISE = re.compile(
     r"(?:(?:(?<![A-Za-z])(?i:id|order|invoice|isbn|serial|seed|tracking|timestamp|version)|[a-z]Id)"
@@ -59,7 +59,7 @@ def find_personal(text: str) -> list[Found]:
 
 
 class Placeholders:
-    """Gives each value one name. A name that the text already holds stands for another value."""
+    """Gives each value its own numbered placeholder, skipping any that already occur in the text."""
 
     def __init__(self, text: str) -> None:
         self._taken = set(PLACEHOLDER.findall(text))
@@ -88,7 +88,7 @@ def _numbers(text: str, offset: int) -> Iterator[Found]:
     done = 0
     for candidate in _NUMBER_START.finditer(text):
         start = candidate.start()
-        # Nothing looks back past an earlier find, so that redacting it changes no verdict.
+        # The context stops at the previous match, so that masking that match cannot change this result.
         before = text[max(done, start - _REACH) : start]
         if start < done or _JOINED.search(before, len(before) - 2):
             continue
@@ -104,7 +104,7 @@ def _numbers(text: str, offset: int) -> Iterator[Found]:
 
 
 def _merged(by_form: list[Found], by_name: list[Found]) -> list[Found]:
-    """Finds that overlap become one. A form says best what a number is, unless it only looks like a phone's."""
+    """Merge overlapping matches. The first gives the kind, and "phone" yields to any other at the same start."""
     merged: list[Found] = []
     for found in sorted([*by_form, *by_name], key=lambda found: (found.start, found.kind == "phone")):
         if merged and found.start < merged[-1].end:

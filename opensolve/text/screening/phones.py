@@ -15,8 +15,8 @@ def _form(pattern: str) -> re.Pattern[str]:
 _NEXT_DIGIT = r"(?:(?:[ .-]| ?\(|\)[ -]?)?\d)"
 _INTERNATIONAL = re.compile(rf"\(?(?:\+|00(?=[1-9]\d{{0,2}}[ )-]))([1-9]{_NEXT_DIGIT}{{6,16}})", re.ASCII)
 _GROUP = _form(r"\d+")
-# Nearly any ten digits are a number in some country. So one without a country code must be written as phone numbers
-# are, and be in the numbering plan of a country that writes them so.
+# Nearly any ten digits are a valid number in some country. So one without a country code must have a phone number's
+# format, and be in the numbering plan of a country that uses that format.
 _NATIONAL = [
     (_form(r"(?:1[ .-]?)?(?:\([2-9]\d\d\)[ -]?\d{3}[ .-]?|[2-9]\d\d(?:[ -][2-9]\d\d-|\.[2-9]\d\d\.))\d{4}"), "US"),
     (_form(r"(?:\(?(?:00)?86\)?[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"), "CN"),
@@ -58,7 +58,7 @@ _NOBODYS = re.compile(
 
 
 def match_phone(text: str, start: int, before: str) -> int | None:
-    """The end of the number that starts here. Words after it never count, as a stream would have shown it by then."""
+    """The end of the phone number that starts here. Later words are ignored, as a stream has shown it by then."""
     if found := _international(text, start) or _national(text, start, before):
         end, number = found
         if phonenumbers.number_type(number) == PhoneNumberType.TOLL_FREE:
@@ -72,7 +72,7 @@ def match_phone(text: str, start: int, before: str) -> int | None:
 
 
 def phone_identity(value: str) -> str:
-    """The same digits with and without a country code or a trunk prefix."""
+    """The last nine digits, which are the same with and without a country code or a trunk prefix."""
     return digits_of(value)[-9:]
 
 
@@ -116,4 +116,4 @@ def _parse(number: str, region: str | None) -> PhoneNumber | None:
 
 def _follows_cue(before: str) -> bool:
     words = before.rstrip(_AFTER_CUE)
-    return words[-1:].isalpha() and bool(_CUE.search(words))  # the first test spares tables of numbers the search
+    return words[-1:].isalpha() and bool(_CUE.search(words))  # the cheap first test skips tables of numbers

@@ -1,4 +1,4 @@
-"""Find tokens that nothing names and whose prefix is unknown, by their length and randomness alone."""
+"""Find tokens that have no name beside them and no known prefix, by their length and randomness alone."""
 
 import base64
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from opensolve.text.screening.secret_values import is_placeholder, is_random, words_of
 
-# The first three are passed over whole, since they are random and public.
+# The first three alternatives (data URIs, public PEM blocks and URLs) are skipped, being random but public.
 _RUN = re.compile(
     r"base64,[A-Za-z0-9+/=\r\n]*+|-----BEGIN (?![A-Z ]{0,20}PRIVATE)[A-Z0-9 ]{1,40}-----(?:[^-]|-(?!----))*+"
     r"""|(?:://|www\.)[!#-&(*-;=?-~]*+|(?<![\w+/~-])(?P<token>[\w+/~-]{24,}+(?:\.[\w+/~-]{6,}+)*+={0,2})""",
@@ -57,7 +57,7 @@ def _is_public(name: str) -> bool:
 
 
 def _mixes_cases(token: str) -> bool:
-    """As often as chance would, which names in camel case do not."""
+    """Whether the letter case changes as often as in a random string, which it does not in a camel-case name."""
     capitals, small = sum(map(str.isupper, token)), sum(map(str.islower, token))
     return min(capitals, small) >= len(token) / 6 and len(set(token)) >= 15 and len(words_of(token)) >= len(token) / 3.6
 

@@ -1,6 +1,6 @@
-"""Find credentials by what leads up to them: a name, an option, a header or a sentence.
+"""Find credentials by the text before them: a name, an option, a header or a sentence.
 
-A value is mostly judged by what comes before it. Where what follows matters, a stream must wait for that too.
+A value is mostly judged by what precedes it. Where what follows matters, a streaming text is held back until it comes.
 """
 
 import re
@@ -71,7 +71,7 @@ _LINE_END = re.compile(r"""[ \t]{0,30}(?:[\r\n]|\Z|#)|;\w|&\w|;?["'`]|</|\\n""")
 _ARGUMENTS = r"[^\n|;&]{0,160}?"
 _USER = r"""["']?[^\s:"']{0,80}:"""
 _STRING = r"""(?:"[^"\n]{0,120}"|'[^'\n]{0,120}'|[\w.]{1,40}), ?"""
-# In each, a password comes next, and nothing else could.
+# Commands in which the next value can only be a password.
 _COMMANDS = re.compile(
     rf"m(?:ysql|ariadb)[a-z]{{0,8}} (?:{_ARGUMENTS} )?-p(?=\S)"
     rf"|(?:sshpass|mongo[a-z]{{0,8}}|login|mosquitto_[ps]ub|sqlcmd|bcp|ipmitool) (?:{_ARGUMENTS} )?-p ?"
@@ -81,7 +81,7 @@ _COMMANDS = re.compile(
     rf"""|htpasswd -[a-z]{{0,3}}b[a-z]{{0,3}} \S{{1,80}} \S{{1,40}} """
     r"""|(?:identified (?:with \w{1,40} )?by|(?:with|encrypted|login) password|convertto-securestring) (?=["'])"""
 )
-# In each, a password often comes next.
+# Calls and phrases in which the next value is often a password.
 _LIKELY = re.compile(
     rf"""(?:login|auth|authenticate|credentials?|signin|auth ?= ?|auth: ?)[(\[]{_STRING}(?=["'])"""
     rf"""|(?:connect|connection|mysqli|pdo)\((?:{_STRING}){{2}}(?=["'])|wifi\.begin\({_STRING}(?=["'])"""
@@ -102,7 +102,7 @@ _NOT_YET_CALLED = re.compile(r"(?: (?:[ia]s?(?: (?:[\w-]{0,15} ?){0,4})?)?|是.{
 
 
 class Candidate(NamedTuple):
-    """A place where a credential could stand. It has a kind if one does. More text may change an unfinished one."""
+    """A place where a credential could be. `kind` is set if one is, and `unfinished` if more text could matter."""
 
     start: int
     end: int
@@ -119,7 +119,7 @@ class _Value(NamedTuple):
 
 
 def candidates(text: str) -> Iterator[Candidate]:
-    lower = text.replace("İ", "i").lower()  # the one capital whose small form is longer
+    lower = text.replace("İ", "i").lower()  # the only capital whose lower case is longer
     yield from _after_names(text, lower)
     yield from _in_commands_and_calls(text, lower)
     yield from _piped_to_commands(text)
@@ -134,7 +134,7 @@ def candidates(text: str) -> Iterator[Candidate]:
 
 
 def password_not_yet_named(partial: str) -> int:
-    """Where a word starts that "is my password" may be about to follow, or else the text's length."""
+    """The start of a word that "is my password" may be about to follow, or else the text's length."""
     for end in range(max(len(partial) - 60, 0), len(partial) + 1):
         if _NOT_YET_CALLED.match(partial, end) and (word := _password_before(partial, end)):
             return word[0]
@@ -202,7 +202,7 @@ def _after_name(text: str, start: int, end: int, meaning: Meaning) -> Iterator[C
 
 
 def _in_sentence(text: str, start: int, end: int, meaning: Meaning) -> Iterator[Candidate]:
-    """The word after the name, as in an option, and those that the same clause says it is."""
+    """Check the word after the name, as in an option, and any value that the clause gives, as in "it is X"."""
     name = text[start:end]
     kind, stands_out = _EXPECTED[meaning]
     value = _value_at(text, end + len(_matched(_NEXT_WORD, text, end)))
@@ -238,7 +238,7 @@ def _takes_any_literal(name: str, link: str, value: _Value, meaning: Meaning) ->
 
 
 def _is_own_word(text: str, start: int, value: _Value) -> bool:
-    """As in "my password is sunflower", but not "my password is incorrect"."""
+    """Whether a plain word is the password, as in "my password is sunflower" but not "my password is incorrect"."""
     if value.text.isdigit():
         return True
     owned = _OWNED.search(text[max(start - 40, 0) : start])
@@ -321,7 +321,7 @@ def _value_at(text: str, start: int, bare_form: re.Pattern[str] = _BARE) -> _Val
 
 
 def _trimmed(bare: str) -> str:
-    """Less the punctuation of the sentence or the code around it."""
+    """Strip the trailing punctuation that belongs to the sentence or the code around a value."""
     return bare.removesuffix("**").rstrip(".,;:?\\" if re.search(r"[(\[{]", bare) else ".,;:?\\)]}")
 
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from opensolve.text.screening.secret_values import words_of
 
-# What a name says of its value. A "key" is a credential for sure; a "maybe" is one if it is long and random.
+# What a name says of its value. A "key" is certainly a credential; a "maybe" is one if it is long and random.
 Meaning = Literal["password", "key", "maybe"]
 
 _FOREIGN_PASSWORD = (
@@ -64,7 +64,7 @@ class Name(NamedTuple):
 
 
 def next_name(text: str, lower: str, place: int) -> Name | None:
-    """The first name of a credential from here on. `lower` is the text in small letters."""
+    """The first name of a credential at or after `place`. `lower` is the text in lower case."""
     while stem := _STEM.search(lower, place):
         start = stem.start() - _length(_NAME_BACKWARDS, text[max(stem.start() - 40, 0) : stem.start()][::-1], 0)
         if meaning := _FOREIGN.get(stem[0]):

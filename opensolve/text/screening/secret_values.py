@@ -7,7 +7,7 @@ _PIECE = re.compile(r"[A-Z]?[a-zß-ɏ]+|[A-Z]+(?![a-z])|[0-9]+|[^\W\d_]+")
 _UNPRONOUNCEABLE = re.compile(r"^[^aeiouy]*$|[^aeiouy]{5}|q[^ul]|[jvxz][^aeiouycpt]|[^aeiouybdn][jz]|^[a-f]{4,}$")
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
-# Variables of shells and templates, gaps in brackets, YAML's tags, and values that were already struck out.
+# Shell and template variables, bracketed blanks, YAML tags, and values that are already redacted.
 _TEMPLATE = re.compile(
     r"\$\{[\w{]|\$\([a-zA-Z<]|^\{\{|\{\{[ .\w]+\}\}|#\{\w|^\$[\w:]*[A-Za-z]\d?$"
     r"|^\$[A-Z_0-9]+$|^\$\d$|^%[\w()]+[%s]$|^%s\W*$|^<.*>$|^<%"
@@ -68,10 +68,10 @@ def is_placeholder(value: str) -> bool:
     if is_instruction and _share_of_words(value) > 0.5:
         return True
     if re.search(r"[!@#$%^&*?]", value) and any(map(str.isdigit, value)):
-        return False  # made to meet a site's rules
+        return False  # digits and symbols suggest a real password, made to meet a site's rules
     word = re.fullmatch(r"([a-z]{4,})\d{2,}", value)
     if _WORD_AND_NUMBER.fullmatch(value) or (word and not (word[1] in _BEFORE_DIGITS or _counts(word[1]))):
-        return False  # weak, but in use
+        return False  # weak, but probably real
     rest = [word for word in words if not (_ONLY_STAND_INS.fullmatch(word) or (len(word) > 2 and _counts(word)))]
     return _counts("".join(filter(str.isdigit, rest))) and _counts("".join(filter(str.isalpha, rest)))
 
@@ -99,7 +99,7 @@ def is_random(value: str) -> bool:
 
 
 def looks_like_password(value: str) -> bool:
-    """Unlike a word, it has digits or symbols among its letters, or letters in no order."""
+    """Whether a value has digits or symbols among its letters, or random letters, unlike an ordinary word."""
     if len(value) < 6 or _TERM.fullmatch(value) or re.search(r"\s|^[\w.+-]+@[\w-]+\.[a-z.]+$", value):
         return False
     if not any(map(str.isalpha, value)):
@@ -116,7 +116,7 @@ def _counts(piece: str) -> bool:
 
 
 def _is_words_and_numbers(value: str) -> bool:
-    """Such as a model's name or a dated file's, in which the numbers outweigh the words."""
+    """Whether it is like a model's name or a dated file name, whose many digits would make it seem random."""
     parts = re.split(r"[-_.:/ ]", value)
     return (
         len(parts) > 2

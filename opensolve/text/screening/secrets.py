@@ -30,7 +30,7 @@ _KEYS = {
 }
 _WORD_START = r"(?:(?<![\w-])|(?<=\\[nt])|(?<=%20))"  # also after an escape, as in a pasted log
 _IS = r"""(?:[\s"'`*\\:=>,(\]：是为]|is\b){1,20}"""
-# These have no prefix of their own. Only what comes before a value may decide, or a stream would show it first.
+# These keys have no prefix. Only the text before one may identify it, or a stream would already have shown it.
 _NAMED = {
     "an AWS secret key": (
         rf"(?:(?i:secret[ _.-]?(?:access[ _.-]?)?key|aws[ _.-]?secret)|AKIA[A-Z2-7]{{16}}){_IS}"
@@ -97,7 +97,7 @@ def secret_spans(text: str) -> list[Span]:
 
 
 def unfinished_secret_start(partial: str) -> int:
-    """Where a secret starts that may not be over yet, or a value that may yet prove one. Else the text's length."""
+    """The start of a value that may be an unfinished secret, or else the text's length."""
     starts = [key.start() for key in _PRIVATE_KEY.finditer(partial) if not key["end"]]
     near_end = max(len(partial) - 400, 0)
     if key := _STARTED_KEY.search(partial, near_end):
@@ -109,7 +109,7 @@ def unfinished_secret_start(partial: str) -> int:
 
 
 def _secrets(text: str) -> Iterator[tuple[str, Span]]:
-    """Those that can be named most exactly come first."""
+    """Yield each secret's kind and span, the most specific kinds first."""
     for key in _PRIVATE_KEY.finditer(text):
         yield "a private key", key.span()
     for finder in (_known_formats, _in_urls, _by_context):

@@ -11,7 +11,7 @@ from opensolve.text.screening.masking import apply_edits_so_far, pattern_edits
 from opensolve.text.screening.personal import PLACEHOLDER, Placeholders, narrow
 from opensolve.text.screening.secrets import SECRET, secret_spans
 
-# Also as they stand in a URL, a regular expression or a table.
+# Also matches an email address that is escaped for a URL, a regular expression or a table.
 _ADDRESS = re.compile(rf"[{LETTERS}][{LETTERS}_.%+'\\-]{{0,63}}(?:@|%40)[A-Za-z0-9.\\-]{{0,254}}[A-Za-z]")
 _ADDRESS_BACKWARDS = re.compile(rf"[{LETTERS}_.%+'@\\-]*")
 _WORD_START = re.compile(rf"(?<![{LETTERS}])[{LETTERS}]")
@@ -23,10 +23,10 @@ _ANY_PLACEHOLDER = re.compile(f"{PLACEHOLDER.pattern}|{re.escape(SECRET)}")
 
 
 class SharedMask:
-    """A value has one placeholder in all the texts.
+    """Masks several texts, giving a value the same placeholder in all of them.
 
-    Once it has been recognised in one, it is masked in the others too, even where nothing around it says what it is.
-    `personal` adds values that no pattern finds, such as the names and addresses that a model has read in the texts.
+    A value that is recognised in one text is masked in the others too, even where no context there identifies it.
+    `personal` adds values that no pattern finds, such as the names and addresses that a model has found in the texts.
     """
 
     def __init__(self, texts: Sequence[str], personal: Iterable[str] = ()) -> None:
@@ -53,7 +53,7 @@ class SharedMask:
 
     def so_far(self, partial: str) -> str:
         """Mask a text that is still streaming, less any tail that could yet turn into something to be masked."""
-        placeholders = deepcopy(self._placeholders)  # half of a value must not use up a number
+        placeholders = deepcopy(self._placeholders)  # a partial value must not use up a placeholder's number
         starts = [self._secrets.unfinished_start(partial), self._words.unfinished_start(partial)]
         for values, backwards in ((self._addresses, _ADDRESS_BACKWARDS), (self._numbers, _DIGITS_BACKWARDS)):
             if values and (tail := backwards.match(narrow(partial)[::-1])):
@@ -85,5 +85,5 @@ class SharedMask:
             for length in lengths:
                 for first in range(len(digits) - length + 1):
                     if name := self._numbers.get(digits[first : first + length]):
-                        # A phone number is known by its last digits, and a code may stand before them.
+                        # A phone number is matched by its last digits, so also mask a country code before them.
                         yield places[first if first > _CODE else 0], places[first + length - 1] + 1, name

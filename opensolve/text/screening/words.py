@@ -21,7 +21,7 @@ _IDLE_SPACE = re.compile(f" (?:(?<=[{_UNSPACED}] )|(?=[{_UNSPACED}]))")
 
 @dataclass(slots=True)
 class _Node:
-    """A tree of tokens. A word of a spaced script is one token, so only whole words match."""
+    """A trie of tokens. In a script with spaces a word is one token, so only whole words match."""
 
     entry: str | None = None
     after: dict[str, "_Node"] = field(default_factory=dict)
