@@ -1,4 +1,4 @@
-"""Tag a question by its words, in English and Chinese. It costs no call and sends the text nowhere."""
+"""Categorise a question by its keywords, in English and Chinese. No model is called, and the text is sent nowhere."""
 
 import math
 import re
@@ -18,7 +18,7 @@ class Category(TextChoices):
     GENERAL = "general", pgettext_lazy("category", "General")
 
 
-# For each category: words that settle it, then words that only hint. A * stands for any ending.
+# For each category: strong keywords, then weak ones. A * stands for any ending.
 _WORDS = {
     Category.CODING: (
         "python javascript typescript java c++ c# golang kotlin php sql postgres* mysql sqlite html css regex* bash "
@@ -89,7 +89,7 @@ _SHAPES = {
 }
 _SETTLES, _HINTS = 2, 1
 _SHORT = 100  # bytes, which count Chinese more fairly than characters do
-_ENDS = 1500  # characters; a request stands before or after what was pasted with it
+_ENDS = 1500  # characters read from each end, since a request comes before or after any pasted text
 
 
 def _pattern(words: str) -> re.Pattern[str]:
@@ -104,7 +104,7 @@ _PATTERNS = {category: (_pattern(settling), _pattern(hinting)) for category, (se
 
 
 def categorise(question: str) -> Category:
-    """The category with the most evidence. One hint is enough only in a short question, where it is no accident."""
+    """The category with the most evidence. A single weak keyword is enough only in a short question."""
     text = (question if len(question) <= 2 * _ENDS else f"{question[:_ENDS]}\n{question[-_ENDS:]}").lower()
 
     def evidence(category: Category) -> tuple[int, float]:
@@ -112,7 +112,7 @@ def categorise(question: str) -> Category:
         points = _SETTLES * len(set(settling.findall(text))) + _HINTS * len(set(hinting.findall(text)))
         if category in _SHAPES and _SHAPES[category].search(text):
             points += _SETTLES
-        # Between equals the earlier word wins, as the task usually comes before its subject.
+        # In a tie the earlier keyword wins, as the task usually comes before its subject.
         first = settling.search(text)
         return points, -first.start() if first else -math.inf
 

@@ -159,7 +159,7 @@ def home() -> Path:
 
 
 def secret(name: str, home: Path) -> str:
-    """From OPENSOLVE_NAME, or else from a file in the data folder that is made on first use."""
+    """Read a key from OPENSOLVE_<NAME>, or else from a file in the data folder that is generated on first use."""
     if given := text(f"OPENSOLVE_{name.upper()}"):
         return given
     file = home / name

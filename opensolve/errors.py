@@ -41,6 +41,6 @@ class NotReady(Refusal):
 
 
 class NotYet(TooMany):
-    """Work that the request needs is under way."""
+    """The request depends on work that is still in progress."""
 
     status = 503

@@ -1,4 +1,4 @@
-"""The two forms of a line, which OPENSOLVE_LOG_FORMAT chooses between."""
+"""The JSON and text log formatters. OPENSOLVE_LOG_FORMAT chooses between them."""
 
 import json
 import logging
@@ -10,7 +10,7 @@ from opensolve.text.untrusted import printable
 
 
 class Json(logging.Formatter):
-    """One object to a line, traceback and all."""
+    """Formats each record, with any traceback, as a JSON object on one line."""
 
     def format(self, record: logging.LogRecord) -> str:
         line = {

@@ -1,4 +1,4 @@
-"""Take the keys out of a line: those that this process holds, and whatever has the shape of one."""
+"""Redact secrets from a log line: the keys that this process holds, and anything that looks like a key."""
 
 import os
 import re
@@ -12,11 +12,11 @@ from opensolve.text.screening.edits import replace
 from opensolve.text.screening.secrets import secret_spans
 
 MARK = "[redacted]"
-SHORTEST = 8  # a stand-in such as "none" or "ollama" is also an ordinary word
+SHORTEST = 8  # shorter keys are not redacted: a placeholder such as "none" or "ollama" is also an ordinary word
 
 _SECRET_NAME = re.compile(r"(?:KEY|SECRET|TOKEN|PASSWORD)$")
 _URL_PASSWORD = re.compile(r"(://[^\s:/@]*:)([^\s/]+)(?=@)")
-# In each, the first group leads up to the secret.
+# In each pattern, the first group is the text before the secret.
 _SHAPES = [
     _URL_PASSWORD,
     re.compile(r"([?&][\w.-]{1,40}=)[^\s&'\"]+"),

@@ -1,4 +1,4 @@
-"""What `serve` and `worker` log beyond the other commands."""
+"""The extra logging setup for `serve` and `worker`."""
 
 import logging
 import sys
@@ -11,7 +11,7 @@ logger = logging.getLogger(__name__)
 
 
 def start() -> None:
-    """Python would print warnings and uncaught errors by itself, past the redaction."""
+    """Log warnings and uncaught errors, which Python would otherwise print without redaction."""
     logging.captureWarnings(True)
     sys.excepthook = _log_crash
     threading.excepthook = lambda crash: _log_crash(crash.exc_type, crash.exc_value, crash.exc_traceback)

@@ -15,7 +15,7 @@ def seal(secret: str) -> str:
 
 
 def unseal(sealed: str) -> str:
-    """Empty if none of the keys opens it."""
+    """Decrypt a secret. Return an empty string if none of the keys can decrypt it."""
     try:
         return _cipher().decrypt(sealed).decode()
     except InvalidToken:

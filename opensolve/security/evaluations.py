@@ -1,4 +1,4 @@
-"""What the site and those who check its evaluations must agree on."""
+"""The format of a signed evaluation, shared by the site and the commands that verify one."""
 
 import json
 from collections import Counter
@@ -8,11 +8,11 @@ from opensolve.errors import Refusal
 from opensolve.security import signatures
 
 FORMAT = "opensolve-evaluation-1"
-EXIT_STATUS = {"proceed": 0, "block": 3, "arbitrate": 4, "unavailable": 5}  # 1 is an error, and 2 a misuse
+EXIT_STATUS = {"proceed": 0, "block": 3, "arbitrate": 4, "unavailable": 5}  # 1 is an error, 2 a usage error
 
 
 def payload_hash(payload: dict[str, Any]) -> str:
-    """Of all that the reviewers are shown, as it was sent."""
+    """Hash the parts of the payload that the reviewers are shown, as the caller sent them."""
     return signatures.sha256({name: payload[name] for name in ("task", "method", "context") if name in payload})
 
 
@@ -22,7 +22,7 @@ def finding_line(finding: dict[str, Any]) -> str:
 
 
 def parse_json(content: bytes, name: str) -> dict[str, Any]:
-    """A payload or a reply, in which nothing may be read in two ways."""
+    """Parse a payload or a reply strictly, refusing anything that JSON parsers could read differently."""
     try:
         value = json.loads(content, object_pairs_hook=_once_each, parse_constant=_no_constant)
     except ValueError as error:
@@ -35,7 +35,7 @@ def parse_json(content: bytes, name: str) -> dict[str, Any]:
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Readers differ on which of two values counts, so one of them could go unreviewed, or unsigned."""
+    """Refuse duplicate keys. Parsers differ on which value wins, so one could go unreviewed or unsigned."""
     if len(value := dict(pairs)) < len(pairs):
         raise ValueError(f"{Counter(name for name, _ in pairs).most_common(1)[0][0][:40]!r} is given twice")
     return value

@@ -1,4 +1,4 @@
-"""The one guard for addresses that users give. It connects only to the addresses that it has checked."""
+"""The SSRF guard for URLs that users supply. It connects only to addresses that it has checked."""
 
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -18,7 +18,7 @@ Blocked = ssrfguard.SSRFGuardError
 
 
 def check_url(url: str) -> None:
-    """Tell a user at once. It looks the name up, so call it outside any transaction. `client` checks again."""
+    """Validate a URL on entry; `client` checks again. This queries DNS, so call it outside any transaction."""
     policy = _policy(settings.ALLOWED_NETWORKS, settings.ALLOWED_REDIRECTS)
     if url.partition("://")[0].lower() not in policy.allowed_schemes or len(url) > MAX_URL:
         raise Refusal(_("Give an https:// address of at most %(limit)s characters.") % {"limit": MAX_URL})
@@ -26,12 +26,12 @@ def check_url(url: str) -> None:
         httpx.URL(url)
         ssrfguard.resolve(policy.check_url(url), policy=policy)
     except (Blocked, httpx.InvalidURL, OSError, UnicodeError):
-        # One message for all, so that it says nothing of which names exist inside the operator's network.
+        # One message for every cause, so that it does not reveal which names exist in the operator's network.
         raise Refusal(_("The address must lead to a public host, and hold no user name or password.")) from None
 
 
 def client() -> httpx.AsyncClient:
-    """Its requests raise `Blocked`. Use it on the loop of `opensolve.event_loop`."""
+    """A client that raises `Blocked` for a forbidden address. Use it on the loop of `opensolve.event_loop`."""
     return _client(settings.ALLOWED_NETWORKS, settings.ALLOWED_REDIRECTS)
 
 
@@ -50,8 +50,8 @@ def _policy(networks: tuple[IPv4Network | IPv6Network, ...], redirects: int) -> 
 def _client(networks: tuple[IPv4Network | IPv6Network, ...], redirects: int) -> httpx.AsyncClient:
     return AsyncClient(
         policy=_policy(networks, redirects),
-        follow_redirects=True,  # as far as the policy lets it
-        trust_env=False,  # a proxy would look the name up for itself
+        follow_redirects=True,  # up to the policy's limit
+        trust_env=False,  # a proxy would resolve the name itself, bypassing the check
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # every user's requests share this client
         timeout=httpx.Timeout(None, connect=10),
         limits=httpx.Limits(max_connections=1000, max_keepalive_connections=20),

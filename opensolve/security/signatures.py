@@ -13,7 +13,7 @@ from opensolve.errors import Refusal
 
 
 def canonical(value: Any) -> bytes:
-    """Sorted keys, no spaces, and ASCII with \\u escapes."""
+    """Serialise JSON for signing: sorted keys, no spaces, and ASCII with \\u escapes."""
     return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
 
 
@@ -26,7 +26,7 @@ def public_key(secret: str) -> str:
 
 
 def signed(document: dict[str, Any], secret: str) -> dict[str, Any]:
-    """The document must say what kind it is, in `format`, so that one kind cannot pass for another."""
+    """Add a signature. The document must name its kind in `format`, so that one kind cannot pass for another."""
     return {**document, "signature": base64.b64encode(_private_key(secret).sign(canonical(document))).decode()}
 
 

@@ -1,6 +1,6 @@
-"""Faults in the three keys of a production site: one that can be guessed, or processes that hold different ones.
+"""Check a production site's three keys: none may be easy to guess, and every process must have the same ones.
 
-Each server keeps its keys' fingerprints in Redis while it runs. Nothing outlasts it, so keys can still be changed.
+Each server keeps its keys' fingerprints in Redis only while it runs, so keys can be changed once all have stopped.
 """
 
 import json
@@ -22,18 +22,18 @@ from opensolve.errors import Refusal
 
 logger = logging.getLogger(__name__)
 
-SHORTEST, FEWEST_KINDS = 20, 5  # characters, and different ones
+SHORTEST, FEWEST_KINDS = 20, 5  # the minimum length, and the minimum number of distinct characters
 REMEMBERED_SECONDS = 15
 _PLACEHOLDER = re.compile(r"(?:change|replace)[ _-]?(?:me|this)|placeholder|insecure|your[ _-]?secret", re.IGNORECASE)
 
 
 class Difference(NamedTuple):
     message: str
-    generated: bool  # on both sides, as when machines are given only the two URLs
+    generated: bool  # both processes generated the key, as when machines are given only DATABASE_URL and REDIS_URL
 
 
 def weaknesses() -> list[str]:
-    """Of several encryption keys only the first counts, since the others are on their way out."""
+    """Describe each weak key. Only the first encryption key is checked, since the others are being rotated out."""
     return [
         f"{name} is a placeholder, or easy to guess. Set it to the output of `openssl rand -hex 32`"
         + (", then a comma and the old key." if name == "OPENSOLVE_ENCRYPTION_KEY" else ".")
@@ -43,7 +43,7 @@ def weaknesses() -> list[str]:
 
 
 def differences() -> list[Difference]:
-    """From the servers that are running. Two agree if each can read what the other writes with its first key."""
+    """Compare keys with the running servers. Two agree if each holds the other's first key."""
     ours = _fingerprints()
     return [
         Difference(
@@ -59,7 +59,7 @@ def differences() -> list[Difference]:
 
 @contextmanager
 def guarded() -> Iterator[None]:
-    """Refuse to serve with improper keys, and let the servers that start later compare theirs."""
+    """Refuse to serve with weak or mismatched keys, and publish fingerprints for later servers to compare."""
     if settings.EMBEDDED:
         yield
         return
@@ -90,7 +90,7 @@ def _show(entry: str, stopping: threading.Event) -> None:
 
 
 def _running() -> dict[str, Any]:
-    """Empty while Redis is down, which servers must be able to start through."""
+    """The running servers' fingerprints. Empty while Redis is down, since a server must still be able to start."""
     with suppress(redis.RedisError), _redis() as client:
         entries = {entry.decode(): client.get(entry) for entry in client.scan_iter(f"{_prefix()}*", count=1000)}
         return {entry.removeprefix(_prefix()): json.loads(held) for entry, held in entries.items() if held}

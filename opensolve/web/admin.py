@@ -1,4 +1,4 @@
-"""Bases for the admin's pages."""
+"""Base classes for the admin's pages."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +26,7 @@ class _AtLeast(int):
 
 
 class Admin(_Themed):
-    """A list counts its rows only some pages ahead, and then says "1100+", so a large table is no slower."""
+    """Counts a list's rows only a few pages ahead and then shows "1100+", so that a large table is no slower."""
 
     show_full_result_count = False
 
@@ -34,14 +34,14 @@ class Admin(_Themed):
         self, request: HttpRequest, queryset: QuerySet[Any], per_page: int, *args: Any, **options: Any
     ) -> Any:
         paginator = super().get_paginator(request, queryset, per_page, *args, **options)
-        page = request.GET.get("p") or request.GET.get("page", "")  # a list's, or an autocomplete's
+        page = request.GET.get("p") or request.GET.get("page", "")  # lists use "p", and autocomplete uses "page"
         most = ((int(page[:9]) if page.isdecimal() else 1) + PAGES_AHEAD) * per_page
         count = queryset.order_by().values("pk")[: most + 1].count()
         paginator.count = _AtLeast(most) if count > most else count
         return paginator
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        """Django puts the ticked ids into a query unchecked."""
+        """Validate the selected ids, which Django would put into a query unchecked."""
         try:
             for id in request.POST.getlist(ACTION_CHECKBOX_NAME):
                 self.opts.pk.to_python(id)
@@ -63,14 +63,14 @@ class RecordAdmin(Admin):
         return False
 
     def has_act_permission(self, request: HttpRequest) -> bool:
-        """For actions, which change rows only in the ways that they offer."""
+        """The permission for admin actions, which can change rows although the change form cannot."""
         return super().has_change_permission(request)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.deletable and super().has_delete_permission(request, obj)
 
     def viewable(self, request: HttpRequest, object_id: str) -> Any:
-        """The row, for a page that takes the place of the change form and so misses its checks."""
+        """Fetch a row with a permission check, for a page that replaces the change form and so skips its checks."""
         if not self.has_view_permission(request):
             raise PermissionDenied
         found = self.get_object(request, object_id)

@@ -1,4 +1,4 @@
-"""Send a file while it is being written."""
+"""Stream a file download."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import Any
@@ -20,7 +20,7 @@ class _AnyAccept(DefaultContentNegotiation):
             return renderers[0], renderers[0].media_type
 
 
-# For an API view that sends a file. It renders nothing, so a request for the file's own type would be refused.
+# Decorates an API view that sends a file. DRF has no renderer for the file's type, and would refuse it in `Accept`.
 any_accept = content_negotiation_class(_AnyAccept)
 
 
@@ -28,7 +28,7 @@ def download(
     request: HttpRequest, parts: Iterable[str | bytes], *, name: str, content_type: str
 ) -> StreamingHttpResponse:
     pieces = _in_pieces(parts)
-    under_asgi = hasattr(request, "scope")  # which DRF's request, though of another class, passes on
+    under_asgi = hasattr(request, "scope")  # not isinstance, because DRF's request only proxies the ASGI one
     return StreamingHttpResponse(
         _one_at_a_time(pieces) if under_asgi else pieces,
         content_type=content_type,
@@ -39,7 +39,7 @@ def download(
 def _in_pieces(parts: Iterable[str | bytes]) -> Iterator[bytes]:
     piece = bytearray()
     for part in parts:
-        # Half a surrogate pair becomes JSON's own escape for it.
+        # A lone surrogate is written as its JSON escape.
         piece += part.encode(errors="backslashreplace") if isinstance(part, str) else part
         if len(piece) >= PIECE_BYTES:
             yield bytes(piece)
@@ -48,6 +48,6 @@ def _in_pieces(parts: Iterable[str | bytes]) -> Iterator[bytes]:
 
 
 async def _one_at_a_time(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
-    """Under ASGI, Django reads an ordinary iterator to its end before it sends a byte."""
+    """Make the iterator asynchronous. Under ASGI, Django reads a synchronous one to its end before it sends a byte."""
     while piece := await sync_to_async(lambda: next(pieces, b""))():
         yield piece

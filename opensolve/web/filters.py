@@ -40,7 +40,7 @@ def ago(moment: datetime) -> str:
 
 @register.filter
 def percent(share: float) -> str:
-    """Never rounds to certainty."""
+    """Format a probability, without ever rounding it to 0% or 100%."""
     return "<1%" if share < 0.005 else ">99%" if share > 0.995 else f"{share:.0%}"
 
 

@@ -1,7 +1,7 @@
-"""Hold a long poll open outside Django, where a request would keep a thread for as long as it lasted.
+"""Hold long polls open outside Django, where each request would occupy a thread for as long as it lasted.
 
-The view answers at once. If its answer is "not yet", it adds the headers of `ask_to_wait`, and the request waits here.
-One query looks on behalf of all who wait in a room, and a request whose turn has come is put to the view again.
+The view responds at once. If it has nothing yet, it adds the headers from `ask_to_wait`, and the request waits here.
+One periodic query checks all the waiting requests of a route, and those that are ready are sent to the view again.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ LONGEST_WAIT = 50  # many proxies give up after a minute
 _HEADER = "X-Wait"
 
 logger = logging.getLogger(__name__)
-closing = False  # set when the server stops, which the polls would otherwise hold up
+closing = False  # set when the server stops, so that open polls do not delay it
 
 
 def ask_to_wait(subject: int, seconds: int) -> dict[str, str]:
@@ -30,7 +30,7 @@ def ask_to_wait(subject: int, seconds: int) -> dict[str, str]:
 
 
 class Room:
-    """`ready` picks from the subjects waited for. `on_leaving` is told of one whose last poll was closed early."""
+    """A route's waiting polls. `ready` filters their subjects; `on_leaving` gets one whose last poll disconnects."""
 
     def __init__(
         self, path: str, ready: Callable[[list[int]], list[int]], on_leaving: Callable[[int], None] | None = None
@@ -40,7 +40,7 @@ class Room:
         self.watcher: asyncio.Task[None] | None = None
 
     async def wait(self, subject: int, seconds: float, left: asyncio.Future[Any]) -> bool:
-        """Whether its turn has come."""
+        """Wait until the subject is ready, time runs out or the client disconnects. Return whether it is ready."""
         called: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         self.waiting[subject].add(called)
         if self.watcher is None or self.watcher.done():

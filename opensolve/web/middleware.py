@@ -26,7 +26,7 @@ class ContentSecurityPolicy(MiddlewareMixin):
 
 
 class Language(LocaleMiddleware):
-    """The admin's own pages have no translation, so the parts that Django supplies stay in English too."""
+    """Keeps the admin in English: our admin pages are not translated, so Django's parts should not be either."""
 
     def process_request(self, request: HttpRequest) -> None:
         super().process_request(request)
@@ -52,9 +52,9 @@ def _policy(path: str) -> str:
 
 
 def _provider_sources() -> str:
-    """Browsers hold each redirect after a form to form-action, and a provider may pass people on to any other host.
+    """The form-action sources for sign-in. Browsers check each redirect too, and a provider may redirect anywhere.
 
-    The pages under /accounts/ show no questions or answers.
+    The looser policy is safe because the pages under /accounts/ show no questions or answers.
     """
     providers = settings.SOCIALACCOUNT_PROVIDERS
     addresses = [providers.get("github", {}).get("GITHUB_URL", "")]

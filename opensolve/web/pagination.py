@@ -7,7 +7,7 @@ Row = TypeVar("Row", bound=Model)
 
 
 def newest_first(request: HttpRequest, rows: QuerySet[Row]) -> QuerySet[Row]:
-    """From `?before=ID` on. Pages are cut by id, so a deep one costs no more than the first."""
+    """The rows before `?before=ID`, newest first. Paging by id makes a deep page as cheap as the first."""
     before = request.GET.get("before", "")
     return (rows.filter(pk__lt=int(before[:18])) if before.isascii() and before.isdigit() else rows).order_by("-pk")
 

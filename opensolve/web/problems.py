@@ -83,7 +83,7 @@ def handle_api_error(error: Exception, context: dict[str, Any]) -> HttpResponse 
 
 
 def _fault(messages: Any) -> str:
-    """A list's are given by item. A message may quote a value of any length."""
+    """A field's error as text. A list's errors are keyed by item. Long messages, which quote a value, are cut."""
     if isinstance(messages, dict):
         return _fault(next(iter(messages.values())))
     fault = " ".join(map(str, messages))

@@ -11,7 +11,7 @@ from opensolve.web.problems import problem
 
 MAX_ADDRESS = 32 * 1024
 
-# Django would read the query string with any of Python's codecs. These fail, or give half a surrogate pair.
+# Django would decode the query string with any of Python's codecs. These ones fail, or produce lone surrogates.
 _NOT_CHARSETS = {"base64", "bz2", "hex", "quopri", "rot-13", "uu", "zlib"}
 _NOT_CHARSETS |= {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"}
 
@@ -54,13 +54,13 @@ async def send_problem(send: Send, status: int, detail: str, *, retry_after: int
 
 
 def fault_in_headers(scope: dict[str, Any]) -> tuple[int, str] | None:
-    """A status, and the reason for it."""
+    """Return the status and message with which to refuse the request, or None if it is acceptable."""
     path, query = scope["path"], scope.get("query_string", b"")
     if len(path) + len(query) > MAX_ADDRESS:
         return 414, f"The address is longer than {MAX_ADDRESS:,} characters."
     if "\x00" in path:
         return 404, "No address holds a NUL character."
-    if path.startswith("/admin/") and b"%00" in query:  # its filters go to the database as they are
+    if path.startswith("/admin/") and b"%00" in query:  # the admin passes its filters to the database unchecked
         return 400, "The address holds a NUL character."
     kinds = b",".join(value for name, value in scope["headers"] if name == b"content-type")
     if not _is_readable(kinds.decode("latin-1")):

@@ -14,7 +14,7 @@ class Serializer(serializers.Serializer[Any]):
 
 
 class Text(serializers.CharField):
-    """Any string, as it was sent. The function that takes it has the rules, so that they are the same everywhere."""
+    """Any string, unchanged. The domain function validates it, so that every caller gets the same rules."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_blank=True, trim_whitespace=False, **options)
@@ -34,7 +34,7 @@ def validated(kind: type[Serializer], data: Any) -> dict[str, Any]:
 
 
 def strictly_validated(kind: type[Serializer], request: Request) -> dict[str, Any]:
-    """For a request in which an ignored field could publish or send what its caller meant to keep back."""
+    """Also refuse unknown fields, where ignoring one could publish or send what the caller meant to withhold."""
     known = kind().fields
     if isinstance(request.data, dict):
         _check_entries([request.data])
@@ -50,6 +50,6 @@ def _named(names: list[str]) -> str:
 
 
 def _check_entries(values: list[Any]) -> None:
-    """Before each entry is looked at in turn, which for a full request would take seconds."""
+    """Limit the number of entries first, because validating each one in a huge request would take seconds."""
     if any(isinstance(value, dict | list) and len(value) > MAX_ENTRIES for value in values):
         raise TooLarge(f"A request has at most {MAX_ENTRIES:,} fields, and a list in it as many items.")

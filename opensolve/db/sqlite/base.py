@@ -1,7 +1,7 @@
-"""Django's SQLite backend, for a process with many threads.
+"""Django's SQLite backend, adapted for a process with many threads.
 
-Writers wait in a queue. Left to SQLite, they sleep and try again, so the lock often stands free while some starve.
-And a closed connection can be kept for the next thread, since opening one costs as much as several queries.
+Writers queue on a lock. SQLite alone makes them sleep and retry, so its lock is often free while some starve. Closed
+connections can be pooled for the next thread, since opening one costs as much as several queries.
 """
 
 import sqlite3
@@ -19,13 +19,13 @@ MOST_IDLE = 16
 
 
 class Writers:
-    """The queue for one file."""
+    """The write lock for one database file."""
 
     def __init__(self) -> None:
         self._lock, self._turns = threading.Lock(), 0
 
     def wait(self, seconds: float) -> None:
-        """For as long as the queue moves: only a writer that keeps its turn for `seconds` makes the others fail."""
+        """Acquire the lock. The wait times out only if a single writer holds the lock for all of `seconds`."""
         seen = self._turns
         while not self._lock.acquire(timeout=seconds):
             if seen == self._turns:
@@ -53,7 +53,7 @@ def keeping_connections() -> Iterator[None]:
 
 
 def close_idle() -> None:
-    """When the last connection closes, SQLite empties its write-ahead log, where erased text would otherwise stay."""
+    """Close the pool. SQLite empties its write-ahead log, which may hold erased text, when all connections close."""
     for connections in list(_idle.values()):
         with suppress(IndexError):
             while True:
@@ -107,7 +107,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.connection.rollback()
         finally:
             self._pass_turn(regardless=True)
-        while self._cursors:  # one that is half read would keep the next thread in the past
+        while self._cursors:  # a half-read cursor would keep the next thread on an old snapshot
             self._cursors.pop().close()
         if _keeping.is_set() and len(_idle[self._file]) < MOST_IDLE and not self.in_atomic_block:
             _idle[self._file].append(self.connection)
