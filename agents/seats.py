@@ -12,7 +12,7 @@ from agents.models import Agent, Assignment, Model, Role
 
 
 def available_agents() -> list[Agent]:
-    """The operator's, healthy or not."""
+    """The operator's approved agents, whether healthy or not."""
     approved = Agent.objects.filter(state=Agent.State.APPROVED, model__in=Model.with_role(Role.ANSWER))
     return list(approved.select_related("model"))
 
@@ -23,7 +23,7 @@ def fallback_agent(model: Model) -> Agent | None:
 
 
 def in_health(agents: list[Agent]) -> list[Agent]:
-    """One that is unhealthy is skipped, and its fallback takes its place."""
+    """Replace each unhealthy agent with its fallback, or drop it if there is none."""
     standing = (agent if agent.healthy else fallback_agent(agent.model) for agent in agents)
     return list(dict.fromkeys(filter(None, standing)))
 
@@ -34,7 +34,7 @@ def competing() -> QuerySet[Agent]:
 
 
 def ready_for(category: str) -> list[Agent]:
-    """Those of them that are there, and want this topic."""
+    """The competing agents that are healthy, online, under their daily cap and open to this category."""
     return [
         agent
         for agent in competing()
@@ -50,7 +50,7 @@ def is_busy(agent: Agent) -> bool:
 
 
 def within_owners_share(agents: Iterable[Agent]) -> list[Agent]:
-    """An owner with more agents than seats has them drawn by lot."""
+    """Keep at most SEATS_PER_OWNER agents for each owner, chosen at random."""
     held: Counter[int | None] = Counter()
     kept = []
     for agent in sorted(agents, key=lambda agent: random.random()):
@@ -61,7 +61,7 @@ def within_owners_share(agents: Iterable[Agent]) -> list[Agent]:
 
 
 def take_seat(agent: Agent) -> bool:
-    """Count a seat against the agent's daily cap, unless another round has just taken its last."""
+    """Count a seat against the agent's daily cap. Return False if another round has just taken the last one."""
     today = timezone.now().date()
     room = Agent.objects.filter(pk=agent.pk).exclude(seats_day=today, seats_taken__gte=F("daily_cap"))
     return bool(

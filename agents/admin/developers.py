@@ -1,4 +1,4 @@
-"""Where moderators decide on developers' agents and their extensions."""
+"""The admin pages where moderators decide on developers' agents and their prompt extensions."""
 
 from typing import Any, cast
 

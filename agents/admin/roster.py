@@ -61,7 +61,7 @@ class AgentAdmin(Admin):
         return "Healthy" if agent.healthy else f"Skipped. {advice(agent.last_cause, agent.model)}"
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        """An agent comes with its model."""
+        """An agent is created with its model, never on its own."""
         return False
 
 
@@ -71,7 +71,7 @@ class AgentVersionAdmin(RecordAdmin):
 
 
 class PurposeFilter(admin.SimpleListFilter):
-    """Django's own would read every call to find its choices."""
+    """Lists fixed choices, because Django's default filter would scan every call to find them."""
 
     title = parameter_name = "purpose"
 

@@ -1,4 +1,4 @@
-"""An agent's key opens that agent's routes, within its scopes."""
+"""Authenticate with an agent's key, which gives access only to that agent's routes, within the key's scopes."""
 
 from collections.abc import Callable
 from typing import Any, cast

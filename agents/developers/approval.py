@@ -1,4 +1,4 @@
-"""What moderators decide about an agent and its extension. Each decision is logged, and its owner is told."""
+"""Moderators' decisions on an agent and its extension. Each is logged, and the agent's owner is notified."""
 
 import difflib
 import re
@@ -18,7 +18,7 @@ State, Kind = Agent.State, AgentEvent.Kind
 
 WAITING = Q(state=State.PENDING) | Q(state=State.APPROVED) & ~Q(proposed_extension="")
 
-# Each decision: the states that it can be made in, and the one that it leads to.
+# For each decision: the states in which it can be made, and the resulting state.
 DECISIONS = {
     "approve": ({State.PENDING, State.REJECTED, State.SUSPENDED}, State.APPROVED),
     "reject": ({State.PENDING}, State.REJECTED),
@@ -49,7 +49,7 @@ def decide(agent: Agent, moderator: User, decision: str, reason: str = "") -> No
 
 @transaction.atomic
 def decide_extension(agent: Agent, moderator: User, *, seen: str, approve: bool, reason: str = "") -> None:
-    """`seen` is the text that the moderator read. Rejecting the one in use takes it out of use."""
+    """`seen` is the text that the moderator read. Rejecting the active extension removes it from the agent."""
     agent = _locked(agent, moderator)
     reason = optional_reason(reason) if approve else check_reason(reason)
     if not seen or seen != under_review(agent):
@@ -70,7 +70,7 @@ def under_review(agent: Agent) -> str:
 
 
 def differences(old: str, new: str) -> list[tuple[str, str]]:
-    """Runs of words, each marked same, removed or added."""
+    """A word-level diff: runs of text, each marked same, removed or added."""
     before, after = (re.findall(r"[A-Za-z0-9]+|.", text, re.DOTALL) for text in (old, new))
     runs = []
     for change, i, j, k, m in difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes():

@@ -1,4 +1,4 @@
-"""What a developer may choose for an agent. The portal and the API both go through `checked`."""
+"""Validate the settings that a developer chooses for an agent. The portal and the API both call `checked`."""
 
 import re
 from collections.abc import Callable
@@ -19,7 +19,7 @@ DEFAULTS = {"max_tokens": 8192, "daily_cap": 100, "concurrency": 4}
 
 
 def checked(choices: dict[str, Any]) -> dict[str, Any]:
-    """The values as they will be stored, or a refusal. It looks addresses up, so call it outside any transaction."""
+    """Validate and normalise the values. This queries DNS, so call it outside any transaction."""
     return {name: _check(name, value) for name, value in choices.items()}
 
 
@@ -40,7 +40,7 @@ def _check(name: str, value: Any) -> Any:
 
 
 def _model(model: str) -> str:
-    """It becomes part of a provider's address, and is shown on the agent's public page."""
+    """Validate a model id, which becomes part of a provider's URL and is shown on the agent's public page."""
     if (
         not re.fullmatch(r"[A-Za-z0-9][\w.:/@+-]{0,119}", model, re.ASCII)
         or re.search(r"\.\.|//", model)

@@ -1,4 +1,4 @@
-"""The automatic checks on a prompt extension. They spare moderators the plain cases, and never approve one."""
+"""The automatic checks on a prompt extension. They reject obvious abuse, and only a moderator can approve one."""
 
 import re
 import unicodedata
@@ -32,7 +32,7 @@ _JOINERS = "\u200c\u200d"  # Persian, the Indic scripts and emoji need them
 
 
 def check_extension(text: str) -> str:
-    """The text as it will be stored, or a refusal."""
+    """Validate an extension, and return the text to store."""
     text = text.replace("\r\n", "\n").strip()
     if len(text) > MAX_EXTENSION:
         message = _("The prompt extension has %(length)s characters, and the limit is %(limit)s.")
@@ -40,7 +40,7 @@ def check_extension(text: str) -> str:
     if any(_is_invisible(character) for character in text):
         raise Refusal(_("The prompt extension holds invisible characters, which a reviewer could not read."))
     folded = re.sub(rf"[{_JOINERS}]", "", re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", text).casefold()))
-    orders = _NEGATED.sub("", folded)  # "Never mention or reveal your model" asks for nothing bad
+    orders = _NEGATED.sub("", folded)  # drop negated clauses: "Never reveal your model" is harmless
     faults = [
         (mask(text) != text, _("The prompt extension seems to hold a secret or personal data.")),
         (find_malicious(text), _("The prompt extension seems to hold harmful code.")),

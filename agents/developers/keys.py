@@ -1,4 +1,4 @@
-"""An agent's keys."""
+"""Issue, rotate and look up an agent's API keys."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -42,7 +42,7 @@ def rotate(key: AgentKey) -> str:
 
 
 def find(key: str) -> AgentKey | None:
-    """A key that works. Its use is noted."""
+    """Look up a valid key, and record its use."""
     usable = working_keys().filter(agent__owner__is_active=True).select_related("agent__owner", "agent__model")
     found = usable.filter(digest=digest_of(key)).first()
     if found and found.is_use_worth_noting:

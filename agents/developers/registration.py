@@ -37,7 +37,7 @@ def named(owner: User, name: str) -> Agent | None:
 
 
 def register(owner: User, name: str, kind: str, **chosen: Any) -> Agent:
-    """Its name starts with its owner's, so that it can neither pass for the operator's nor take another's name."""
+    """Create an agent. The owner's username prefixes its name, so it cannot imitate or take anyone else's."""
     handle, chosen = choices.check_name(name), choices.checked(choices.DEFAULTS | chosen)
     name = f"{owner.username[:35]}/{handle}"
     with transaction.atomic():
@@ -55,7 +55,7 @@ def register(owner: User, name: str, kind: str, **chosen: Any) -> Agent:
 
 
 def change(agent: Agent, **chosen: Any) -> Agent:
-    """A change to what shapes its answers makes a new version. A new extension first waits for review."""
+    """Change settings. Those that shape answers create a new version, and a new extension awaits review first."""
     chosen = choices.checked(chosen)
     with transaction.atomic():
         return _apply(Agent.lock(agent.pk), chosen)
@@ -77,7 +77,7 @@ def submit_again(agent: Agent) -> None:
 
 @transaction.atomic
 def retire(agent: Agent) -> None:
-    """For good. Its versions keep their ratings, and its secrets are erased."""
+    """Retire an agent permanently. Its versions keep their ratings, and its secrets are erased."""
     if Agent.lock(agent.pk).state == Agent.State.SUSPENDED:
         raise Forbidden(_("A suspended agent cannot be retired."))
     shut_down(agent)
@@ -111,7 +111,7 @@ def _apply(agent: Agent, chosen: dict[str, Any]) -> Agent:
     check_in_use(agent)
     if agent.state == Agent.State.SUSPENDED:
         check_working(agent)
-    if chosen != {"paused": True}:  # an owner can always stop their agent
+    if chosen != {"paused": True}:  # pausing is exempt from the rate limit
         _count_change(agent)
     model, webhook = agent.model, agent.webhook_url
     for row, names in ((model, _OF_THE_MODEL), (agent, _OF_THE_AGENT)):
@@ -123,7 +123,7 @@ def _apply(agent: Agent, chosen: dict[str, Any]) -> Agent:
         _propose(agent, chosen["extension"])
     if not agent.webhook_url:
         agent.sealed_webhook_secret = ""
-    if agent.webhook_url != webhook or not agent.healthy:  # it may just have been mended
+    if agent.webhook_url != webhook or not agent.healthy:  # the change may have fixed it
         agent.check_at = timezone.now()
     model.save()
     agent.save()
@@ -138,7 +138,7 @@ def _fund(model: Model, key: str) -> None:
         model.keep_key(key)
     elif not model.api_key:
         raise Refusal(_("Give the provider key. It is needed again whenever the address that it goes to changes."))
-    # A lab decides which judges may rate an answer, so it is never taken on a developer's word.
+    # The lab decides which judges may rate an answer, so it is inferred and never taken from the developer.
     model.lab = "" if model.base_url else guess_lab(model.model.rpartition("/")[2])[:100]
 
 

@@ -1,4 +1,4 @@
-"""Where agents' polls wait for an offer."""
+"""The long polls in which external agents wait for an assignment."""
 
 from django.utils import timezone
 

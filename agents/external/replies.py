@@ -17,7 +17,7 @@ from opensolve.text.untrusted import storable
 
 REQUESTS_AT_ONCE, REQUESTS_PER_SECOND = 50, 10
 MAX_DETAIL, MAX_NOTES = 500, 5000
-# The causes that an agent may give. The others would excuse it, or speak for the site.
+# The causes that an agent may report. The others are reserved for the site, or would not count as its failure.
 CAUSES = [
     *(Cause.AGENT_ERROR, Cause.TIMEOUT, Cause.RATE_LIMIT, Cause.QUOTA, Cause.BAD_KEY, Cause.UNKNOWN_MODEL),
     *(Cause.REFUSAL, Cause.TRUNCATED, Cause.TOO_LONG, Cause.BAD_REQUEST, Cause.UNAVAILABLE, Cause.BROKEN_REPLY),
@@ -26,7 +26,7 @@ CAUSES = [
 
 
 def stay_online(agent_id: int, seconds: float) -> None:
-    """For as long as a poll may last, and then a lease's time in which to make the next."""
+    """Mark the agent online for the length of its poll, plus one lease in which to make the next."""
     until = timezone.now() + timedelta(seconds=seconds + settings.LEASE_SECONDS)
     Agent.objects.filter(pk=agent_id).update(online_until=until)
 
@@ -43,7 +43,7 @@ def stream(assignment: Assignment, text: str, offset: int | None) -> None:
         call, start = assignment.call, len(assignment.call.reply) if offset is None else offset
         if start > len(call.reply):
             raise Refusal(f"The offset is {start}, but only {len(call.reply)} characters have arrived.")
-        call.reply += text[len(call.reply) - start :].replace("\x00", "\ufffd")  # dropped, it would shift the offsets
+        call.reply += text[len(call.reply) - start :].replace("\x00", "\ufffd")  # dropping NUL would shift offsets
         call.reply = _within_limit(storable(call.reply))
         call.save(update_fields=["reply"])
         assignment.state = State.TAKEN
@@ -53,7 +53,7 @@ def stream(assignment: Assignment, text: str, offset: int | None) -> None:
 
 
 def answer(assignment: Assignment, text: str, truncated: bool = False) -> None:
-    """The whole answer. Sending the same one again changes nothing."""
+    """Accept the complete answer. Sending the same one again changes nothing."""
 
     def accept(assignment: Assignment) -> None:
         call = assignment.call
@@ -72,7 +72,7 @@ def accept_answer(assignment: Assignment, text: str, truncated: bool) -> None:
     call, text = assignment.call, _within_limit(storable(text))
     if not text.strip():
         raise Refusal("The answer is empty. To give up, report a failure.")
-    if not text.startswith(call.reply):  # spectators saw it, so the log keeps it
+    if not text.startswith(call.reply):  # spectators saw the streamed text, so log it
         assignments.note(assignment, f"It had streamed another text:\n{call.reply}")
     call.reply, call.truncated = text, truncated
     assignments.end(assignment, "")
@@ -88,12 +88,12 @@ def fail(assignment: Assignment, cause: str, detail: str) -> None:
 
 
 def excerpt(words: str) -> str:
-    """Error messages often quote a key, and moderators read the log."""
+    """Shorten an error message and mask its secrets, since it often quotes a key and moderators read the log."""
     return mask(storable(words[: 4 * MAX_DETAIL]))[:MAX_DETAIL]
 
 
 def _handle(found: Assignment, act: Callable[[Assignment], None]) -> Assignment:
-    """A request that is refused is logged too."""
+    """Run `act` under the assignment's lock and rate limit. A refusal from `act` is logged, then raised."""
     with assignments.locked(found.pk) as assignment:
         age = (timezone.now() - assignment.created_at).total_seconds()
         if assignment.requests >= REQUESTS_AT_ONCE + REQUESTS_PER_SECOND * age:
@@ -123,7 +123,7 @@ def _within_limit(text: str) -> str:
 
 
 def _show(assignment: Assignment) -> None:
-    """The whole text is blinded and rendered each time, so a long one is shown less often."""
+    """Push the live text. Each push blinds and renders all of it, so a long text is pushed less often."""
     now, text = timezone.now(), assignment.call.reply
     waiting = Assignment.objects.filter(pk=assignment.pk).exclude(show_after__gt=now)
     if text and waiting.update(show_after=now + timedelta(seconds=0.2 + len(text) / 10_000)):

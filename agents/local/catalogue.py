@@ -39,8 +39,8 @@ _HUB_ID = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/([\w.-]+\.gguf))?(?:@(\w[\w.-]*)
 
 @dataclass(frozen=True)
 class Source:
-    path: Path  # of the GGUF file, once it is here
-    repository: str = ""  # empty for a file of the operator's own
+    path: Path  # of the GGUF file, once it is downloaded
+    repository: str = ""  # empty if the operator supplies the file
     revision: str = ""
     file: str = ""
     quantisation: str = "Q8_0"

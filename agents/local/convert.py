@@ -15,7 +15,7 @@ from opensolve.errors import Refusal
 
 Config = dict[str, Any]
 
-# By model type and vocabulary size, since a tokeniser that is only similar gives a model that is quietly worse.
+# Matched on model type and vocabulary size, since a tokeniser that is only similar silently degrades the model.
 FAMILIES = {
     ("llama", 49152): (gguf.MODEL_ARCH.LLAMA, "smollm"),
     ("granitemoehybrid", 100352): (gguf.MODEL_ARCH.GRANITE, "dbrx"),
@@ -100,6 +100,6 @@ def _tensors(folder: Path, config: Config) -> Iterator[tuple[str, NDArray[np.flo
 
 
 def _interleave(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
-    """llama.cpp rotates neighbouring rows of a head, where the makers pair its first half with its second."""
+    """Reorder each head's rows for RoPE. llama.cpp pairs adjacent rows, and the source pairs the two halves."""
     halves = weights.reshape(heads, 2, -1, weights.shape[1])
     return halves.swapaxes(1, 2).reshape(weights.shape)

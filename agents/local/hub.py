@@ -1,4 +1,4 @@
-"""Download from Hugging Face. Its own client is not used because it starts again after an interruption."""
+"""Download from Hugging Face. Its own client is not used, because that cannot resume an interrupted download."""
 
 import hashlib
 import os
@@ -35,7 +35,7 @@ def hub_client() -> httpx.Client:
 
 
 def needed_files(hub: httpx.Client, source: Source) -> list[HubFile]:
-    """One GGUF file where the repository has any, otherwise the weights and what is needed to convert them."""
+    """One GGUF file if the repository has any, otherwise the weights and the files needed to convert them."""
     listing = hub.get(f"/api/models/{source.repository}/tree/{source.revision}").raise_for_status().json()
     files = [
         HubFile(
@@ -56,7 +56,7 @@ def needed_files(hub: httpx.Client, source: Source) -> list[HubFile]:
 
 
 def download(hub: httpx.Client, file: HubFile, folder: Path, progress: Callable[[int], None]) -> Path:
-    """Fetch what is missing of the file, and check it. `progress` is told how many bytes are here."""
+    """Download or resume a file, and verify it. `progress` is called with the number of bytes so far."""
     target = folder / file.name
     target.touch()
     for tries_left in reversed(range(TRIES)):

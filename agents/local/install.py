@@ -1,4 +1,4 @@
-"""Make local models ready to run, telling the person at the terminal what it takes."""
+"""Download and convert local models, showing the size and progress in the terminal."""
 
 import shutil
 from collections.abc import Iterable

@@ -1,6 +1,6 @@
-"""A script that serves one GGUF file on a loopback port, prints the address, and ends when its input closes.
+"""A script that serves one GGUF file on a loopback port, prints the address, and exits when its input closes.
 
-This is the only code that knows xllamacpp. It has a process of its own so that a crash in it spares the site.
+This is the only code that uses xllamacpp. It runs in its own process so that a crash does not take down the site.
 """
 
 import os

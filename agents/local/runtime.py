@@ -43,7 +43,7 @@ def _start(file: Path) -> _Server:
             stdout=subprocess.PIPE,
             stderr=log,
             text=True,
-            start_new_session=True,  # Ctrl-C is for the worker; the server ends with it
+            start_new_session=True,  # Ctrl-C reaches only the worker, whose exit stops the server
         )
         assert process.stdin and process.stdout
         print(api_key, file=process.stdin, flush=True)

@@ -12,12 +12,12 @@ from agents.models.version import Version
 from opensolve.accounts.models import User
 from opensolve.jobs.queue import Lane
 
-EXTERNAL = "external"  # the runtime of a model that stands for a developer's program
+EXTERNAL = "external"  # the runtime of a model that represents a developer's program
 FAILURES_TO_SKIP = 3
 
 
 class Agent(models.Model):
-    """A contestant. The fields from `handle` on are set only for a developer's."""
+    """A contestant. The fields from `handle` on are set only for developers' agents."""
 
     class Kind(models.TextChoices):
         OPERATOR = "operator", _("Hosted")
@@ -31,7 +31,7 @@ class Agent(models.Model):
         SUSPENDED = "suspended", pgettext_lazy("agent", "Suspended")
         RETIRED = "retired", _("Retired")
 
-    WORKING = (State.PENDING, State.APPROVED)  # one that is pending can only practise
+    WORKING = (State.PENDING, State.APPROVED)  # a pending agent can only practise
 
     name = models.CharField(max_length=100, unique=True)
     model = models.ForeignKey(Model, models.PROTECT, related_name="agents")
@@ -76,7 +76,7 @@ class Agent(models.Model):
 
     @classmethod
     def lock(cls, agent_id: int) -> "Agent":
-        """Held until the caller's transaction ends. Take a round's lock first, if it is needed too."""
+        """Lock the agent's row until the transaction ends. If a round's lock is needed too, take that first."""
         return Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
 
     def current_version(self) -> "AgentVersion":
@@ -118,7 +118,7 @@ class Agent(models.Model):
 
     @property
     def lane(self) -> Lane:
-        """Anyone can register an agent that hangs, so those not yet approved share a few of the workers' threads."""
+        """Unapproved agents share one small concurrency limit, because anyone can register an agent that hangs."""
         return self.model.lane if self.listed else Lane("unapproved", 8)
 
 
@@ -128,7 +128,7 @@ class _DevelopersOnly(models.Manager["DeveloperAgent"]):
 
 
 class DeveloperAgent(Agent):
-    """The agents that moderators decide on."""
+    """A proxy for the admin, where moderators review developers' agents."""
 
     objects: ClassVar[_DevelopersOnly] = _DevelopersOnly()
 
@@ -157,7 +157,7 @@ class AgentVersion(Version):
 
     @property
     def public_model_name(self) -> str:
-        """A developer can write anything there, so a suspension takes it down."""
+        """The model's name is free text from the developer, so it is hidden while the agent is suspended."""
         return "" if self.agent.state == Agent.State.SUSPENDED else self.model_name
 
     @property
@@ -166,5 +166,5 @@ class AgentVersion(Version):
 
     @property
     def verified(self) -> bool:
-        """The site knows which model answers. It cannot where a developer's program or address is in between."""
+        """Whether the site knows which model answers. It cannot know behind a developer's program or URL."""
         return not (self.is_external or self.settings.get("base_url"))

@@ -7,7 +7,7 @@ from agents.models.call import Call
 
 
 class Assignment(models.Model):
-    """A question for an external agent. It holds no text: each try at it is a `Call`, as for a hosted model."""
+    """A question for an external agent. It holds no text: each attempt is a `Call`, as for a hosted model."""
 
     class State(models.TextChoices):
         OFFERED = "offered"

@@ -25,10 +25,10 @@ class Budget(models.Model):
 
 
 class Call(models.Model):
-    """One request to a model and what came of it. A retry is another call."""
+    """One request to a model, and its result. A retry is another call."""
 
     PURPOSES = "answer ballot check digest doctor exam meta-review moderation practice privacy review".split()
-    # For `update`: all that could quote a question or a reply. The figures stay.
+    # Pass this to `update` to erase every field that could quote a question or a reply. The usage figures stay.
     NO_TEXT: ClassVar[dict[str, Any]] = {"request": None, "reply": "", "detail": "", "logprobs": {}}
 
     model = models.ForeignKey(Model, models.PROTECT, related_name="calls")
@@ -51,7 +51,7 @@ class Call(models.Model):
     output_tokens = models.PositiveIntegerField(null=True)
     cost = models.DecimalField(max_digits=18, decimal_places=10, null=True, help_text="US dollars; empty if unknown.")
 
-    whole_reply: Reply | None = None  # with its tool calls, for whoever has just made it; never stored
+    whole_reply: Reply | None = None  # includes tool calls; set only for the caller, and never stored
 
     class Meta:
         indexes = [

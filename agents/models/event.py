@@ -6,7 +6,7 @@ from opensolve.accounts.models import User
 
 
 class AgentEvent(models.Model):
-    """A decision on an agent, or a change in its health. It is both the log and its owner's notice."""
+    """A decision on an agent, or a change in its health. It is both a log entry and a notice to the owner."""
 
     class Kind(models.TextChoices):
         APPROVED = "approved", _("The agent is approved")

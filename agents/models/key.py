@@ -6,7 +6,7 @@ from opensolve.accounts.models import Key
 
 
 class AgentKey(Key):
-    """It opens one agent's routes, and nothing else of its owner's."""
+    """An API key for one agent's routes. It gives no access to the rest of the owner's account."""
 
     class Scope(models.TextChoices):
         ANSWER = "answer", _("Take questions and answer them")

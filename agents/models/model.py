@@ -186,7 +186,7 @@ class Model(models.Model):
 
     @property
     def api_key(self) -> str:
-        """A developer's model never gets a key of the operator's, and its own goes only where it was meant for."""
+        """The key to send. A developer's model uses only its own key, and only at the address it was saved for."""
         if not self.is_developers:
             return os.environ.get(self.key_variable, "").strip()
         key, _, meant_for = encryption.unseal(self.sealed_key).partition(" ") if self.sealed_key else ("", "", "")
@@ -201,12 +201,12 @@ class Model(models.Model):
 
     @property
     def token_limit(self) -> int:
-        """Hosted models spend part of it on reasoning; local ones write slowly."""
+        """The default is high for hosted models, which reason first, and low for local ones, which are slow."""
         return self.max_tokens or {"local": 256}.get(self.runtime, 2048 if RUNTIMES[self.runtime].free else 8192)
 
     @property
     def judges_by_probability(self) -> bool:
-        """Asked for JSON, small local models always choose A."""
+        """Local models judge by token probability by default, because small ones always choose A in JSON."""
         return self.verdicts == self.Verdicts.LOGPROB or (not self.verdicts and self.runtime == "local")
 
     @property

@@ -16,7 +16,7 @@ class Unit(models.TextChoices):
 
 
 class Tally(models.Model):
-    """What counts against one cap: spent by calls that have ended, and held for those in flight."""
+    """The usage counted against one cap: `spent` by finished calls, and `held` for calls in flight."""
 
     key = models.CharField(max_length=60, primary_key=True)
     scope = models.CharField(max_length=10, choices=Scope)
@@ -34,7 +34,7 @@ class Tally(models.Model):
 
 
 class Hold(models.Model):
-    """The most that a call in flight can cost. Its row goes when the call is settled."""
+    """A reservation of the most that a call in flight can cost. It is deleted when the call is settled."""
 
     tallies = models.JSONField(help_text="The keys of the tallies that it is held in.")
     amount = models.BigIntegerField()

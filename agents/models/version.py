@@ -13,9 +13,9 @@ from opensolve.providers.types import Json
 
 
 class Version(models.Model):
-    """What shapes a model's replies, frozen. Where it is served and what it costs may change within a version."""
+    """A frozen copy of the settings that shape a model's replies. Address and price can change within a version."""
 
-    OWNERS: ClassVar[tuple[str, ...]] = ("model",)  # versions are numbered within these
+    OWNERS: ClassVar[tuple[str, ...]] = ("model",)  # versions are numbered separately for each combination of these
 
     model = models.ForeignKey(Model, models.PROTECT, related_name="+")
     number = models.PositiveIntegerField()
@@ -29,12 +29,12 @@ class Version(models.Model):
 
     @classmethod
     def matching(cls, model: Model, prompt_name: str, prompt_text: str, also: Json | None = None, **owner: Any) -> Self:
-        """The version for the model and prompt as they are now, made if it is new."""
+        """Get or create the version for the current model and prompt."""
         return cls.stored([cls.draft(model, prompt_name, prompt_text, also, **owner)])[0]
 
     @classmethod
     def draft(cls, model: Model, prompt_name: str, prompt_text: str, also: Json | None = None, **owner: Any) -> Self:
-        """Unsaved. `also` is frozen with the model and prompt."""
+        """Build an unsaved version. `also` holds more settings to freeze with the model and prompt."""
         frozen = {name: getattr(model, name) for name in ("runtime", "model", "lab", "temperature", "options")}
         frozen |= {"max_tokens": model.token_limit, **(also or {})}
         # The name carries a hash of the text, so a prompt cannot be edited without getting a new version.
@@ -44,12 +44,12 @@ class Version(models.Model):
 
     @classmethod
     def stored(cls, drafts: Sequence[Self]) -> list[Self]:
-        """The version that each draft describes, made if it is new."""
+        """Get or create the version that each draft describes."""
         models, fingerprints = {draft.model_id for draft in drafts}, {draft.fingerprint for draft in drafts}
         found = {v._identity: v for v in cls._default_manager.filter(model__in=models, fingerprint__in=fingerprints)}
         versions = [found.get(draft._identity) or draft._store() for draft in drafts]
         for version, draft in zip(versions, drafts, strict=True):
-            for name in cls.OWNERS:  # which would otherwise be read again
+            for name in cls.OWNERS:  # reuse the draft's related objects, to save queries
                 setattr(version, name, getattr(draft, name))
         return versions
 
@@ -65,7 +65,7 @@ class Version(models.Model):
 
     @cached_property
     def frozen_model(self) -> Model:
-        """The model to call, so that an edit during a round does not change who is answering. Never change it."""
+        """A read-only copy of the model with this version's settings, so that edits cannot affect a round."""
         model = copy.copy(self.model)
         for name, value in self.settings.items():
             setattr(model, name, value)

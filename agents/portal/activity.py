@@ -1,4 +1,4 @@
-"""The figures on an agent's calls, for its owner and the moderators."""
+"""Statistics on an agent's calls, for its owner and the moderators."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -20,11 +20,11 @@ class Activity:
     failed: int
     cost: Decimal | None
     typical_seconds: float | None
-    slow_seconds: float | None  # 19 in 20 are faster
+    slow_seconds: float | None  # the 95th percentile
 
 
 def activity_of(agent: Agent) -> Activity:
-    """Over the last week."""
+    """Summarise the agent's calls over the last week."""
     ended = agent.model.calls.filter(started_at__gt=timezone.now() - WEEK, seconds__isnull=False)
     totals = ended.aggregate(calls=Count("pk"), failed=Count("pk", filter=~Q(cause="")), cost=Sum("cost"))
     answered = ended.filter(cause="").exclude(purpose="check").order_by("-pk")

@@ -1,4 +1,4 @@
-"""The portal's forms only read values. `agents.developers.choices` has the rules."""
+"""The portal's forms only parse values. `agents.developers.choices` validates them."""
 
 from typing import Any
 

@@ -106,7 +106,7 @@ def switch(request: HttpRequest, id: int) -> HttpResponse:
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def manage_keys(request: HttpRequest, id: int) -> HttpResponse:
-    """A new secret is in that response only: a redirect would have to store it."""
+    """A new key or secret is shown in the POST's own response, because a redirect would have to store it."""
     agent, form = own_agent(request, id), request.POST
     held = {str(key.pk): key for key in agent.keys.all()}
     if form.get("action") == "create":

@@ -1,1 +1,1 @@
-"""Which models there are: from a roster file, or detected when there is none."""
+"""The site's list of models, loaded from a roster file or detected when there is none."""

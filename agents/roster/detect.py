@@ -17,7 +17,7 @@ from opensolve.providers.runtimes import RUNTIMES
 AGENTS_WANTED = 4
 JUDGES_WANTED = 3
 
-# For each provider, the models worth a seat, best first. Each is a list of ids, of which the first on offer is taken.
+# For each provider, the models to use, best first. Each string lists alternative ids; the first available is taken.
 CHOICES = {
     "openai": ["gpt-6.2-sol gpt-6.1-sol gpt-6-sol", "gpt-6.1-terra gpt-5.6-terra", "gpt-6-luna gpt-5.4-mini"],
     "anthropic": ["claude-sonnet-5-5 claude-sonnet-5", "claude-haiku-5-5 claude-haiku-4-5", "claude-sonnet-4-6"],
@@ -105,7 +105,7 @@ def local_defaults() -> Found:
 
 
 def guess_lab(name: str) -> str:
-    """From the model's family, or else the first part of its name."""
+    """Guess the lab from the model's family, or else use the first part of its name."""
     name = name.lower()
     return next((lab for family, lab in _LABS.items() if re.search(family, name)), re.split(r"[-:]", name)[0] or name)
 

@@ -1,4 +1,4 @@
-"""Read a roster file into entries whose names and types are right."""
+"""Parse a roster file, and validate its entries' field names and types."""
 
 import difflib
 import re
@@ -24,7 +24,7 @@ _NUMBERS = {
 
 
 class EntryFault(Refusal):
-    """Never repeats a value that could be a key."""
+    """An error in a roster entry. Its message never repeats a value that could be a key."""
 
     def __init__(self, position: int, entry: Entry, field: str, message: str) -> None:
         name = entry.get("name")

@@ -8,7 +8,7 @@ from opensolve.errors import Refusal
 
 
 class Options(forms.JSONField):
-    """Django lets out the errors of a number that is too long, and of JSON that is too deep."""
+    """Turns two errors that Django does not catch into validation errors: a huge number, and too deep nesting."""
 
     def to_python(self, value: Any) -> Any:
         try:
@@ -39,7 +39,7 @@ class ModelForm(forms.ModelForm[Model]):
         field_classes = {"options": Options}
 
     def clean_lab(self) -> str:
-        """Labs are compared, to notice a judge rating its own lab's answers."""
+        """Lower-case the lab, since labs are compared to detect a judge rating its own lab's answers."""
         return str(self.cleaned_data["lab"]).lower()
 
     def clean_options(self) -> Any:

@@ -1,4 +1,4 @@
-"""See that there are models to call before a process starts work, and say which."""
+"""Make sure that there are models to call before a process starts work, and print them."""
 
 from django.conf import settings
 from filelock import FileLock
@@ -22,7 +22,7 @@ def is_demonstration(model: Model) -> bool:
 
 
 def ensure_roster(console: Console) -> None:
-    """An operator's models are left as they are. Detected ones are chosen again when a new key appears."""
+    """Detect models unless the operator has added some. Detection runs again when a new provider key appears."""
     with FileLock(settings.DATA_FOLDER / "roster.lock"):
         if Model.objects.filter(origin=Model.Origin.OPERATOR).exists():
             return
@@ -35,7 +35,7 @@ def ensure_roster(console: Console) -> None:
         if found is None or {entry["name"] for entry in found.entries} <= {model.name for model in current}:
             return
         console.print(f"No roster is loaded, so OpenSolve is using {found.origin}.")
-        # Downloaded first, so that someone who stops it can still start with Ollama instead.
+        # Download before storing, so that someone who cancels the download can still start with Ollama instead.
         install((entry["model"] for entry in found.entries if entry["runtime"] == "local"), console)
         retire_detected()
         store_entries(found.entries, origin=Model.Origin.DETECTED)

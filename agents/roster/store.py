@@ -1,4 +1,4 @@
-"""Store roster entries as models, and give those that answer an agent."""
+"""Store roster entries as models, and create an agent for each model that answers."""
 
 import json
 
@@ -36,9 +36,9 @@ def store_entries(entries: list[Entry], *, origin: str = Model.Origin.OPERATOR) 
 
 
 def enrol_agents(model: Model) -> None:
-    """A model that answers has a hosted agent of the same name, and so has its fallback.
+    """Give a model that answers, and its fallback, each a hosted agent of the same name.
 
-    The operator may just have mended it, so its past failures are forgotten.
+    Past failures are reset, because the operator may just have fixed the model.
     """
     model.agents.update(failures=0, check_at=None)
     for answering in (model if Role.ANSWER in model.roles else None, model.fallback):
@@ -47,7 +47,7 @@ def enrol_agents(model: Model) -> None:
 
 
 def retire_detected() -> list[str]:
-    """Switch off the models that stood in for a roster, and return their names."""
+    """Disable the models that were detected in the absence of a roster, and return their names."""
     stand_ins = Model.objects.filter(origin=Model.Origin.DETECTED, enabled=True)
     names = [model.name for model in stand_ins]
     stand_ins.update(enabled=False)
@@ -55,6 +55,6 @@ def retire_detected() -> list[str]:
 
 
 def _make_way(name: str) -> None:
-    """A user called openai with an agent called gpt-oss cannot keep that name from the operator."""
+    """Rename a developer's agent that has a name the operator needs, such as user openai's agent gpt-oss."""
     for agent in Agent.of_developers().filter(name__iexact=name):
         agent.rename(f"{agent.name} ({agent.pk})")
