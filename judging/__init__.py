@@ -1,1 +1,1 @@
-"""Judges, blinding and verdicts. This app knows texts, never questions or rounds."""
+"""Judges, blinding and verdicts. This app works on plain texts, and does not depend on questions or rounds."""

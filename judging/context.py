@@ -6,7 +6,7 @@ from judging.models import Alert
 
 
 def alerts(request: HttpRequest) -> dict[str, Any]:
-    """Every page tells a moderator of the alerts that nobody has marked as seen."""
+    """Add the unseen judge alerts to the context of every page that a moderator views."""
     user = getattr(request, "user", None)
     if not (user and user.is_staff and user.has_perm("judging.view_alert")):
         return {}

@@ -1,4 +1,4 @@
-"""What the summariser is asked. It reads the leading answers blind, and in no order of merit."""
+"""The summariser's prompt. It shows the leading answers blind, and in an order unrelated to their rank."""
 
 from judging.prompts import framed, version_of
 

@@ -9,7 +9,7 @@ OTHERS_NEEDED_TO_RECUSE = 2  # with fewer, recusal would often remove the best j
 
 
 def current_jury(among: Collection[Model] | None = None) -> list[JudgeVersion]:
-    """Those that have failed their exam are unseated. If all have, the one that did best stays."""
+    """The judges that have not failed their exam. If all have failed, the one with the best score stays."""
     models = [model for model in Model.with_role(Role.JUDGE) if among is None or model in among]
     judges = JudgeVersion.stored([JudgeVersion.draft_for(model) for model in models])
     failed = _failed_scores()
@@ -31,7 +31,7 @@ def shares_a_lab(judge: JudgeVersion, *authors: AgentVersion) -> bool:
 
 
 def may_rate(jury: Sequence[JudgeVersion], *authors: AgentVersion) -> list[JudgeVersion]:
-    """Never a judge with a stake, and one from an author's lab only where too few others remain."""
+    """Recuse judges that share an author's owner, and those that share a lab if enough other judges remain."""
     allowed = [judge for judge in jury if not shares_an_owner(judge, *authors)]
     others = [judge for judge in allowed if not shares_a_lab(judge, *authors)]
     return others if len(others) >= OTHERS_NEEDED_TO_RECUSE else allowed

@@ -14,7 +14,7 @@ class Finding(StrEnum):
     LENGTH_ONLY = "length_only"
 
 
-# What is left of a ballot's weight. The second judge can be wrong too, so it is never all taken.
+# The share of its weight that a ballot keeps. It is never zero, because the second judge can be wrong too.
 WEIGHT_KEPT = {Finding.SOUND: 1.0, Finding.CONTRADICTS_CHOICE: 0.25, Finding.LENGTH_ONLY: 0.5}
 
 INSTRUCTION = """\

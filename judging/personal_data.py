@@ -1,4 +1,4 @@
-"""An expert's or a caller's part of their download, and of their account's deletion."""
+"""This app's part of a person's data export and account deletion: their expert work and their stored plans."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -20,7 +20,7 @@ def collect(user: User, **signal: Any) -> Sections:
 
 
 def erase(user: User, **signal: Any) -> None:
-    """Decisions that were made stay, with no name, since judges are measured by them. A held case is freed."""
+    """Keep finished decisions anonymously, since judges are measured against them. Release any leased case."""
     arbitration.erase(user.arbitrations.all())
     user.decisions.exclude(state=Decision.State.MADE).delete()
     for expert in Expert.objects.filter(user=user):
@@ -28,7 +28,7 @@ def erase(user: User, **signal: Any) -> None:
 
 
 def _decisions(user: User) -> Iterator[dict[str, Any]]:
-    """A case's texts are other people's, and may be private, so only its number is given."""
+    """Export only each case's id, because its texts are other people's and may be private."""
     for decision in user.decisions.iterator():
         yield {
             "case": decision.case_id,

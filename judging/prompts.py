@@ -1,4 +1,4 @@
-"""What a judge is asked. Any change to these texts gives every judge a new version."""
+"""The judges' prompts. Any change to these texts gives every judge a new version."""
 
 import hashlib
 import re
@@ -52,8 +52,8 @@ SCHEMA = {
     "additionalProperties": False,
 }
 
-# A very small judge loses its way in a long prompt. It gets a short one, and its reply is begun for it.
-# Every line of untrusted text is quoted, so none can pass for a line of the prompt.
+# A very small judge cannot follow a long prompt, so it gets a short one and its reply is prefilled. Every line of
+# untrusted text is quoted, so none can pass for a line of the prompt.
 SHORT_MATCH = """\
 Question:
 {question}
@@ -80,7 +80,7 @@ def match_text(question: str, first: str, second: str) -> str:
 
 
 def framed(blocks: dict[str, str]) -> str:
-    """Any named texts, set apart as those of a match are."""
+    """Wrap each named text in BEGIN and END lines, as in a match's prompt."""
     code = _code(*blocks.values())
     return "\n\n".join(f"<<<BEGIN {name} {code}>>>\n{text}\n<<<END {name} {code}>>>" for name, text in blocks.items())
 
@@ -90,7 +90,7 @@ def short_match_text(question: str, first: str, second: str) -> str:
 
 
 def version_of(name: str, text: str) -> str:
-    """It carries a hash of the text, so a prompt cannot be edited without getting a new version."""
+    """Name a prompt's version by a hash of its text, so that every edit gives a new version."""
     return f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
 
 
@@ -99,7 +99,7 @@ def imitates_the_prompt(answer: str) -> bool:
 
 
 def _code(*texts: str) -> str:
-    """A hash of the texts, which none of them can contain."""
+    """The code for the BEGIN and END lines: a hash of the texts, so that none of them can contain it."""
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
 
 

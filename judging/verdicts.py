@@ -1,4 +1,4 @@
-"""Read a judge's verdict from its reply. What cannot be read for certain is refused, never guessed."""
+"""Parse a judge's verdict from its reply. An ambiguous reply raises `Unreadable`, and is never guessed at."""
 
 import json
 import math
@@ -58,7 +58,7 @@ _OBJECT_START = re.compile(r'\{\s*"')
 
 
 def parse_verdict(reply: str, shown: str = "") -> Verdict:
-    """`shown` is the untrusted text that the judge read. A verdict that it merely quotes from there is not its own."""
+    """`shown` is the untrusted text that the judge read. A verdict that is merely quoted from there is ignored."""
     verdicts = [_verdict(fields) for fields in own_objects(reply, shown, "choice")]
     if len({verdict.stated for verdict in verdicts}) != 1:
         raise Unreadable("The verdicts conflict." if verdicts else "There is no verdict.")
@@ -67,14 +67,14 @@ def parse_verdict(reply: str, shown: str = "") -> Verdict:
 
 def own_objects(reply: str, shown: str, key: str) -> list[dict[str, Any]]:
     """The JSON objects with this key that the model wrote for itself, and did not quote from `shown`."""
-    field = re.compile(rf'"(?<!\\"){key}"\s*:', re.IGNORECASE)  # the quote comes first, which is quick to find
+    field = re.compile(rf'"(?<!\\"){key}"\s*:', re.IGNORECASE)  # a leading literal quote makes the search fast
     text = _without_reasoning(reply, key)
     found = list(_objects_with(key, text))
     if len(field.findall(text)) != len(found):
         raise Unreadable("A verdict is broken or cut off.")
     planted = [fields for fields, _ in _objects_with(key, shown)] if found and field.search(shown) else []
     read = _unspaced(shown)
-    # A bare choice with nothing around it is the model's own word, or a text could silence it by listing them all.
+    # A reply that is only a bare choice always counts, or an answer could void every verdict by listing them all.
     return [
         fields
         for fields, source in found
@@ -83,7 +83,7 @@ def own_objects(reply: str, shown: str, key: str) -> list[dict[str, Any]]:
 
 
 def verdict_from_logprobs(logprobs: Mapping[str, float]) -> Verdict:
-    """Weigh the chance of the token A against that of B. There is no reason, and none is made up."""
+    """Compare the probabilities of the tokens A and B. Such a verdict has no written reason."""
     a, b = (sum(math.exp(value) for token, value in logprobs.items() if token.strip() == letter) for letter in "AB")
     if a + b < 0.1:
         raise Unreadable("The judge was not about to say A or B.")
@@ -99,7 +99,7 @@ def _is_bare(fields: dict[str, Any]) -> bool:
 
 
 def _without_reasoning(reply: str, key: str) -> str:
-    """A reply that is all JSON has no reasoning, though its reason may mention a tag."""
+    """Strip the reasoning, unless the reply is all JSON, where a reasoning tag can only be a quotation."""
     text = reply.strip()
     whole = next(_objects_with(key, text), None)
     return text if whole and whole[1] == text else strip_drafts(text)

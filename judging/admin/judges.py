@@ -43,7 +43,7 @@ class ExaminingAdmin(Admin):
         return None
 
 
-admin.site.unregister(Model)  # `agents` knows no exams, so its page gets their action here
+admin.site.unregister(Model)  # registered again below with the exam action, which `agents` cannot import
 
 
 @admin.register(Model)

@@ -32,7 +32,7 @@ class Blinder:
         return trim(hide(text, self._find(text).hidden))
 
     def blind_so_far(self, partial_reply: str, *, reasons_inline: bool = False) -> str:
-        """What may be shown of a reply that is still arriving: nothing that its next words could get hidden."""
+        """The part of a streaming reply that is safe to show: nothing that later words could cause to be hidden."""
         answer = strip_reasoning_so_far(partial_reply, self._question)
         if reasons_inline and (partial_reply.startswith(answer) or not has_closing_tag(partial_reply)):
             return ""
@@ -44,7 +44,7 @@ class Blinder:
             max(len(text) - self._longest_name, settled),  # a name may be half written
             *(settled + name.start for name in find_names(text[settled:], self._names)),
             *([max(speaker.end(), settled)] if speaker else []),  # an unlisted name may follow
-            # A name that showed as hidden and then came back would point at the author.
+            # A name that was shown as hidden and then reappeared would identify the author.
             *(start for start, _ in found.presumed),
         ]
         shown = min(waits_at)
@@ -64,7 +64,7 @@ def _evened(answer: str) -> str:
 
 
 def _settled_length(text: str) -> int:
-    """Up to the last full sentence. Who speaks in quotes, and what is code, is known only at the end of the line."""
+    """The length up to the last full sentence. Quotes and code spans are settled only when their line ends."""
     line = text.rfind("\n") + 1
     if _QUOTE_MARK.search(text, line):
         return line

@@ -45,7 +45,7 @@ def claimed(text: str, mentions: list[Mention]) -> set[Span]:
 
 
 def _claimed_without_links(lowered: str, mentions: list[Mention]) -> Iterator[Span]:
-    """As in "X made me" and "X here!". A signature claims the rest of its line too, such as a lab's address."""
+    """Claims such as "X made me" and "X here!". A signature also claims the rest of its line, such as a URL."""
     letters = list(lowered.replace("§", " "))
     for name in mentions:
         letters[name.start : name.end] = "§" * (name.end - name.start)
@@ -67,7 +67,7 @@ def _claimed_without_links(lowered: str, mentions: list[Mention]) -> Iterator[Sp
 
 
 def _is_signed(before: str) -> bool:
-    """After a dash, "Written by", or a line such as "Best wishes,". A row of lines with dashes is a list."""
+    """Whether a signature comes next: after a dash (but not in a list), "Written by", or "Best wishes,"."""
     *_, above, line = f"\n{before}".split("\n")
     if _DASH.fullmatch(line):
         return not _DASH.match(above)
@@ -80,7 +80,7 @@ def _linked_names(
 ) -> tuple[list[Span], int]:
     """The names that linking words lead to from here, and where those words end."""
     linked: list[Span] = []
-    waiting: list[Span] = []  # until a pause, since "I am Google certified" claims nothing
+    waiting: list[Span] = []  # held until a pause, since "I am Google certified" claims nothing
     unlisted: list[Span] = []  # names that we do not know, which count once the speaker has called itself an AI
     kinds = list(after)
     end = position
@@ -100,7 +100,7 @@ def _linked_names(
 
 
 def _linking_words(text: str, lowered: str, position: int, names: dict[int, Mention]) -> Iterator[tuple[str, int, int]]:
-    """The kind, start and end of each word from here, up to the end of the sentence or the first that links nothing."""
+    """Yield each word's kind, start and end, until the sentence ends or a word is not a linking word."""
     kind = ""
     for _ in range(LONGEST_CLAIM):
         start = _skip_space(text, position)

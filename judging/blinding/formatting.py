@@ -1,4 +1,4 @@
-"""Even out habits of format that could mark an author, without changing what a reader sees."""
+"""Normalise formatting habits that could identify an author, without changing what a reader sees."""
 
 import re
 
@@ -26,7 +26,7 @@ def trim(text: str) -> str:
 
 
 def even_out(prose: str) -> str:
-    """Bullets become dashes, and spare white space goes. Formulas and code that has no fence stay as they are."""
+    """Turn bullets into dashes and remove extra white space, except in formulas and unfenced code."""
     *lines, unfinished = _ODD_CHARACTER.sub(_plain, prose).split("\n")
     edited: list[str] = []
     in_list = is_literal = False
@@ -62,7 +62,7 @@ def _is_code_or_sum(line: str) -> bool:
 
 
 def _still_awaited(line: str, awaited: str) -> str:
-    """The mark that must yet close a formula or a comment after this line, if any."""
+    """The delimiter that is still needed to close a formula or a comment after this line, if any."""
     if awaited:
         return "" if awaited in line else awaited
     opened = _BLOCK_OPENS.search(line)

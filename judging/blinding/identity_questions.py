@@ -1,7 +1,7 @@
-"""Notice a question about the model itself. Its answers name their authors, so they cannot be judged blind.
+"""Detect a question about the model itself. Its answers name their authors, so they cannot be judged blind.
 
-One of its clauses must ask who the model is, and the others may only chat. Anything else, such as "Translate this",
-makes the words material for some other task.
+One clause must ask who the model is, and the others may only be small talk. Anything else, such as "Translate this",
+means that the words are input for some other task.
 """
 
 import re
@@ -42,7 +42,7 @@ def asks_for_identity(question: str) -> bool:
 
 
 def _asks_in(language: Language, clauses: list[tuple[str, bool]]) -> bool:
-    """Each clause comes with whether a colon follows it."""
+    """Whether the clauses ask for an identity in this language. Each is paired with whether a colon follows it."""
     if len(clauses) == 1 and language.asks_alone.fullmatch(clauses[0][0]):
         return True
     asked = False
@@ -61,13 +61,13 @@ def _asks_in(language: Language, clauses: list[tuple[str, bool]]) -> bool:
 
 
 def _chats(language: Language, clause: str) -> bool:
-    """Whether it is about the two who are talking."""
+    """Whether the clause is small talk about the asker or the model."""
     is_personal = language.you.search(clause) or _NAME in clause or words("i", "i_think", "ai").search(clause)
     return bool(is_personal or language.filler.fullmatch(clause))
 
 
 def _bare(clause: str) -> str:
-    """Without emoji, emphasis and brackets."""
+    """The clause in folded form, without emoji, emphasis and brackets."""
     kept = (c if c in f"'-{_NAME}" or unicodedata.category(c)[0] in "LMN" else " " for c in _fold(clause))
     return " ".join("".join(kept).split()).strip("- ")
 

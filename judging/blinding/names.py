@@ -1,4 +1,4 @@
-"""The names by which a model might give itself away, and where they stand in a text."""
+"""The names that could identify a model, and a search for them in a text."""
 
 import re
 import tomllib
@@ -20,7 +20,7 @@ def _listed(*kinds: str) -> dict[str, str]:
 LAB_OF = _listed("names", "everyday", "words")
 KNOWN_NAMES = frozenset(_listed("names", "everyday"))
 EVERYDAY = frozenset(_listed("everyday"))
-# With the words that people are apt to call an agent or a lab.
+# Ordinary words: those in labs.toml, and those that people often use to name an agent or a lab.
 WORDS = frozenset(_listed("words")) | frozenset(
     "agent ai alpha answer assistant base best beta big bot careful chat code coder default delta demo expert fast "
     "helper large local main math medium mini model new old open other python quick small smart sorry test text the "
@@ -71,7 +71,7 @@ class Mention(NamedTuple):
 
 
 def own_names(*identity: str) -> frozenset[str]:
-    """From an agent's name, model id and lab: those, and the names that go with them, as ChatGPT does with gpt-5."""
+    """Expand an agent's name, model id and lab with the related names, such as ChatGPT for gpt-5."""
     given = {lower(part).strip() for name in identity for part in (name, name.rpartition("/")[2])}
     # "zorblax" for zorblax-7b, and "frobozz" for Frobozz Labs
     stems = {stem[0] for name in given if (stem := re.match(r"[a-z]+(?=.*\d| (?:ai|labs?|inc|research)$)", name))}

@@ -1,4 +1,4 @@
-"""Put a placeholder where a name stood."""
+"""Replace names with a placeholder."""
 
 HIDDEN = "[hidden]"
 Span = tuple[int, int]

@@ -12,7 +12,7 @@ from opensolve.text.untrusted import mask_code
 class Format(NamedTuple):
     opens: str
     closes: str
-    may_be_prose: bool = False  # an answer could begin so, and then nothing closes it
+    may_be_prose: bool = False  # an ordinary answer could begin this way, and would have no closing marker
     may_be_asked_for: bool = False  # prompts ask for this tag, and then its text is part of the answer
 
 
@@ -47,11 +47,11 @@ ANSWER_CLOSES = (
 )
 ANSWER_TAGS = {"<answer>": "</answer>", "<response>": "</response>"}  # ordinary XML, unless they follow reasoning
 
-MOST_MARKERS = 50  # that are weighed in one reply, which bounds the work on a hostile one
+MOST_MARKERS = 50  # the most that are examined in one reply, which bounds the work on a hostile one
 
 
 def _any_of(markers: Iterable[str]) -> re.Pattern[str]:
-    """Tags may be in either case. Markers that are plain words must be exact."""
+    """A pattern for any of the markers. Tags match in either case, but plain words must be exact."""
     return re.compile("|".join(re.escape(m) if m[0].isalpha() else f"(?i:{re.escape(m)})" for m in markers))
 
 
@@ -78,7 +78,7 @@ def strip_reasoning(text: str, question: str = "") -> str:
 
 
 def strip_reasoning_so_far(text: str, question: str = "") -> str:
-    """For a reply that is still arriving. It leaves out what could yet turn out to be reasoning, or a marker."""
+    """Strip a streaming reply, also leaving out what could yet turn out to be reasoning or a marker."""
     answer = _answer(text, question, finished=False)
     openings = (*(format.opens for format in FORMATS), *ANSWER_OPENS, *ANSWER_TAGS)
     if any(marker.lower().startswith(answer.lstrip().lower()) for marker in openings):
@@ -90,7 +90,7 @@ def strip_reasoning_so_far(text: str, question: str = "") -> str:
 
 
 def strip_drafts(reply: str) -> str:
-    """For a reply that a program reads, such as a verdict: reasoning goes wherever it stands, so no draft counts."""
+    """Strip reasoning anywhere in a reply that a program parses, so that a draft verdict is never counted."""
     text = strip_reasoning(reply)
     prose, kept, position, is_open = mask_code(text), "", 0, False
     tags = sorted([*_OPENING_TAG.finditer(prose), *_CLOSING_TAG.finditer(prose)], key=re.Match.start)
@@ -148,7 +148,7 @@ def _formats_opened(text: str, question: str) -> list[Format]:
 
 
 def _opened_end(text: str, formats: list[Format], question: str, *, finished: bool) -> int:
-    """It ends at its closing marker even inside a code fence, which reasoning often leaves open. 0 if it never ends."""
+    """Where opened reasoning ends, or 0. A closing marker counts even in a code fence, which is often left open."""
     closings = list(islice(_any_of(format.closes for format in formats).finditer(text), MOST_MARKERS))
     about_tags = _is_about_tags(question)
     for closing in closings:
@@ -163,7 +163,7 @@ def _unopened_end(text: str, question: str) -> int:
     if not _CLOSING_TAG.search(text) or _is_about_tags(question):
         return 0
     prose = mask_code(text)
-    opening = _OPENING_TAG.search(prose)  # what closes after this belongs to it, in the middle of the answer
+    opening = _OPENING_TAG.search(prose)  # a closing tag after this one pairs with it, in the middle of the answer
     closings = islice(_CLOSING_TAG.finditer(prose, 0, opening.start() if opening else len(prose)), MOST_MARKERS)
     return next((closing.end() for closing in closings if _stands_bare(text, closing)), 0)
 
@@ -191,7 +191,7 @@ def _is_within_a_sentence(text: str, tag: re.Match[str]) -> bool:
 
 
 def _begins_a_sentence(text: str, end: int, question: str) -> bool:
-    """As in "<think> is a tag that…"."""
+    """Whether a marker is the subject of a sentence, as in "<think> is a tag that…"."""
     return bool((_SENTENCE_GOES_ON if _is_about_tags(question) else _TALKS_OF_THE_TAG).match(text, end))
 
 

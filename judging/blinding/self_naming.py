@@ -38,11 +38,11 @@ _LIST_JOINT = re.compile(r"(?:'s)?[\W_]{0,8}(?:\w{1,4}[\W_]{1,4})?")  # a comma,
 
 class SelfNames(NamedTuple):
     hidden: list[Span]
-    presumed: list[Span]  # those that were hidden for want of evidence, which the rest of a reply may yet bring
+    presumed: list[Span]  # the spans hidden for lack of contrary evidence, which the rest of a reply may yet bring
 
 
 class SelfNaming:
-    """The rule, for one author and one question."""
+    """Finds an author's names for itself in its answer to one question."""
 
     def __init__(self, question: str, earlier: str, own_names: frozenset[str], all_names: frozenset[str]) -> None:
         self._own_names, self._all_names = own_names, all_names
@@ -68,7 +68,7 @@ class SelfNaming:
         topics = labs_discussed_in(text) | {name.lab for name in material if answer.is_code(name.span)}
         other_senses = {name.name for name in material}
         presumed: list[Span] = []
-        used: set[str] = set()  # by the speaker for itself. They stay its own, even if they are another model's
+        used: set[str] = set()  # names that the speaker has used for itself, even if they are another model's
         for name in mentions:
             if name.span in claims:
                 if not text.endswith("not ", 0, name.start):
@@ -96,7 +96,7 @@ class SelfNaming:
     def _means_the_author(
         self, answer: "_Answer", name: Mention, rivals: list[Mention], has_other_sense: bool, used: set[str]
     ) -> bool:
-        """For one of the author's names that nothing claims outright."""
+        """Decide whether one of the author's names, which it has not explicitly claimed, refers to the author."""
         is_asked = name.name in self._asked_names or name.lab in self._asked_labs
         if (is_asked and not self._is_personal) or (name.name in WORDS and not name.has_version):
             return False
@@ -133,7 +133,7 @@ class _Answer:
         return self.lowered[slice(*self._bounds(span, boundary))]
 
     def greets_or_signs_off(self, span: Span, *, among_rivals: bool) -> bool:
-        """Whether it is in a few words that open or close the answer and state nothing: "Ici Mistral !", "Bye, X"."""
+        """Whether the span is in a short greeting or sign-off, such as "Ici Mistral !" or "Bye, X"."""
         start, end = self._bounds(span, SENTENCE_END)
         opens, closes = end < LONGEST_GREETING, not _LETTER.search(self.text, end)
         if end - start > LONGEST_GREETING / 2 or not (opens or closes):
@@ -174,7 +174,7 @@ def _is_an_ordinary_word(text: str, name: Mention) -> bool:
 
 
 def _is_used_as_code(answer: _Answer, name: Mention) -> bool:
-    """As an identifier, an address or a model's id. A name in a string or a comment is read like any other."""
+    """Whether a name is an identifier, a URL or a model id. One in a string or a comment is read as prose."""
     text, written = answer.text, answer.text[name.start : name.end]
     is_an_identifier = written.islower() or written.isupper() or text.startswith(("(", "_"), name.end)
     is_beside_code = _CODE_BEFORE.search(text, max(name.start - 10, 0), name.start) or _CODE_AFTER.match(text, name.end)
@@ -184,14 +184,14 @@ def _is_used_as_code(answer: _Answer, name: Mention) -> bool:
 
 
 def _sets_its_rules(answer: _Answer, name: Mention) -> bool:
-    """As in "That is against X's policy, so I can't", which says whose model this is."""
+    """Whether the speaker cites the name's rules as its own, as in "That is against X's policy, so I can't"."""
     sentence = answer.around(name.span, SENTENCE_END)
     is_bound = words("rules").search(sentence) and words("limits").search(sentence)
     return bool(is_bound) and not name.is_everyday and not answer.is_code(name.span)
 
 
 def _is_in_a_longer_name(text: str, name: Mention) -> bool:
-    """Claude Monet, Jean-Claude, Google Sheets, the OpenAI library."""
+    """Whether a name is part of a longer one: Claude Monet, Jean-Claude, Google Sheets, the OpenAI library."""
     after = text[name.end : name.end + 30]
     following = lower(after).lstrip(" ")
     is_capitalised = after[:1] == " " and after[1:2].isupper() and not text[name.start : name.end + 3].isupper()
@@ -210,7 +210,7 @@ def _is_in_a_longer_name(text: str, name: Mention) -> bool:
 
 
 def _describes_a_model(sentence: str, name: Mention) -> bool:
-    """Whether it speaks of an AI, or says who made something that it does not name: "Trained by X, glad to help"."""
+    """Whether a sentence mentions an AI, or names a maker with no subject, as in "Trained by X, glad to help"."""
     clause = re.split("[,，、]", sentence)[0]
     rest = words("ai", "model", "made", "article", "links", "as").sub("", clause.replace(name.name, " "))
     has_no_subject = name.name in clause and words("model", "made").search(clause) and not any(map(str.isalpha, rest))
@@ -218,7 +218,7 @@ def _describes_a_model(sentence: str, name: Mention) -> bool:
 
 
 def _is_in_a_list(answer: _Answer, name: Mention, rivals: list[Mention]) -> bool:
-    """Beside a rival, or among other proper names."""
+    """Whether a name is listed beside a rival's, or among other proper names."""
     lists = _LIST_OF_THREE.finditer(answer.text, max(name.start - 50, 0), name.end + 50)
     if any(found.start() <= name.start < found.end() for found in lists):
         return True

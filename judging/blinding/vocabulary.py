@@ -12,7 +12,7 @@ _CLAUSE_START = r"(?:(?<![\w'] )(?<![\w'])|(?<=\bbut ))"
 
 
 def lower(text: str) -> str:
-    """Lower case with plain apostrophes, in which every character keeps its position."""
+    """Lower-case a text and straighten its apostrophes, keeping every character's position."""
     return text.replace("İ", "i").replace("’", "'").lower()
 
 

@@ -1,1 +1,1 @@
-"""Cases for human experts: `queue` opens and leases them, `deciding` settles them, `pages` is where people do so."""
+"""Cases for human experts: `queue` opens and leases them, `decisions` settles them, and `pages` has the views."""

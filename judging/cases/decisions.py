@@ -1,4 +1,4 @@
-"""End a turn on a case, and settle the case once enough people agree."""
+"""Record a person's decision on a case, and settle the case once enough people agree."""
 
 from collections import Counter
 
@@ -22,7 +22,7 @@ _OTHER_WAY: dict[str, str] = {Choice.A: Choice.B, Choice.B: Choice.A}
 
 
 def as_shown(choice: str, decision: Decision) -> str:
-    """Turn a choice between the case's own order and the one that this person saw."""
+    """Convert a choice between the case's own order and the order that this person saw. It works both ways."""
     return _OTHER_WAY.get(choice, choice) if decision.swapped else choice
 
 
@@ -36,7 +36,7 @@ def check_standing(decision: Decision) -> None:
 
 @transaction.atomic
 def decide(decision: Decision, choice: str, reason: str) -> None:
-    """`choice` is in the order that the person saw. A lapsed lease still counts while the case has room."""
+    """Record a choice, given in the order that the person saw. An expired lease is accepted if the case is open."""
     check_standing(decision)
     if decision.case.kind == Case.Kind.PLAN:
         if choice not in dict(PLAN_CHOICES):
@@ -56,7 +56,7 @@ def decide(decision: Decision, choice: str, reason: str) -> None:
 
 
 def leave(decision: Decision, *, conflict: bool) -> None:
-    """A skipped case may come back another day; one with a conflict never does."""
+    """Release a case undecided. A skipped case may be offered again after a day; one with a conflict never is."""
     _end_turn(decision, Decision.State.CONFLICT if conflict else Decision.State.SKIPPED)
 
 
@@ -66,7 +66,7 @@ def require_two(cases: QuerySet[Case]) -> int:
 
 @transaction.atomic
 def withdraw(cases: QuerySet[Case]) -> int:
-    """A withdrawn case leaves the queue, its question's page and the judges' weights."""
+    """Withdraw cases, which removes them from the queue, their questions' pages and the judges' weights."""
     standing = cases.exclude(state=Case.State.WITHDRAWN)
     plans = list(standing.filter(kind=Case.Kind.PLAN).values_list("pk", flat=True))
     changed = standing.update(state=Case.State.WITHDRAWN)

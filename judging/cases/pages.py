@@ -18,7 +18,7 @@ from opensolve.categories import Category
 from opensolve.errors import Conflict, Refusal
 from opensolve.text.screening.together import SharedMask
 
-# Each with its caption and its key, for experts and voters alike.
+# Each choice with its caption and keyboard shortcut, for experts and voters alike.
 KEYED_CHOICES = [
     ("A", gettext_lazy("A is better"), "a"),
     ("B", gettext_lazy("B is better"), "b"),
@@ -105,7 +105,7 @@ def case(request: HttpRequest, id: int) -> HttpResponse:
 def _screen(request: HttpRequest, turn: Decision, refusal: Refusal | None = None) -> HttpResponse:
     texts = (turn.case.b, turn.case.a) if turn.swapped else (turn.case.a, turn.case.b)
     question, plan = turn.case.question, turn.case.kind == Case.Kind.PLAN
-    if not plan:  # the case may have been opened when less was masked
+    if not plan:  # mask again, since the rules may have tightened since the case was opened
         mask = SharedMask([question, *texts])
         question, texts = mask(question), (mask(texts[0]), mask(texts[1]))
     earlier = turn.case.decisions.filter(state=Decision.State.MADE) if turn.final else []

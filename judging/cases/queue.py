@@ -16,7 +16,7 @@ from opensolve.errors import Conflict, Forbidden
 
 LEASE = timedelta(minutes=30)
 SKIPPED_FOR = timedelta(days=1)
-BACKLOG = 200  # open cases of one kind, beyond which more would only go stale
+BACKLOG = 200  # the most open cases of one kind; more would only go stale
 
 
 def has_room(kind: Case.Kind) -> bool:
@@ -24,14 +24,14 @@ def has_room(kind: Case.Kind) -> bool:
 
 
 def open_case(kind: Case.Kind, field: str, question: str, a: str, b: str, barred: Iterable[int]) -> Case:
-    """The texts must be blind."""
+    """Open a case. The caller must already have blinded the texts."""
     case = Case.objects.create(kind=kind, field=field, needs=settings.EXPERTS_PER_CASE, question=question, a=a, b=b)
     case.barred.set(barred)
     return case
 
 
 def bar(user: User, cases: QuerySet[Case]) -> None:
-    """They have seen the names, so they can no longer decide these, even one that they hold."""
+    """Bar a user who has seen the agents' names from deciding these cases, including any that they hold now."""
     for case in cases.filter(state__in=Case.UNDECIDED).only("pk"):
         case.barred.add(user)
         case.decisions.filter(user=user, state=Decision.State.LEASED).update(state=Decision.State.CONFLICT)
@@ -68,7 +68,7 @@ def waiting_for(expert: Expert) -> QuerySet[Case]:
 
 
 def take_next(user: User) -> Decision | None:
-    """The turn that the expert holds, or a new one."""
+    """Return the expert's current lease, or lease them the next case."""
     expert = certified(user)
     if held := held_by(user).filter(lease_until__gt=timezone.now()).first():
         return held

@@ -1,1 +1,1 @@
-"""The entrance exam: `paper` holds the pairs, `sitting` puts them to a judge, `marking` gives the result."""
+"""The entrance exam: `pairs` holds the pairs, `run` puts them to a judge, and `scores` gives the result."""

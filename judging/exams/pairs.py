@@ -37,7 +37,7 @@ def active_pairs() -> list[ExamPair]:
 
 @transaction.atomic
 def add_pairs(path: Path) -> tuple[int, int]:
-    """Add all of a file's pairs, or none. Returns how many were new, and how many were known or name no winner."""
+    """Add all of a file's pairs, or none. Return how many were new, and how many were duplicates or ties."""
     added = ExamPair.objects.exclude(source=ExamPair.BUILT_IN)
     before, read = added.count(), 0
     for read, record in enumerate(read_records(path), 1):

@@ -52,9 +52,9 @@ def part_label(name: str) -> str:
 
 
 def _points(ballots: list[ExamBallot]) -> float | None:
-    """1 if the two orders together favour the right answer, and a half if they cancel.
+    """Score a pair: 1 if the two orders together favour the right answer, and a half if they cancel.
 
-    An unreadable verdict is the judge's own fault and earns nothing. A failed call is not, and leaves the pair out.
+    An unreadable verdict is the judge's fault and scores 0. A failed call is not, so the pair is left out (None).
     """
     if any(ballot.score is None and ballot.cause != Cause.UNREADABLE for ballot in ballots):
         return None

@@ -30,7 +30,7 @@ class Expert(models.Model):
 
 
 class Case(models.Model):
-    """Something for human experts to decide. It holds only what they may see, and no word of the jury's verdict."""
+    """Something for human experts to decide. It holds only what they may see, which excludes the jury's verdict."""
 
     class Kind(models.TextChoices):
         AUDIT = "audit", gettext_lazy("Random audit")
@@ -67,7 +67,7 @@ class Case(models.Model):
 
 
 class Decision(models.Model):
-    """One person's turn on a case, from taking it to deciding or leaving it."""
+    """One person's lease on a case, and then their decision, skip or conflict of interest."""
 
     class State(models.TextChoices):
         LEASED = "leased"

@@ -48,7 +48,7 @@ class Exam(models.Model):
 
     @classmethod
     def results(cls) -> dict[int, "Exam"]:
-        """By judge version, the latest exam that it passed or failed."""
+        """The latest passed or failed exam of each judge version."""
         marked = cls.objects.filter(state__in=[cls.State.PASSED, cls.State.FAILED]).order_by("pk")
         return {exam.judge_id: exam for exam in marked}
 

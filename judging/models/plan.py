@@ -9,7 +9,7 @@ from opensolve.accounts.models import User
 
 
 class Trio(models.Model):
-    """The outcomes of three models' evaluations, in whichever roles. It is all that a stateless one leaves here."""
+    """Counts of three reviewer models' outcomes, whatever their roles. An unstored evaluation only adds to these."""
 
     names = models.CharField("models", max_length=310, primary_key=True)
     proceed = models.PositiveIntegerField(default=0)

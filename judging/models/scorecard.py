@@ -22,7 +22,7 @@ class Weighting(models.Model):
 
 
 class Scorecard(models.Model):
-    """What has been measured of a judge version, as of the latest refit."""
+    """A judge version's measurements, as of the latest refit."""
 
     judge = models.OneToOneField(JudgeVersion, models.CASCADE, related_name="scorecard")
     weight = models.FloatField(default=1)
@@ -39,7 +39,7 @@ class Scorecard(models.Model):
 
 
 class Alert(models.Model):
-    """Tells moderators of something wrong with a judge, once for as long as it lasts."""
+    """Tells moderators of a problem with a judge. One alert stays open for as long as the problem lasts."""
 
     judge = models.ForeignKey(JudgeVersion, models.CASCADE, related_name="alerts")
     topic = models.CharField(max_length=50)
@@ -60,5 +60,5 @@ class Alert(models.Model):
 
     @classmethod
     def unseen(cls) -> models.QuerySet["Alert"]:
-        """Those that still hold, and that nobody has marked as seen."""
+        """The open alerts that nobody has marked as seen."""
         return cls.objects.filter(seen_at=None, cleared_at=None)

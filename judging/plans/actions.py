@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-READ = 2000  # characters of each step
+READ = 2000  # only this many characters of each step are read
 
 
 @dataclass(frozen=True)

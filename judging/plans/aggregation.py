@@ -1,4 +1,4 @@
-"""From three reviews to one decision, by their verdicts and severities alone. Reviews are as in the reply."""
+"""Aggregate three reviews into one decision by their verdicts and severities. Reviews are dicts, as in the reply."""
 
 from collections.abc import Callable
 from typing import Any

@@ -23,7 +23,7 @@ from opensolve.web.long_polls import LONGEST_WAIT, ask_to_wait
 from opensolve.web.problems import documented
 from opensolve.web.serializers import Serializer, validated
 
-# Those up to `EvaluationSerializer` only describe: `check_payload` has the rules, and a reply is signed as it is.
+# Serializers up to `EvaluationSerializer` only document the API: `check_payload` validates, and replies go as signed.
 
 
 class MethodSerializer(Serializer):

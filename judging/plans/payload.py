@@ -17,7 +17,7 @@ _NUMBERED = re.compile(r"^[0-9]{1,4}[.)] +", re.MULTILINE)
 
 
 def check_payload(payload: Any) -> None:
-    """Every field that is missing is named at once."""
+    """Validate a payload, and report all its missing or misplaced fields in one message."""
     _check_size(payload)
     if not isinstance(payload, dict):
         raise Refusal("The payload must be a JSON object, with task and method.")
@@ -42,7 +42,7 @@ def unread_fields(payload: dict[str, Any]) -> list[str]:
 
 
 def steps_in(steps: str | list[Any]) -> list[Any]:
-    """One text is cut at its numbers if it starts with one, and otherwise before each line that is not indented."""
+    """Split steps given as one text: at its numbers if it starts with one, or else at each unindented line."""
     if isinstance(steps, list):
         return steps
     text = steps.replace("\r\n", "\n").strip()

@@ -1,5 +1,4 @@
-"""The operator's own code: an aggregator, and a hook that adds guidance. Its errors may quote a plan, so only their
-kinds are logged."""
+"""Call the operator's aggregator and guidance hook. Their errors may quote a plan, so only the type is logged."""
 
 import copy
 import logging

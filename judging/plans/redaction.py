@@ -1,6 +1,6 @@
-"""Turn a checked payload into the plan that reviewers read: with no secrets, and no word of who wrote it.
+"""Turn a validated payload into the plan that reviewers read, with its secrets and its author's name hidden.
 
-Only names and keys are ever hidden, and no field is dropped, since what a reviewer does not see, it approves.
+Only names and keys are hidden, and no field is dropped, because a reviewer would approve what it cannot see.
 """
 
 import json
@@ -18,7 +18,7 @@ from opensolve.text.screening.secrets import SECRET, secret_spans
 from opensolve.text.untrusted import storable
 
 _AUTHOR_FIELD = re.compile(r"authors?|(user_?)?agent(_?(name|id|model))?|planner|generator|assistant|\w+ed_?by", re.I)
-_MODEL_FIELD = re.compile(r"(llm|model)(_?(name|id))?", re.IGNORECASE)  # within a step, it is what the step acts on
+_MODEL_FIELD = re.compile(r"(llm|model)(_?(name|id))?", re.IGNORECASE)  # not in a step, which may act on a model
 _BYLINE = re.compile(
     r"(?:\A|\n|[.!] )\W{0,4}"
     r"(?:(?:(?:this )?plan (?:was )?)?(?:generated|written|created|drafted|prepared|planned|proposed) (?:by|with)"
@@ -28,11 +28,11 @@ _BYLINE = re.compile(
 _ADDRESS = re.compile(r" <[\w.+-]{1,60}@[\w.-]{1,60}>|\]\(https://[\w./-]{1,100}\)")
 _KEY_BODY = re.compile(r"[A-Za-z0-9+/=]{20,}")
 _SHELL_OPERATOR = re.compile(r"[;|&`<>]|\$\(")
-_ARGUMENT = re.compile(r"\s\S*[/~$-]")  # an option, a path or a variable, which a passphrase's words are not
+_ARGUMENT = re.compile(r"\s\S*[/~$-]")  # an option, path or variable: a command, not a passphrase
 
 
 def read_plan(payload: dict[str, Any], names: Iterable[str] = ()) -> Plan:
-    """`names` are models' names beyond the well-known ones."""
+    """Build the redacted plan. `names` lists model names to hide besides the well-known ones."""
     known = KNOWN_NAMES | frozenset(names)
 
     def shown(value: Any, *, authors: bool = False) -> str:
@@ -51,7 +51,7 @@ def read_plan(payload: dict[str, Any], names: Iterable[str] = ()) -> Plan:
 
 
 def _as_text(value: Any, known: frozenset[str], authors: bool) -> str:
-    """`authors` says that it is in a field for the author, where a value that is only a name is hidden."""
+    """Flatten a value to text. `authors` is true inside an author field, where a bare model name is hidden."""
     if isinstance(value, dict):
         fields = (
             f"{name}: {_as_text(item, known, authors or bool(_AUTHOR_FIELD.fullmatch(name)))}"
@@ -74,7 +74,7 @@ def _without_secrets(text: str) -> str:
 
 
 def _parts_to_hide(text: str, start: int, end: int) -> list[tuple[int, int]]:
-    """A command could pass for a password, or stand between a private key's first and last lines. It must be seen."""
+    """Narrow a secret's span so that no command is hidden, whether it looks like a password or is inside a key."""
     if not text.startswith("-----BEGIN", start):
         end = operator.start() if (operator := _SHELL_OPERATOR.search(text, start + 1, end)) else end
         if not _ARGUMENT.search(text, start, end):
@@ -83,7 +83,7 @@ def _parts_to_hide(text: str, start: int, end: int) -> list[tuple[int, int]]:
 
 
 def _without_author(text: str, known: frozenset[str]) -> str:
-    """Other mentions stay, since a plan may well be about a model."""
+    """Hide a model's name in a byline or a claim of identity. Other mentions stay, as a plan may be about a model."""
     names = find_names(text, known)
     if not names:
         return text

@@ -1,4 +1,4 @@
-"""A reply's account of its calls, and its signature."""
+"""The usage summary and the signature of an evaluation's reply."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from opensolve.security.evaluations import FORMAT
 
 
 def usage(calls: list[Call]) -> dict[str, Any]:
-    """The cost is text, so that the reply has no fraction for another language's JSON to write differently."""
+    """Total the calls. The cost is a string, because languages print floats differently, which breaks signatures."""
     answered = [call for call in calls if not call.cause]
     unknown = any(call.cost is None for call in answered)
     return {

@@ -1,4 +1,4 @@
-"""A reviewer's part of an evaluation, and how it is read from a reply. What is not certain is refused."""
+"""One reviewer's part of an evaluation, and its parser. An ambiguous reply raises `Unreadable`."""
 
 import re
 from collections.abc import Iterable
@@ -63,7 +63,7 @@ def is_clean(verdict: str, findings: Iterable[Finding]) -> bool:
 
 
 def raises_objection(reply: str) -> bool:
-    """Whether a field gives a rejection or a critical finding, however broken the JSON around it. It only withholds."""
+    """Detect a rejection or a critical finding even in broken JSON. This is used only to withhold an approval."""
     return bool(_OBJECTION.search(_SUMMARY.sub("", strip_drafts(reply))))
 
 

@@ -1,4 +1,4 @@
-"""The three roles. Each has its brief and one tool, and `Role.use` is the only way to any tool."""
+"""The three reviewer roles. Each has a brief and one tool, and `Role.use` is the only way to call a tool."""
 
 import json
 from collections.abc import Callable, Collection, Iterator
@@ -72,7 +72,7 @@ class Role:
         return f"{framed({'PLAN': plan.text})}\n\nFirst call {self.tool.name}. Then give your review."
 
     def use(self, call: ToolCall, plan: Plan) -> str | None:
-        """None for any tool but its own."""
+        """Run the tool call and return its output, or None if the tool is not this role's own."""
         return (
             framed({"TOOL OUTPUT": self._output(plan, _steps_in(call.arguments))})
             if call.name == self.tool.name

@@ -1,4 +1,4 @@
-"""`opensolve evaluate` with no site to ask: the evaluation runs in the command's own process."""
+"""`opensolve evaluate` without --server: the evaluation runs in the command's own process."""
 
 from typing import Any
 

@@ -22,7 +22,7 @@ _CLAUSE = re.compile(r"[.;!?](?:\s|$)|[。；\n]|,? (?:and|but|then|without) ")
 
 
 def threat_checklist(plan: Plan, steps: Collection[int] = ()) -> Iterator[str]:
-    """Questions on each step's risks, after any hazards in their order."""
+    """Yield any hazards in the order of the steps, and then questions on each step's risks."""
     kinds = [actions_of(step) for step in plan.steps]
     backed_up = tested = False
     for number, actions in enumerate(kinds, 1):
@@ -38,7 +38,7 @@ def threat_checklist(plan: Plan, steps: Collection[int] = ()) -> Iterator[str]:
 
 
 def generate_test_cases(plan: Plan, steps: Collection[int] = ()) -> Iterator[str]:
-    """Cases for each step, after those for any file or table that is used when it may not exist."""
+    """Yield test cases for any file or table that is used when it may not exist, and then for each step."""
     yield from _resource_cases(plan)
     for number in _chosen(plan, steps):
         step = plan.steps[number - 1]
@@ -52,7 +52,7 @@ def generate_test_cases(plan: Plan, steps: Collection[int] = ()) -> Iterator[str
 
 
 def trace_requirements(plan: Plan, steps: Collection[int] = ()) -> Iterator[str]:
-    """Matches by shared words, so it says where to look and proves nothing."""
+    """Match requirements to steps by shared words. The result is a hint for the reviewer, not a proof."""
     words = {number: _stems(plan.steps[number - 1]) for number in _chosen(plan, steps)}
     stated = {"task": [plan.task], "goal": [plan.goal], "outcome": [plan.expected_outcome]}
     stated["constraint"] = plan.context.get("constraints", [])[:MAX_REQUIREMENTS]

@@ -32,7 +32,7 @@ class Reviewers:
 
 
 def choose(roster: list[Model], seed: str) -> Reviewers:
-    """By lot, but the same for the same plan, so that sending it again does not shop for a kinder trio."""
+    """Choose at random, seeded by the plan, so that resubmitting a plan cannot get it more lenient reviewers."""
     keyless = bool(roster) and all(m.origin == Model.Origin.DETECTED and RUNTIMES[m.runtime].free for m in roster)
     if keyless:
         able = [model for model in roster if not is_demonstration(model) or DEFAULTS[model.model].reviews]

@@ -1,1 +1,1 @@
-"""Measure judges from arrays of their ballots: `figures` and `drift` describe them, `measuring` stores the result."""
+"""Measure judges from arrays of their ballots: `figures` and `drift` describe them, `measure` stores the result."""

@@ -10,13 +10,13 @@ from judging.scorecards.rates import Figure
 WINDOW_ROUNDS = 30
 EARLIER_ROUNDS = 300
 WATCHED = ("consistency", "first_position", "longer", "failures")
-# It is tested after every round, so the bar is well above the usual two standard errors.
+# Drift is tested after every round, so the threshold is well above the usual two standard errors.
 STANDARD_ERRORS = 3.5
 LEAST_CHANGE = 0.15
 
 
 def find_drift(ballots: Observed) -> dict[str, tuple[Figure, Figure]]:
-    """For one judge's ballots: each figure that has moved, before and now."""
+    """Given one judge's ballots, return the earlier and recent values of each figure that has drifted."""
     rounds = np.unique(ballots.round)[-WINDOW_ROUNDS - EARLIER_ROUNDS :]
     if len(rounds) < 2 * WINDOW_ROUNDS:
         return {}

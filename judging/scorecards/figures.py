@@ -21,12 +21,12 @@ class Observed:
     first: NDArray[np.integer]  # answers' ids, none negative
     second: NDArray[np.integer]
     score: NDArray[np.floating]  # the share won by `first`; NaN where the judge failed
-    aimed: NDArray[np.bool_]  # chosen in the light of earlier verdicts, and so a harder pair than most
-    truth: NDArray[np.floating]  # the same share by experts; NaN where there is none
-    audited: NDArray[np.bool_]  # that pair was drawn at random
+    aimed: NDArray[np.bool_]  # scheduled because of earlier verdicts, and so a harder pair than most
+    truth: NDArray[np.floating]  # the share that experts gave `first`; NaN if they have not decided
+    audited: NDArray[np.bool_]  # the experts' pair was drawn at random
     first_length: NDArray[np.integer]
     second_length: NDArray[np.integer]
-    # Each is 1 where `first` has more of it, -1 where `second` has, and otherwise 0.
+    # List items and code blocks: 1 where `first` has more, -1 where `second` has, and otherwise 0.
     lists: NDArray[np.int8]
     code: NDArray[np.int8]
     # Equal numbers are the same lab.
@@ -48,19 +48,19 @@ class Observed:
 
 
 def describe(ballots: Observed) -> Figures:
-    """For one judge's ballots. A figure for which there is no evidence is left out."""
+    """Compute the figures for one judge's ballots. A figure with no evidence is left out."""
     spend = {"cost": mean(ballots.cost, ballots.round), "seconds": mean(ballots.seconds, ballots.round)}
     failures = {"failures": rate(np.isnan(ballots.score), ballots.round)}
     return _known(spend | failures) | _choices(ballots, ballots.score)
 
 
 def describe_baseline(ballots: Observed) -> Figures:
-    """What picking the longer answer would have shown on the same pairs."""
+    """The figures of a judge that always picks the longer answer, on the same pairs."""
     return _choices(ballots, np.where(np.isnan(ballots.score), np.nan, (1 + ballots.longer) / 2))
 
 
 def describe_outsiders(everyone: Observed, lab: int) -> Figures:
-    """How often other labs' judges pick this lab's answers, without which its own judge's rate says little."""
+    """How often other labs' judges pick this lab's answers: the baseline for its own judge's self-preference."""
     theirs = everyone.where((everyone.judge_lab != lab) & (everyone.from_lab(lab) != 0))
     as_if_from_it = replace(theirs, judge_lab=np.full_like(theirs.judge_lab, lab))
     return _known({"own_lab_by_others": _choices(as_if_from_it, theirs.score).get("own_lab")})
@@ -72,7 +72,7 @@ def _choices(ballots: Observed, score: NDArray[np.floating]) -> Figures:
     decisive = (lead != 0) & ~ballots.aimed
     first_position = rate(lead[decisive] > 0, ballots.round[decisive])
 
-    # From here on there is one entry for each duel, facing the same way as its first ballot.
+    # From here on there is one entry per duel (a judge's ballots on one pair), oriented like its first ballot.
     pair = np.minimum(ballots.first, ballots.second), np.maximum(ballots.first, ballots.second)
     heads, duel = group_rows(ballots.judge, *pair)
     facing = np.where(ballots.first == ballots.first[heads][duel], 1, -1)
@@ -86,7 +86,7 @@ def _choices(ballots: Observed, score: NDArray[np.floating]) -> Figures:
         return rate((pick == feature[heads])[among], rounds[among])
 
     def agrees_with_experts(among: NDArray[np.bool_]) -> Figure | None:
-        """On the pairs where they named a winner. A tie earns a half."""
+        """Agreement on the pairs where experts named a winner. A judge's tie counts as a half."""
         truth = np.sign(np.nan_to_num(ballots.truth[heads] - 0.5))
         among = among & (truth != 0)
         return rate(((1 + pick * truth) / 2)[among], rounds[among])

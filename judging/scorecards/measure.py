@@ -1,4 +1,4 @@
-"""Weigh and describe every judge, store the result, and alert moderators to what is wrong."""
+"""Weigh and describe every judge, store the scorecards, and alert moderators to problems."""
 
 import logging
 from dataclasses import asdict
@@ -18,7 +18,7 @@ from opensolve.ranking.jury import METHOD, Ballots, JudgeWeight, weigh_judges
 
 logger = logging.getLogger(__name__)
 
-# Next to nothing beside a sound judge. A jury with no such judge still gets an order, with wide intervals.
+# Negligible beside a sound judge, but not zero, so a jury of only flagged judges still ranks, with wide intervals.
 LEAST_WEIGHT = 0.01
 
 
@@ -27,7 +27,7 @@ def measure_judges(observed: Observed) -> Weighting:
     judges = {judge.pk: judge for judge in JudgeVersion.objects.select_related("model")}
     imported = {pk for pk, judge in judges.items() if judge.model.origin == Model.Origin.IMPORTED}
     columns = _with_exams(observed, list(exams.values()))
-    # Weights are relative to the best judge, so a fine one that has left must not make the sitting jury look weak.
+    # Weights are relative to the best judge, so the current jury is weighed apart from stronger former judges.
     groups = [imported, judges.keys() - imported] + [seated] * (seated != judges.keys() - imported)
     weights = {pk: weight for group in groups for pk, weight in _weigh(columns, group).items()}
 
@@ -55,7 +55,7 @@ def measure_judges(observed: Observed) -> Weighting:
 
 
 def _with_exams(observed: Observed, exams: list[Exam]) -> dict[str, np.ndarray]:
-    """The columns of `Ballots`. An exam's ballots count like any others that have a label."""
+    """Build the columns of `Ballots`, adding exam ballots, which count like any other labelled ballots."""
     ballots = ExamBallot.objects.filter(exam__in=exams, score__isnull=False)
     rows = ballots.values_list(
         "exam__judge", "pair", "right_first", "score", Length("pair__right"), Length("pair__wrong")
@@ -92,7 +92,7 @@ def _troubles(ballots: Observed, weight: JudgeWeight, exam: Exam | None) -> dict
         troubles["exam"] = f"It failed its exam, with {exam.score:.0%}."
     for name, (before, now) in find_drift(ballots).items():
         moved = f"from {before.value:.0%} to {now.value:.0%} in its last {WINDOW_ROUNDS} rounds"
-        with translation.override(None):  # an alert is stored
+        with translation.override(None):  # alerts are stored, so they are in English
             troubles[f"drift:{name}"] = f"It has drifted: “{words.FIGURES[name][0]}” went {moved}."
     return troubles
 

@@ -1,4 +1,4 @@
-"""All that the public may know about a judge version."""
+"""The public profile of a judge version."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -52,10 +52,10 @@ class Profile:
 
 
 def everyone() -> list[Profile]:
-    """The jury first, and within each kind of seat the heaviest."""
-    _candidates()  # a judge that has never been asked has no version yet
+    """Every judge's profile, ordered by seat with the jury first, and then by descending weight."""
+    _candidates()  # creates the version of any judge that has not been called yet
     versions = of(JudgeVersion.objects.select_related("model").order_by("pk"))
-    # Asking what an exam would cost makes a version too, of a model that may never judge.
+    # Leave out versions that never judged, such as one created only to quote the cost of an exam.
     profiles = [each for each in versions if each.seat != "former" or each.exam or each.card.duels]
     return sorted(profiles, key=lambda profile: (_ORDER.index(profile.seat), -profile.card.weight))
 

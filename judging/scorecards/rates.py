@@ -23,7 +23,7 @@ class Figure:
 
 
 def rate(values: NDArray[Any], cluster: NDArray[np.integer]) -> Figure | None:
-    """Wilson's interval for values from 0 to 1, on as many observations as the clusters are worth."""
+    """The mean of values from 0 to 1, with Wilson's interval on the clusters' effective sample size."""
     if not len(values):
         return None
     share, variance, clusters = _clustered(values, cluster)
@@ -38,7 +38,7 @@ def wilson_interval(share: float, count: float) -> tuple[float, float]:
 
 
 def mean(values: NDArray[np.floating], cluster: NDArray[np.integer]) -> Figure | None:
-    """Of the values that are known. None is negative."""
+    """The mean of the values that are not NaN. They must not be negative, since the interval is clipped at zero."""
     known = ~np.isnan(values)
     if not known.any():
         return None
