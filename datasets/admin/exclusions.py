@@ -22,7 +22,7 @@ class ExclusionAdmin(Admin):
 
 @admin.register(Omission)
 class OmissionAdmin(RecordAdmin):
-    """Deleting one lets its round into later exports again."""
+    """Deleting an omission lets its round into later exports again."""
 
     deletable = True
     list_display = ["__str__", "reason", "moderator", "created_at"]

@@ -1,4 +1,4 @@
-"""The rounds that wait for a moderator to look for private people's details."""
+"""The admin queue of rounds that a moderator must check for private people's details."""
 
 from typing import Any, cast
 

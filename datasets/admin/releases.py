@@ -149,7 +149,7 @@ class ItemAdmin(ReviewingAdmin):
         return redirect("admin:datasets_release_change", row.release_id)
 
     def shown(self, row: Item) -> dict[str, Any]:
-        """Answers go by their labels, so that reviewing a round does not reveal it."""
+        """Answers are shown under their labels, so that reviewing a round does not reveal its agents."""
         reasons = distinct_reasons(row.record) if row.record else []
         return {"item": row, "reasons": reasons, "to_review": row.release.to_review.count()}
 

@@ -4,7 +4,7 @@ from arena.models import Snapshot
 
 
 class Bundle(models.Model):
-    """The signed zip file behind a snapshot's boards. It is made with them, since ballots can be voided later."""
+    """The signed zip file of a snapshot's boards. It is built at fit time, since ballots can be voided later."""
 
     snapshot = models.OneToOneField(Snapshot, models.CASCADE, related_name="+")
     content = models.BinaryField()

@@ -6,7 +6,7 @@ from opensolve.accounts.models import User
 
 
 class PrivacyCheck(models.Model):
-    """What a model or a moderator found in a round that patterns cannot."""
+    """A model's or a moderator's check of a round for personal data that patterns cannot find."""
 
     class State(models.TextChoices):
         WAITING = "waiting", "Waiting for the model"

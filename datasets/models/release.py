@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from arena.models import Round
 from opensolve.accounts.models import User
 
-# By Hugging Face's identifiers.
+# Keyed by Hugging Face's licence identifiers.
 LICENCES = {
     "cc-by-4.0": "CC BY 4.0",
     "cc-by-sa-4.0": "CC BY-SA 4.0",
@@ -20,7 +20,7 @@ LICENCES = {
 
 
 class Release(models.Model):
-    """A frozen dataset. Whoever changes it or its items first takes `Release.lock`."""
+    """A frozen dataset. Take `Release.lock` before changing a release or its items."""
 
     class State(models.TextChoices):
         DRAFTING = "drafting", "Being drafted"
@@ -58,7 +58,7 @@ class Release(models.Model):
 
     @classmethod
     def lock(cls, release_id: int) -> "Release":
-        """Held until the caller's transaction ends. Take a round's lock first, if it is needed too."""
+        """Lock the release's row until the transaction ends. If a round's lock is needed too, take that first."""
         return cls.objects.select_for_update(no_key=True).get(pk=release_id)
 
     @classmethod
@@ -87,7 +87,7 @@ class Release(models.Model):
 
 
 class Item(models.Model):
-    """One round as it stood when the release was drafted. What is reviewed is what gets published."""
+    """A copy of one round, made when the release was drafted, so that what is reviewed is what gets published."""
 
     class State(models.TextChoices):
         INCLUDED = "included"

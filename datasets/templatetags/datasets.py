@@ -15,7 +15,7 @@ register = template.Library()
 
 @register.inclusion_tag("datasets/panel.html", takes_context=True)
 def data_panel(context: Context, question: Question) -> dict[str, Any]:
-    """What a revealed round produced, counted from the very rows that its download holds."""
+    """The panel of a revealed round's data. It counts the same rows that the round's download holds."""
     user = context["user"]
     record = one_round.record_of(question, user)
     rows: dict[str, dict[str, int]] = {source: {} for source in SOURCES}
