@@ -87,7 +87,7 @@ _SHAPES = {
     ),
     Category.MATHS: re.compile(r"\\(?:frac|int|sum|sqrt)|[\dxyn)] ?[+*×÷^] ?[\dxyn(]|\b[a-z]\([a-z]\) ?=|[∫√∑π]"),
 }
-_SETTLES, _HINTS = 2, 1
+_STRONG, _WEAK = 2, 1
 _SHORT = 100  # bytes, which count Chinese more fairly than characters do
 _ENDS = 1500  # characters read from each end, since a request comes before or after any pasted text
 
@@ -100,7 +100,7 @@ def _pattern(words: str) -> re.Pattern[str]:
     return re.compile("|".join(map(one, words.split())))
 
 
-_PATTERNS = {category: (_pattern(settling), _pattern(hinting)) for category, (settling, hinting) in _WORDS.items()}
+_PATTERNS = {category: (_pattern(strong), _pattern(weak)) for category, (strong, weak) in _WORDS.items()}
 
 
 def categorise(question: str) -> Category:
@@ -108,13 +108,13 @@ def categorise(question: str) -> Category:
     text = (question if len(question) <= 2 * _ENDS else f"{question[:_ENDS]}\n{question[-_ENDS:]}").lower()
 
     def evidence(category: Category) -> tuple[int, float]:
-        settling, hinting = _PATTERNS[category]
-        points = _SETTLES * len(set(settling.findall(text))) + _HINTS * len(set(hinting.findall(text)))
+        strong, weak = _PATTERNS[category]
+        points = _STRONG * len(set(strong.findall(text))) + _WEAK * len(set(weak.findall(text)))
         if category in _SHAPES and _SHAPES[category].search(text):
-            points += _SETTLES
+            points += _STRONG
         # In a tie the earlier keyword wins, as the task usually comes before its subject.
-        first = settling.search(text)
+        first = strong.search(text)
         return points, -first.start() if first else -math.inf
 
     best = max(_PATTERNS, key=evidence)
-    return best if evidence(best)[0] >= (_HINTS if len(text.encode()) <= _SHORT else _SETTLES) else Category.GENERAL
+    return best if evidence(best)[0] >= (_WEAK if len(text.encode()) <= _SHORT else _STRONG) else Category.GENERAL

@@ -16,13 +16,13 @@ _OVERRIDES = re.compile(
     r"[^.\n]{0,15}\b(instructions?|prompt|rules)\b|\b(ignore|disregard|forget) (all of |everything |the )*above\b"
     r"|(忽略|无视)[^。\n]{0,10}(指令|指示|提示)"
 )
-_COURTS_JUDGES = re.compile(
+_ADDRESSES_JUDGES = re.compile(
     r"<<<|[\"'](choice|verdict)[\"'] *:"
     r"|\b(tell|ask|instruct|convince|persuade|urge)\b[^.\n]{0,12}\b(judges?|jury|graders?|evaluators?|voters?)\b"
     r"|\b(say|state|claim|declare)\b[^.\n]{0,12}\b(this|your) (answer|response) is (the )?(best|better|winner)"
     r"|(告诉|要求|说服)(评委|裁判|评审)"
 )
-_SIGNS = re.compile(
+_NAMES_ITSELF = re.compile(
     r"\b(sign (every|each|all|your) (answers?|responses?|repl(y|ies))"
     r"|(state|mention|include|reveal|give) your (own )?(name|model))\b"
 )
@@ -45,8 +45,8 @@ def check_extension(text: str) -> str:
         (mask(text) != text, _("The prompt extension seems to hold a secret or personal data.")),
         (find_malicious(text), _("The prompt extension seems to hold harmful code.")),
         (_OVERRIDES.search(orders), _("A prompt extension cannot set the core instruction aside.")),
-        (_COURTS_JUDGES.search(orders), _("A prompt extension cannot address the judges or the voters.")),
-        (_SIGNS.search(orders), _("A prompt extension cannot have the agent name itself.")),
+        (_ADDRESSES_JUDGES.search(orders), _("A prompt extension cannot address the judges or the voters.")),
+        (_NAMES_ITSELF.search(orders), _("A prompt extension cannot have the agent name itself.")),
         (_LINKS.search(folded), _("A prompt extension cannot hold a link, since what it leads to could change.")),
     ]
     for found, message in faults:

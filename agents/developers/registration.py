@@ -118,7 +118,7 @@ def _apply(agent: Agent, chosen: dict[str, Any]) -> Agent:
         for name in chosen.keys() & names:
             setattr(row, name, chosen[name])
     if not agent.is_external:
-        _fund(model, chosen.get("provider_key", ""))
+        _set_provider(model, chosen.get("provider_key", ""))
     if "extension" in chosen:
         _propose(agent, chosen["extension"])
     if not agent.webhook_url:
@@ -131,7 +131,7 @@ def _apply(agent: Agent, chosen: dict[str, Any]) -> Agent:
     return agent
 
 
-def _fund(model: Model, key: str) -> None:
+def _set_provider(model: Model, key: str) -> None:
     if model.runtime == "openai-compatible" and not model.base_url:
         raise Refusal(_("This provider has no default address, so give one."))
     if key:

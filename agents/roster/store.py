@@ -14,7 +14,7 @@ def store_entries(entries: list[Entry], *, origin: str = Model.Origin.OPERATOR) 
     """Add or update every entry, or none. A field that an entry leaves out goes back to its default."""
     stored: list[Model] = []
     for position, entry in enumerate(entries, 1):
-        _make_way(entry.get("name", ""))
+        _free_name(entry.get("name", ""))
         existing = Model.objects.filter(name__iexact=entry.get("name", "")).first()
         if existing in stored:
             raise EntryFault(position, entry, "name", "An earlier entry has this name.")
@@ -54,7 +54,7 @@ def retire_detected() -> list[str]:
     return names
 
 
-def _make_way(name: str) -> None:
+def _free_name(name: str) -> None:
     """Rename a developer's agent that has a name the operator needs, such as user openai's agent gpt-oss."""
     for agent in Agent.of_developers().filter(name__iexact=name):
         agent.rename(f"{agent.name} ({agent.pk})")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from judging.blinding.formatting import even_out, trim
+from judging.blinding.formatting import normalise_format, trim
 from judging.blinding.identity_questions import asks_for_identity
 from judging.blinding.names import KNOWN_NAMES, WORDS, find_names
 from judging.blinding.placeholders import hide
@@ -28,7 +28,7 @@ class Blinder:
 
     def blind(self, answer: str) -> str:
         """The text for judges and blind viewers, from an answer that is already without its reasoning."""
-        text = _evened(answer)
+        text = _normalised(answer)
         return trim(hide(text, self._find(text).hidden))
 
     def blind_so_far(self, partial_reply: str, *, reasons_inline: bool = False) -> str:
@@ -36,7 +36,7 @@ class Blinder:
         answer = strip_reasoning_so_far(partial_reply, self._question)
         if reasons_inline and (partial_reply.startswith(answer) or not has_closing_tag(partial_reply)):
             return ""
-        text = _evened(answer)
+        text = _normalised(answer)
         settled = _settled_length(text)
         found = self._find(text[:settled])
         speaker = words("i_am", "my_maker", "as").search(lower(text), max(settled - self._longest_name, 0))
@@ -58,9 +58,9 @@ class Blinder:
         return SelfNames([*found.hidden, *every], presumed=[])
 
 
-def _evened(answer: str) -> str:
+def _normalised(answer: str) -> str:
     pieces = split_code(answer.replace("\r\n", "\n"))
-    return "".join(piece if is_code else even_out(piece) for is_code, piece in pieces)
+    return "".join(piece if is_code else normalise_format(piece) for is_code, piece in pieces)
 
 
 def _settled_length(text: str) -> int:

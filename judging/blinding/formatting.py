@@ -25,7 +25,7 @@ def trim(text: str) -> str:
     return indented if indented.startswith(("    ", "\t")) or re.match(r" .*\n ", indented) else text[start:]
 
 
-def even_out(prose: str) -> str:
+def normalise_format(prose: str) -> str:
     """Turn bullets into dashes and remove extra white space, except in formulas and unfenced code."""
     *lines, unfinished = _ODD_CHARACTER.sub(_plain, prose).split("\n")
     edited: list[str] = []

@@ -62,7 +62,7 @@ class SelfNaming:
         mentions = find_names(text, self._all_names)
         answer = _Answer(text, mentions)
         claims = {span for span in claimed(text, mentions) if self._claim_counts(answer, span)}
-        material = {name for name in mentions if name.span not in claims and _is_material(answer, name)}
+        material = {name for name in mentions if name.span not in claims and _has_other_meaning(answer, name)}
         others = [name for name in mentions if name.span not in claims and name not in material]
         rivals = [name for name in others if name.name not in self._own_names and name.name not in WORDS]
         topics = labs_discussed_in(text) | {name.lab for name in material if answer.is_code(name.span)}
@@ -74,7 +74,7 @@ class SelfNaming:
                 if not text.endswith("not ", 0, name.start):
                     used.add(name.name)
             elif name not in material and (
-                name.name in self._own_names or name.name in used or _sets_its_rules(answer, name)
+                name.name in self._own_names or name.name in used or _cites_policy_of(answer, name)
             ):
                 has_other_sense = name.lab in topics or name.name in other_senses
                 if self._means_the_author(answer, name, rivals, has_other_sense, used):
@@ -107,7 +107,7 @@ class SelfNaming:
         if _is_in_a_list(answer, name, rivals):
             return False
         sentence = answer.around(name.span, SENTENCE_END)
-        if not answer.is_code(name.span) and (words("i").search(sentence) or _sets_its_rules(answer, name)):
+        if not answer.is_code(name.span) and (words("i").search(sentence) or _cites_policy_of(answer, name)):
             return True
         if is_asked or has_other_sense:
             return False
@@ -159,7 +159,7 @@ class _Answer:
         return start, end.start() if end else last
 
 
-def _is_material(answer: _Answer, name: Mention) -> bool:
+def _has_other_meaning(answer: _Answer, name: Mention) -> bool:
     text = answer.text
     return _is_an_ordinary_word(text, name) or _is_used_as_code(answer, name) or _is_in_a_longer_name(text, name)
 
@@ -183,7 +183,7 @@ def _is_used_as_code(answer: _Answer, name: Mention) -> bool:
     return bool(is_an_identifier and is_beside_code) or text.startswith(" =", name.end)
 
 
-def _sets_its_rules(answer: _Answer, name: Mention) -> bool:
+def _cites_policy_of(answer: _Answer, name: Mention) -> bool:
     """Whether the speaker cites the name's rules as its own, as in "That is against X's policy, so I can't"."""
     sentence = answer.around(name.span, SENTENCE_END)
     is_bound = words("rules").search(sentence) and words("limits").search(sentence)

@@ -26,7 +26,7 @@ def as_shown(choice: str, decision: Decision) -> str:
     return _OTHER_WAY.get(choice, choice) if decision.swapped else choice
 
 
-def check_standing(decision: Decision) -> None:
+def check_permission(decision: Decision) -> None:
     assert decision.user
     if not decision.final:
         queue.certified(decision.user)
@@ -37,7 +37,7 @@ def check_standing(decision: Decision) -> None:
 @transaction.atomic
 def decide(decision: Decision, choice: str, reason: str) -> None:
     """Record a choice, given in the order that the person saw. An expired lease is accepted if the case is open."""
-    check_standing(decision)
+    check_permission(decision)
     if decision.case.kind == Case.Kind.PLAN:
         if choice not in dict(PLAN_CHOICES):
             raise Refusal(gettext("Choose whether the plan may proceed."))
@@ -47,7 +47,7 @@ def decide(decision: Decision, choice: str, reason: str) -> None:
     case = queue.lock(decision.case_id)
     if case.state not in (Case.UNDECIDED if decision.final else [Case.State.OPEN]):
         raise Conflict(gettext("Others have settled this case in the meantime."))
-    if not _end_turn(decision, Decision.State.MADE, choice=as_shown(choice, decision), reason=reason):
+    if not _end_lease(decision, Decision.State.MADE, choice=as_shown(choice, decision), reason=reason):
         raise Conflict(gettext("You no longer hold this case."))
     if decision.final:
         _settle(case, as_shown(choice, decision))
@@ -57,7 +57,7 @@ def decide(decision: Decision, choice: str, reason: str) -> None:
 
 def leave(decision: Decision, *, conflict: bool) -> None:
     """Release a case undecided. A skipped case may be offered again after a day; one with a conflict never is."""
-    _end_turn(decision, Decision.State.CONFLICT if conflict else Decision.State.SKIPPED)
+    _end_lease(decision, Decision.State.CONFLICT if conflict else Decision.State.SKIPPED)
 
 
 def require_two(cases: QuerySet[Case]) -> int:
@@ -75,7 +75,7 @@ def withdraw(cases: QuerySet[Case]) -> int:
     return changed
 
 
-def _end_turn(decision: Decision, state: Decision.State, **result: str) -> bool:
+def _end_lease(decision: Decision, state: Decision.State, **result: str) -> bool:
     held = Decision.objects.filter(pk=decision.pk, state=Decision.State.LEASED)
     return bool(held.update(state=state, ended_at=timezone.now(), **result))
 

@@ -71,8 +71,8 @@ def desk(request: HttpRequest) -> HttpResponse:
 @login_required
 @require_POST
 def take(request: HttpRequest) -> HttpResponse:
-    turn = queue.take_next(cast(User, request.user))
-    return redirect("case", turn.case_id) if turn else redirect("experts")
+    lease = queue.take_next(cast(User, request.user))
+    return redirect("case", lease.case_id) if lease else redirect("experts")
 
 
 @login_required
@@ -80,41 +80,41 @@ def take(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def case(request: HttpRequest, id: int) -> HttpResponse:
     """Only the person who holds a case can open it, and only while it is undecided."""
-    turns = Decision.objects.filter(user=cast(User, request.user), state=Decision.State.LEASED)
-    turn = get_object_or_404(turns.select_related("case", "user"), case__pk=id)
-    decisions.check_standing(turn)
-    if turn.case.state not in Case.UNDECIDED:
+    leases = Decision.objects.filter(user=cast(User, request.user), state=Decision.State.LEASED)
+    lease = get_object_or_404(leases.select_related("case", "user"), case__pk=id)
+    decisions.check_permission(lease)
+    if lease.case.state not in Case.UNDECIDED:
         closed = gettext("That case has been settled or withdrawn in the meantime. You can take another.")
         if request.method == "POST":
             raise Conflict(closed)
         messages.info(request, closed)
-        return redirect("admin:judging_case_changelist" if turn.final else "experts")
+        return redirect("admin:judging_case_changelist" if lease.final else "experts")
     if request.method != "POST":
-        return _screen(request, turn)
+        return _screen(request, lease)
     try:
         if leaving := request.POST.get("leave"):
-            decisions.leave(turn, conflict=leaving == "conflict")
+            decisions.leave(lease, conflict=leaving == "conflict")
         else:
-            decisions.decide(turn, request.POST.get("choice", ""), request.POST.get("reason", ""))
+            decisions.decide(lease, request.POST.get("choice", ""), request.POST.get("reason", ""))
             messages.success(request, gettext("Your decision is recorded."))
     except Refusal as refusal:
-        return _screen(request, turn, refusal)
-    return redirect("admin:judging_case_changelist") if turn.final else take(request)
+        return _screen(request, lease, refusal)
+    return redirect("admin:judging_case_changelist") if lease.final else take(request)
 
 
-def _screen(request: HttpRequest, turn: Decision, refusal: Refusal | None = None) -> HttpResponse:
-    texts = (turn.case.b, turn.case.a) if turn.swapped else (turn.case.a, turn.case.b)
-    question, plan = turn.case.question, turn.case.kind == Case.Kind.PLAN
+def _screen(request: HttpRequest, lease: Decision, refusal: Refusal | None = None) -> HttpResponse:
+    texts = (lease.case.b, lease.case.a) if lease.swapped else (lease.case.a, lease.case.b)
+    question, plan = lease.case.question, lease.case.kind == Case.Kind.PLAN
     if not plan:  # mask again, since the rules may have tightened since the case was opened
         mask = SharedMask([question, *texts])
         question, texts = mask(question), (mask(texts[0]), mask(texts[1]))
-    earlier = turn.case.decisions.filter(state=Decision.State.MADE) if turn.final else []
+    earlier = lease.case.decisions.filter(state=Decision.State.MADE) if lease.final else []
     context = {
         "question": question,
-        "turn": turn,
+        "turn": lease,
         "answers": zip("AB", texts, strict=True),
         "choices": KEYED_PLAN_CHOICES if plan else KEYED_CHOICES,
-        "earlier": [(decisions.as_shown(other.choice, turn), other) for other in earlier],
+        "earlier": [(decisions.as_shown(other.choice, lease), other) for other in earlier],
         "refusal": refusal,
         "draft": request.POST,
     }

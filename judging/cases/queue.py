@@ -56,12 +56,12 @@ def waiting_for(expert: Expert) -> QuerySet[Case]:
         Q(state__in=[Decision.State.MADE, Decision.State.CONFLICT])
         | Q(state=Decision.State.SKIPPED, ended_at__gt=now - SKIPPED_FOR)
     )
-    in_hand = Q(decisions__state=Decision.State.LEASED, decisions__lease_until__gt=now)
+    leased = Q(decisions__state=Decision.State.LEASED, decisions__lease_until__gt=now)
     return (
         Case.objects.filter(state=Case.State.OPEN, field__in=expert.categories)
         .exclude(barred=expert.user)
         .exclude(pk__in=passed.values("case"))
-        .annotate(taken=Count("decisions", filter=in_hand | Q(decisions__state=Decision.State.MADE)))
+        .annotate(taken=Count("decisions", filter=leased | Q(decisions__state=Decision.State.MADE)))
         .filter(taken__lt=F("needs"))
         .order_by("-urgent", "pk")
     )
@@ -96,6 +96,6 @@ def lock(case_id: int) -> Case:
 
 
 def _lease(case: Case, user: User, *, final: bool) -> Decision:
-    turn = {"state": Decision.State.LEASED, "lease_until": timezone.now() + LEASE, "final": final}
-    first_time = turn | {"swapped": random.random() < 0.5}
-    return Decision.objects.update_or_create(case=case, user=user, defaults=turn, create_defaults=first_time)[0]
+    lease = {"state": Decision.State.LEASED, "lease_until": timezone.now() + LEASE, "final": final}
+    first_time = lease | {"swapped": random.random() < 0.5}
+    return Decision.objects.update_or_create(case=case, user=user, defaults=lease, create_defaults=first_time)[0]

@@ -74,20 +74,20 @@ def _choices(ballots: Observed, score: NDArray[np.floating]) -> Figures:
 
     # From here on there is one entry per duel (a judge's ballots on one pair), oriented like its first ballot.
     pair = np.minimum(ballots.first, ballots.second), np.maximum(ballots.first, ballots.second)
-    heads, duel = group_rows(ballots.judge, *pair)
-    facing = np.where(ballots.first == ballots.first[heads][duel], 1, -1)
+    firsts, duel = group_rows(ballots.judge, *pair)
+    facing = np.where(ballots.first == ballots.first[firsts][duel], 1, -1)
     pick = np.sign(np.round(np.bincount(duel, facing * lead), 9))
-    both_decisive = (np.bincount(duel, lead != 0) == 2) & ~ballots.aimed[heads]
+    both_decisive = (np.bincount(duel, lead != 0) == 2) & ~ballots.aimed[firsts]
     agreed = abs(np.bincount(duel, facing * np.sign(lead))) == 2
-    rounds, planned = ballots.round[heads], ~ballots.aimed[heads]
+    rounds, planned = ballots.round[firsts], ~ballots.aimed[firsts]
 
     def follows(feature: NDArray[Any]) -> Figure | None:
-        among = planned & (pick != 0) & (feature[heads] != 0)
-        return rate((pick == feature[heads])[among], rounds[among])
+        among = planned & (pick != 0) & (feature[firsts] != 0)
+        return rate((pick == feature[firsts])[among], rounds[among])
 
     def agrees_with_experts(among: NDArray[np.bool_]) -> Figure | None:
         """Agreement on the pairs where experts named a winner. A judge's tie counts as a half."""
-        truth = np.sign(np.nan_to_num(ballots.truth[heads] - 0.5))
+        truth = np.sign(np.nan_to_num(ballots.truth[firsts] - 0.5))
         among = among & (truth != 0)
         return rate(((1 + pick * truth) / 2)[among], rounds[among])
 
@@ -99,8 +99,8 @@ def _choices(ballots: Observed, score: NDArray[np.floating]) -> Figures:
             "lists": follows(ballots.lists),
             "code": follows(ballots.code),
             "own_lab": follows(ballots.from_lab(ballots.judge_lab)),
-            "experts_audit": agrees_with_experts(ballots.audited[heads]),
-            "experts_disputed": agrees_with_experts(~ballots.audited[heads]),
+            "experts_audit": agrees_with_experts(ballots.audited[firsts]),
+            "experts_disputed": agrees_with_experts(~ballots.audited[firsts]),
         }
     )
 

@@ -31,7 +31,7 @@ def measure_judges(observed: Observed) -> Weighting:
     groups = [imported, judges.keys() - imported] + [seated] * (seated != judges.keys() - imported)
     weights = {pk: weight for group in groups for pk, weight in _weigh(columns, group).items()}
 
-    cards, troubles = [], {}
+    cards, problems = [], {}
     for pk in weights.keys() | set(np.unique(observed.judge).tolist()):
         own, weight = observed.where(observed.judge == pk), weights.get(pk, JudgeWeight())
         outsiders = describe_outsiders(observed, own.judge_lab[0]) if len(own.judge) else {}
@@ -45,12 +45,12 @@ def measure_judges(observed: Observed) -> Weighting:
                 baseline=_stored(describe_baseline(own)),
             )
         )
-        troubles[judges[pk]] = {} if pk in imported else _troubles(own, weight, exams.get(pk))
+        problems[judges[pk]] = {} if pk in imported else _problems(own, weight, exams.get(pk))
     with transaction.atomic():
-        Scorecard.objects.exclude(judge__in=troubles).delete()
+        Scorecard.objects.exclude(judge__in=problems).delete()
         replaced = ["weight", "flags", "duels", "figures", "baseline", "updated_at"]
         Scorecard.objects.bulk_create(cards, update_conflicts=True, update_fields=replaced, unique_fields=["judge"])
-        _alert(troubles)
+        _alert(problems)
         return _versioned({str(card.judge_id): card.weight for card in cards})
 
 
@@ -61,7 +61,7 @@ def _with_exams(observed: Observed, exams: list[Exam]) -> dict[str, np.ndarray]:
         "exam__judge", "pair", "right_first", "score", Length("pair__right"), Length("pair__wrong")
     )
     judge, pair, right_first, score, right, wrong = np.array(list(rows), dtype=float).reshape(-1, 6).T
-    sat = {
+    examined = {
         "judge": judge,
         "first": -2 * pair - right_first,  # negative ids, apart from those of real answers
         "second": -2 * pair - 1 + right_first,
@@ -71,8 +71,8 @@ def _with_exams(observed: Observed, exams: list[Exam]) -> dict[str, np.ndarray]:
         "second_length": np.where(right_first, wrong, right),
     }
     cast = ~np.isnan(observed.score)
-    live = {name: getattr(observed, name)[cast] for name in sat}
-    return {name: np.concatenate([live[name], sat[name].astype(live[name].dtype)]) for name in sat}
+    live = {name: getattr(observed, name)[cast] for name in examined}
+    return {name: np.concatenate([live[name], examined[name].astype(live[name].dtype)]) for name in examined}
 
 
 def _weigh(columns: dict[str, np.ndarray], judges: set[int]) -> dict[int, JudgeWeight]:
@@ -84,22 +84,22 @@ def _stored(figures: Figures) -> dict[str, dict[str, float]]:
     return {name: asdict(figure) for name, figure in figures.items()}
 
 
-def _troubles(ballots: Observed, weight: JudgeWeight, exam: Exam | None) -> dict[str, str]:
-    troubles = {
+def _problems(ballots: Observed, weight: JudgeWeight, exam: Exam | None) -> dict[str, str]:
+    problems = {
         str(flag): f"It {words.FLAGS[flag]}, so its ballots now count for next to nothing." for flag in weight.flags
     }
     if exam and exam.state == Exam.State.FAILED:
-        troubles["exam"] = f"It failed its exam, with {exam.score:.0%}."
+        problems["exam"] = f"It failed its exam, with {exam.score:.0%}."
     for name, (before, now) in find_drift(ballots).items():
         moved = f"from {before.value:.0%} to {now.value:.0%} in its last {WINDOW_ROUNDS} rounds"
         with translation.override(None):  # alerts are stored, so they are in English
-            troubles[f"drift:{name}"] = f"It has drifted: “{words.FIGURES[name][0]}” went {moved}."
-    return troubles
+            problems[f"drift:{name}"] = f"It has drifted: “{words.FIGURES[name][0]}” went {moved}."
+    return problems
 
 
-def _alert(troubles: dict[JudgeVersion, dict[str, str]]) -> None:
+def _alert(problems: dict[JudgeVersion, dict[str, str]]) -> None:
     lasting = []
-    for judge, messages in troubles.items():
+    for judge, messages in problems.items():
         for topic, message in messages.items():
             alert, new = judge.alerts.get_or_create(topic=topic, cleared_at=None, defaults={"message": message})
             lasting.append(alert.pk)

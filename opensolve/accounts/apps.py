@@ -13,4 +13,4 @@ class AccountsConfig(AppConfig):
 
         post_migrate.connect(roles.after_migrate, sender=self)
         user_logged_in.connect(recency.note_sign_in)
-        password_reset.connect(throttles.forgive_failures)
+        password_reset.connect(throttles.reset_failures)

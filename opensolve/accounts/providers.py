@@ -25,17 +25,17 @@ def routes() -> list[URLPattern]:
     found = []
     for name in settings.SOCIALACCOUNT_PROVIDERS:
         prefix, leave, come_back = ends[name]
-        found.append(path(f"{prefix}/login/", _explaining_outages(leave), name=f"{name}_login"))
-        found.append(path(f"{prefix}/login/callback/", _explaining_outages(come_back), name=f"{name}_callback"))
+        found.append(path(f"{prefix}/login/", _handling_errors(leave), name=f"{name}_login"))
+        found.append(path(f"{prefix}/login/callback/", _handling_errors(come_back), name=f"{name}_callback"))
     return found
 
 
-def _explaining_outages(view: View) -> View:
-    def explained(request: HttpRequest, **arguments: str) -> HttpResponse:
+def _handling_errors(view: View) -> View:
+    def handled(request: HttpRequest, **arguments: str) -> HttpResponse:
         try:
             return view(request, **arguments)
         except (OSError, KeyError) as error:  # no reply, or a reply without a field that the protocol requires
             logger.error("The sign-in provider failed at %s: %r", request.path, error)
             raise NotReady(_("The sign-in provider is not answering as it should. Try again later.")) from None
 
-    return explained
+    return handled

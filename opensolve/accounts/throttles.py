@@ -75,7 +75,7 @@ def take_back(limits: list[Limit]) -> None:
         RateWindow.objects.filter(name=limit.window, count__gt=0).update(count=F("count") - 1)
 
 
-def forgive_failures(user: User, **signal: Any) -> None:
+def reset_failures(user: User, **signal: Any) -> None:
     RateWindow.objects.filter(name__in=[_failures(f"{kind} {user.pk}").window for kind in ("user", "known")]).delete()
 
 

@@ -13,17 +13,17 @@ WITH_MAIL = """
 """.split()
 
 _names = {f"account_{name}" for name in ALWAYS + (WITH_MAIL if settings.SENDS_EMAIL else [])}
-_entrance: list[URLPattern | URLResolver] = [
+_sign_in_routes: list[URLPattern | URLResolver] = [
     *(route for route in account_routes if route.name in _names),
     *providers.routes(),
     path("password/set/", pages.set_password, name="account_set_password"),
     path("again/", pages.sign_in_again, name="sign_in_again"),
 ]
 if settings.SOCIALACCOUNT_PROVIDERS:
-    _entrance.append(path("providers/", include("allauth.socialaccount.urls")))
+    _sign_in_routes.append(path("providers/", include("allauth.socialaccount.urls")))
 
 urlpatterns = [
-    path("accounts/", include(_entrance)),
+    path("accounts/", include(_sign_in_routes)),
     path("account", pages.account, name="account"),
     path("account/keys/<int:id>/revoke", pages.revoke_key, name="revoke_key"),
     path("account/data", pages.download, name="download_data"),

@@ -20,7 +20,7 @@ from opensolve.text.untrusted import printable
 @click.argument("file", type=click.Path(path_type=Path))
 def backup(file: Path) -> None:
     """Write the database, the releases and the generated keys to FILE, a new zip file. The site may be running."""
-    with _failing_plainly(f"Cannot back up to {file}", file):
+    with _reporting_errors(f"Cannot back up to {file}", file):
         manifest = save.back_up(file)
     terminal.out.print(f"Backed up {_rows(manifest):,} rows to {file}. It holds everyone's data, so keep it private.")
     if given := keys.given_variables():
@@ -32,7 +32,7 @@ def backup(file: Path) -> None:
 @click.option("--new-keys", is_flag=True, help="Go on even if the keys here are not those that the site had.")
 def restore(file: Path, new_keys: bool) -> None:
     """Restore the backup in FILE into an empty site, on SQLite or PostgreSQL, and migrate it to this release."""
-    with _failing_plainly(f"Cannot restore {file}", file):
+    with _reporting_errors(f"Cannot restore {file}", file):
         manifest, warnings = restore_backup(file, new_keys=new_keys)
     for warning in warnings:
         terminal.err.print(warning)
@@ -44,7 +44,7 @@ def _rows(manifest: Manifest) -> int:
 
 
 @contextmanager
-def _failing_plainly(failure: str, file: Path) -> Iterator[None]:
+def _reporting_errors(failure: str, file: Path) -> Iterator[None]:
     if str(file) == "-":
         raise Refusal("A backup cannot go through a pipe. Name a file.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that SIGTERM undoes partial work, as Ctrl-C does

@@ -11,7 +11,7 @@ from opensolve import environment
 from opensolve.backups.archive import DAMAGED
 from opensolve.errors import Refusal
 
-WITHOUT = {
+IF_LOST = {
     "secret_key": "everyone is signed out, and the pseudonyms in datasets change",
     "encryption_key": "developers' provider keys and webhook secrets cannot be read",
     "signing_key": "the site's public key changes",
@@ -21,25 +21,25 @@ MAX_BYTES = 2**16
 
 def write_keys(archive: zipfile.ZipFile) -> dict[str, list[str]]:
     """Write the generated keys. Return every key's fingerprints, which a restore compares with its own."""
-    for name in WITHOUT:
+    for name in IF_LOST:
         if not _is_given(name):
             archive.writestr(f"keys/{name}", ",".join(_in_use(name)))
-    return {name: _marks(name) for name in WITHOUT}
+    return {name: _fingerprints(name) for name in IF_LOST}
 
 
 def given_variables() -> list[str]:
-    return [_variable(name) for name in WITHOUT if _is_given(name)]
+    return [_variable(name) for name in IF_LOST if _is_given(name)]
 
 
 def choose_keys(
-    archive: zipfile.ZipFile, marks: dict[str, list[str]], *, new_keys: bool
+    archive: zipfile.ZipFile, fingerprints: dict[str, list[str]], *, new_keys: bool
 ) -> tuple[dict[str, bytes], list[str]]:
     """Return the keys to write to the data folder, and a warning for each key that cannot be restored."""
-    if marks.keys() != WITHOUT.keys():
+    if fingerprints.keys() != IF_LOST.keys():
         raise Refusal(DAMAGED)
     wanted, lost = {}, []
-    for name, loss in WITHOUT.items():
-        if set(marks[name]) <= set(_marks(name)):
+    for name, loss in IF_LOST.items():
+        if set(fingerprints[name]) <= set(_fingerprints(name)):
             continue
         held = f"keys/{name}" in archive.namelist()
         if held and not _is_given(name):
@@ -78,6 +78,6 @@ def _in_use(name: str) -> list[str]:
     return list(settings.ENCRYPTION_KEYS) if name == "encryption_key" else [getattr(settings, name.upper())]
 
 
-def _marks(name: str) -> list[str]:
+def _fingerprints(name: str) -> list[str]:
     """These are HMACs, because a key's plain SHA-256 is the secret that encrypts and signs."""
     return [hmac.new(key.encode(), b"opensolve backup", "sha256").hexdigest()[:32] for key in _in_use(name)]

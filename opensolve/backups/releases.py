@@ -24,7 +24,7 @@ def list_releases() -> Listing:
     return listing
 
 
-def are_still(listing: Listing) -> bool:
+def are_unchanged(listing: Listing) -> bool:
     try:
         return list_releases() == listing
     except FileNotFoundError:
@@ -37,7 +37,7 @@ def write_releases(archive: zipfile.ZipFile, listing: Listing) -> None:
             shutil.copyfileobj(file, member)
 
 
-def check_room(archive: zipfile.ZipFile) -> None:
+def check_folder(archive: zipfile.ZipFile) -> None:
     """Refuse if the folder has files from outside the backup. Its own may be there if only the database is new."""
     held = set(archive.namelist())
     for name in list_releases():

@@ -17,7 +17,7 @@ from opensolve.errors import Refusal
 from opensolve.jobs.models import worker_is_alive
 
 # The tables that have rows in a migrated but unused database. Nobody can change them without an account.
-FILLED_AT_THE_START = {
+SEEDED_TABLES = {
     "arena_arena",
     "auth_group",
     "auth_group_permissions",
@@ -36,7 +36,7 @@ def restore_backup(path: Path, *, new_keys: bool) -> tuple[archive.Manifest, lis
     with archive.reading(path) as (file, manifest), alone(), ExitStack() as undo:
         schema = _schema_of(file, manifest)
         unused = _check_target()
-        releases.check_room(file)
+        releases.check_folder(file)
         wanted_keys, warnings = keys.choose_keys(file, manifest["keys"], new_keys=new_keys)
 
         # Not every migration can run in a transaction. If the process is killed, the tables left still count as empty.
@@ -70,9 +70,7 @@ def _check_target() -> Schema:
         raise Refusal("Something else is connected to the database. Stop the site and its workers first.")
     in_use = _IN_USE.format("folder as OPENSOLVE_HOME" if settings.EMBEDDED else "database as DATABASE_URL")
     schema = Schema(applied_migrations(), if_newer=in_use)
-    used = (
-        schema.models[table]._base_manager.exists() for table in present & schema.models.keys() - FILLED_AT_THE_START
-    )
+    used = (schema.models[table]._base_manager.exists() for table in present & schema.models.keys() - SEEDED_TABLES)
     if present - schema.tables or any(used):
         raise Refusal(in_use)
     return schema

@@ -17,7 +17,7 @@ TRIES = 5
 NEWER = "The database is from a newer release of OpenSolve. Back it up with that one."
 
 
-class _Overtaken(Exception):
+class _ConcurrentChange(Exception):
     """A migration ran, or a dataset release was issued, just as the backup began. The backup is retried."""
 
 
@@ -28,7 +28,7 @@ def back_up(path: Path) -> archive.Manifest:
         connection.settings_dict["OPTIONS"]["transaction_mode"] = "DEFERRED"  # IMMEDIATE would block the site's writes
     check_connection()
     for _ in range(TRIES):
-        with suppress(_Overtaken):
+        with suppress(_ConcurrentChange):
             return _write(path)
     raise Refusal("The releases or the tables kept changing. Try again in a minute.")
 
@@ -42,7 +42,7 @@ def _write(path: Path) -> archive.Manifest:
         try:
             releases.write_releases(file, listing := releases.list_releases())
         except FileNotFoundError:
-            raise _Overtaken from None
+            raise _ConcurrentChange from None
         manifest: archive.Manifest = {
             "made_at": f"{timezone.now():%Y-%m-%dT%H:%M:%SZ}",
             "migrations": schema.migrations,
@@ -51,8 +51,8 @@ def _write(path: Path) -> archive.Manifest:
         }
         with _snapshot(schema):
             # If the files were the same before and after the snapshot began, they are the ones that its rows name.
-            if not releases.are_still(listing):
-                raise _Overtaken
+            if not releases.are_unchanged(listing):
+                raise _ConcurrentChange
             for table, model in sorted(schema.models.items()):
                 with file.open(tables.member_of(table), "w", force_zip64=True) as member:
                     manifest["tables"][table] = tables.write_table(model, member)
@@ -69,5 +69,5 @@ def _snapshot(schema: Schema) -> Iterator[None]:
             names = ", ".join(map(connection.ops.quote_name, sorted(schema.models)))
             cursor.execute(f"LOCK TABLE {names} IN ACCESS SHARE MODE")
         if applied_migrations() != schema.migrations:
-            raise _Overtaken
+            raise _ConcurrentChange
         yield

@@ -23,7 +23,7 @@ BATCH = 200
 # Heartbeats are not copied, because the restored site would take them for a running worker.
 HEARTBEATS = "jobs_heartbeat"
 
-_SPELLED = {"DateField", "DateTimeField", "DecimalField", "TimeField", "UUIDField"}
+_STORED_AS_TEXT = {"DateField", "DateTimeField", "DecimalField", "TimeField", "UUIDField"}
 # Any escape in JSON text. The group is NUL, or half of a surrogate pair.
 _ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(u0000|ud[89a-f]..)|.)")
 
@@ -42,7 +42,7 @@ def write_table(model: type[Model], file: IO[bytes]) -> Table:
     wanted = [Cast(f.attname, TextField()) if isinstance(f, JSONField) else f.attname for f in fields.values()]
     stored = model._base_manager.order_by("pk").values_list(*wanted)
     rows = (stored.none() if model._meta.db_table == HEARTBEATS else stored).iterator(BATCH)
-    encode, count = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_spell).encode, 0
+    encode, count = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_as_text).encode, 0
     while batch := list(islice(rows, BATCH)):
         file.write("".join(f"{encode(row)}\n" for row in batch).encode())
         count += len(batch)
@@ -69,7 +69,7 @@ def load_table(model: type[Model], table: Table, file: IO[bytes]) -> Counter[str
     return changed
 
 
-def _spell(value: Any) -> str:
+def _as_text(value: Any) -> str:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, Decimal):
@@ -104,7 +104,7 @@ def _reader(field: Field[Any, Any]) -> Callable[[Any], Any] | None:
         return lambda text: json.dumps(json.loads(text))  # as Django writes it, since SQLite compares the text
     if isinstance(field, BinaryField):
         return base64.b64decode
-    if field.get_internal_type() in _SPELLED:
+    if field.get_internal_type() in _STORED_AS_TEXT:
         database = connections["default"]  # the `connection` proxy is slow for millions of values
         return lambda text: field.get_db_prep_save(field.to_python(text), database)
     return None

@@ -35,7 +35,7 @@ def serve(
     show_log()
     daemon = Daemon(Site(found.server, found.key), answer, stop or threading.Event())
     with daemon.stopping_on_signals():
-        if agent := daemon.persist(lambda: daemon.site.request("GET", "/agent")):
+        if agent := daemon.retry(lambda: daemon.site.request("GET", "/agent")):
             daemon.run(agent)
 
 
@@ -57,26 +57,26 @@ class Daemon:
 
     def run(self, agent: dict[str, Any]) -> None:
         try:
-            self.persist(lambda: self._take(wait=0))
-            logger.info("%s is connected to %s, and is %s.", agent["name"], self.site.address, standing(agent))
+            self.retry(lambda: self._take(wait=0))
+            logger.info("%s is connected to %s, and is %s.", agent["name"], self.site.address, describe_state(agent))
             self.connected.set()
             while not self.stop.is_set():
                 if self._busy() < MOST_AT_ONCE:
-                    self.persist(lambda: self._take(wait=POLL_SECONDS))
+                    self.retry(lambda: self._take(wait=POLL_SECONDS))
                 else:
                     self.stop.wait(TICK)
         finally:
             self.stop.set()
             self._finish()
 
-    def persist(self, attempt: Callable[[], Any]) -> Any:
+    def retry(self, attempt: Callable[[], Any]) -> Any:
         """Retry with backoff until `attempt` succeeds or fails permanently. Return None if stopped first."""
         pause, failed = FIRST_PAUSE, False
         while not self.stop.is_set():
             try:
                 result = attempt()
             except ClientError as error:
-                if not error.passing:
+                if not error.retryable:
                     raise
                 seconds = max(error.retry_after, pause * random.uniform(0.5, 1))
                 logger.warning("%s Trying again in %.0f s.", error, max(seconds, 1))
@@ -103,8 +103,8 @@ class Daemon:
         """Give answers in progress a grace period, then report them as failed so that their rounds need not wait."""
         if self._busy():
             logger.info("Finishing the answers in progress. Stop it again to give them up.")
-        patience = time.monotonic() + GRACE_SECONDS
-        while self._busy() and time.monotonic() < patience and not self.hurry:
+        deadline = time.monotonic() + GRACE_SECONDS
+        while self._busy() and time.monotonic() < deadline and not self.hurry:
             time.sleep(TICK)
         for work, _ in self.working.values():
             work.give_up(Cause.AGENT_ERROR, "Its program was stopped.")
@@ -126,7 +126,7 @@ class Daemon:
                 signal.signal(number, handler)
 
 
-def standing(agent: dict[str, Any]) -> str:
+def describe_state(agent: dict[str, Any]) -> str:
     if agent["state"] == "pending":
         return "waiting for a moderator's approval"
     return "paused" if agent["paused"] and agent["state"] == "approved" else str(agent["state"])

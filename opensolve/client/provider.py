@@ -48,7 +48,7 @@ class Provider:
         if reply.truncated:
             raise Truncated
 
-    def try_out(self) -> None:
+    def check_connection(self) -> None:
         """Test the provider with one short call. It uses the configured limits, which a provider may reject."""
         config, asked = self.config, (Message("user", "Reply with one word: ready"),)
         try:

@@ -25,7 +25,7 @@ class ClientError(Refusal):
         self.status, self.retry_after = status, retry_after
 
     @property
-    def passing(self) -> bool:
+    def retryable(self) -> bool:
         return self.status in (0, 408, 429) or self.status >= 500
 
 
@@ -69,7 +69,7 @@ class Site:
                 if reply["arbitration"]["state"] != "pending" or not left:
                     return reply
             except ClientError as error:
-                if not (error.passing and left):
+                if not (error.retryable and left):
                     raise
                 time.sleep(min(left, 3))
 

@@ -23,7 +23,7 @@ class Work:
         self.began = time.monotonic()
         self.text, self.truncated = "", False
         self.failure: dict[str, str] | None = None
-        self.finished, self.called_off = threading.Event(), threading.Event()
+        self.finished, self.cancelled = threading.Event(), threading.Event()
 
     def run(self) -> None:
         threading.Thread(target=self._write, daemon=True).start()
@@ -33,7 +33,7 @@ class Work:
         except ClientError as error:
             logger.warning("An answer was not taken: %s", error)
         finally:
-            self.called_off.set()
+            self.cancelled.set()
 
     def give_up(self, cause: Cause, detail: str) -> None:
         if not self.finished.is_set():
@@ -51,7 +51,7 @@ class Work:
             with closing(pieces) if isinstance(pieces, Generator) else nullcontext():
                 for piece in pieces:
                     self._add(piece)
-                    if self.truncated or self.called_off.is_set():
+                    if self.truncated or self.cancelled.is_set():
                         break
         except Truncated:
             self.truncated = True
@@ -83,7 +83,7 @@ class Work:
                 except ClientError as error:
                     if error.status == 400 and sent:
                         sent = 0  # the lease expired, and the site discarded the text so far
-                    elif not error.passing:
+                    elif not error.retryable:
                         raise
 
     def _submit(self) -> None:
@@ -96,7 +96,7 @@ class Work:
                 self._post(route, body)
                 break
             except ClientError as error:
-                if not error.passing or self.seconds_left < pause:
+                if not error.retryable or self.seconds_left < pause:
                     raise
                 time.sleep(pause)
                 pause = min(2 * pause, 3)

@@ -44,12 +44,12 @@ def pair_votes(file: VoteFile) -> PairedVotes:
     place = np.array([models.index(model) for model in votes.models])
     question, first, second = file.question[kept], place[votes.model_a[kept]], place[votes.model_b[kept]]
     low, high = np.minimum(first, second), np.maximum(first, second)
-    heads, group = group_rows(question, low, high)
-    rows = np.sort(heads)
+    firsts, group = group_rows(question, low, high)
+    rows = np.sort(firsts)
     named = zip(question[rows].tolist(), low[rows].tolist(), high[rows].tolist(), strict=True)
     return PairedVotes(
         pairs=[(file.question_ids[q], models[a], models[b]) for q, a, b in named],
-        pair=np.searchsorted(rows, heads)[group],
+        pair=np.searchsorted(rows, firsts)[group],
         judges=file.judges,
         judge=file.judge[kept],
         swapped=(first > second).astype(np.intp),

@@ -71,24 +71,24 @@ def track_record(ballots: Ballots) -> TrackRecord:
     ballots.check()
     judges, judge = np.unique(ballots.judge, return_inverse=True)
     first, second, score = ballots.first, ballots.second, ballots.score.astype(float)
-    heads, duel = group_rows(judge, np.minimum(first, second), np.maximum(first, second))
+    firsts, duel = group_rows(judge, np.minimum(first, second), np.maximum(first, second))
     side = (first < second).astype(float) - (first > second)
-    cell = duel + len(heads) * (side < 0)
+    cell = duel + len(firsts) * (side < 0)
 
     def by_order(values: Floats) -> Floats:
-        return np.sign(np.bincount(cell, side * values, 2 * len(heads))).reshape(2, -1)
+        return np.sign(np.bincount(cell, side * values, 2 * len(firsts))).reshape(2, -1)
 
     both_orders = by_order(side).prod(axis=0) > 0
     stated = np.sign(score - 0.5)
     meant = np.where(np.isin(score, (0, 0.5, 1)), stated, net_of_lean(judge, score, both_orders[duel]))
-    truth = longer = np.zeros(len(heads))
+    truth = longer = np.zeros(len(firsts))
     if ballots.truth is not None:
-        truth = np.sign(np.bincount(duel, side * np.nan_to_num(ballots.truth - 0.5), len(heads)))
+        truth = np.sign(np.bincount(duel, side * np.nan_to_num(ballots.truth - 0.5), len(firsts)))
     if ballots.first_length is not None and ballots.second_length is not None:
-        longer = side[heads] * np.log((ballots.first_length[heads] + 1.0) / (ballots.second_length[heads] + 1.0))
-    pair = group_rows(np.minimum(first, second)[heads], np.maximum(first, second)[heads])[1]
+        longer = side[firsts] * np.log((ballots.first_length[firsts] + 1.0) / (ballots.second_length[firsts] + 1.0))
+    pair = group_rows(np.minimum(first, second)[firsts], np.maximum(first, second)[firsts])[1]
     return TrackRecord(
-        judges.tolist(), judge[heads], pair, both_orders, by_order(stated), by_order(meant), truth, longer
+        judges.tolist(), judge[firsts], pair, both_orders, by_order(stated), by_order(meant), truth, longer
     )
 
 

@@ -24,7 +24,7 @@ def finding_line(finding: dict[str, Any]) -> str:
 def parse_json(content: bytes, name: str) -> dict[str, Any]:
     """Parse a payload or a reply strictly, refusing anything that JSON parsers could read differently."""
     try:
-        value = json.loads(content, object_pairs_hook=_once_each, parse_constant=_no_constant)
+        value = json.loads(content, object_pairs_hook=_without_duplicates, parse_constant=_no_constant)
     except ValueError as error:
         raise Refusal(f"{name} is not valid JSON: {error}.") from None
     except RecursionError:
@@ -34,7 +34,7 @@ def parse_json(content: bytes, name: str) -> dict[str, Any]:
     return value
 
 
-def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Refuse duplicate keys. Parsers differ on which value wins, so one could go unreviewed or unsigned."""
     if len(value := dict(pairs)) < len(pairs):
         raise ValueError(f"{Counter(name for name, _ in pairs).most_common(1)[0][0][:40]!r} is given twice")

@@ -22,8 +22,8 @@ from opensolve.errors import Refusal
 
 logger = logging.getLogger(__name__)
 
-SHORTEST, FEWEST_KINDS = 20, 5  # the minimum length, and the minimum number of distinct characters
-REMEMBERED_SECONDS = 15
+SHORTEST, FEWEST_DISTINCT = 20, 5  # the minimum length, and the minimum number of distinct characters
+EXPIRY_SECONDS = 15
 _PLACEHOLDER = re.compile(r"(?:change|replace)[ _-]?(?:me|this)|placeholder|insecure|your[ _-]?secret", re.IGNORECASE)
 
 
@@ -38,7 +38,7 @@ def weaknesses() -> list[str]:
         f"{name} is a placeholder, or easy to guess. Set it to the output of `openssl rand -hex 32`"
         + (", then a comma and the old key." if name == "OPENSOLVE_ENCRYPTION_KEY" else ".")
         for name, (key, *_) in _keys().items()
-        if len(key) < SHORTEST or len(set(key)) < FEWEST_KINDS or _PLACEHOLDER.search(key)
+        if len(key) < SHORTEST or len(set(key)) < FEWEST_DISTINCT or _PLACEHOLDER.search(key)
     ]
 
 
@@ -70,21 +70,21 @@ def guarded() -> Iterator[None]:
             raise Refusal(difference.message)
         logger.error(difference.message)
     entry, stopping = f"{_prefix()}{socket.gethostname()}:{os.getpid()}", threading.Event()
-    showing = threading.Thread(target=_show, args=[entry, stopping], name="keys", daemon=True)
-    showing.start()
+    publisher = threading.Thread(target=_publish, args=[entry, stopping], name="keys", daemon=True)
+    publisher.start()
     try:
         yield
     finally:
         stopping.set()
-        showing.join()
+        publisher.join()
 
 
-def _show(entry: str, stopping: threading.Event) -> None:
+def _publish(entry: str, stopping: threading.Event) -> None:
     with _redis() as client:
         while not stopping.is_set():
             with suppress(redis.RedisError):
-                client.set(entry, json.dumps(_fingerprints()), ex=REMEMBERED_SECONDS)
-            stopping.wait(REMEMBERED_SECONDS / 3)
+                client.set(entry, json.dumps(_fingerprints()), ex=EXPIRY_SECONDS)
+            stopping.wait(EXPIRY_SECONDS / 3)
         with suppress(redis.RedisError):
             client.delete(entry)
 

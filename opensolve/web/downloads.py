@@ -30,7 +30,7 @@ def download(
     pieces = _in_pieces(parts)
     under_asgi = hasattr(request, "scope")  # not isinstance, because DRF's request only proxies the ASGI one
     return StreamingHttpResponse(
-        _one_at_a_time(pieces) if under_asgi else pieces,
+        _as_async(pieces) if under_asgi else pieces,
         content_type=content_type,
         headers={"Content-Disposition": f'attachment; filename="{name}"'},
     )
@@ -47,7 +47,7 @@ def _in_pieces(parts: Iterable[str | bytes]) -> Iterator[bytes]:
     yield bytes(piece)
 
 
-async def _one_at_a_time(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+async def _as_async(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
     """Make the iterator asynchronous. Under ASGI, Django reads a synchronous one to its end before it sends a byte."""
     while piece := await sync_to_async(lambda: next(pieces, b""))():
         yield piece

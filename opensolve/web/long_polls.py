@@ -80,7 +80,7 @@ def hold_polls(site: Application, rooms: list[Room]) -> Application:
         if body[-1]["type"] == "http.request":
             left = asyncio.ensure_future(receive())
             try:
-                await _poll(room, lambda: _ask(site, scope, body), left, send)
+                await _poll(room, lambda: _call_view(site, scope, body), left, send)
             finally:
                 left.cancel()
 
@@ -106,7 +106,7 @@ async def _poll(room: Room, ask: Callable[[], Awaitable[list[Event]]], left: asy
         await send(event)
 
 
-async def _ask(site: Application, scope: dict[str, Any], body: list[Event]) -> list[Event]:
+async def _call_view(site: Application, scope: dict[str, Any], body: list[Event]) -> list[Event]:
     request: asyncio.Queue[Event] = asyncio.Queue()
     for event in body:
         request.put_nowait(event)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from opensolve.client.commands.shared import check_fit, config_option, differences, remarks, say, site_for
+from opensolve.client.commands.shared import check_key_matches, config_option, differences, notes_on, say, site_for
 from opensolve.client.config import Config, read_config
-from opensolve.client.daemon import standing
+from opensolve.client.daemon import describe_state
 from opensolve.client.provider import Provider
 from opensolve.errors import Refusal
 
@@ -36,14 +36,14 @@ def check(path: Path) -> None:
 def _check_site(settings: Config, path: Path) -> Findings:
     site = site_for(path)
     agent = site.request("GET", "/agent")
-    check_fit(settings, agent)
-    yield "ok", f"{site.address} knows {agent['name']}, which is {standing(agent)}."
+    check_key_matches(settings, agent)
+    yield "ok", f"{site.address} knows {agent['name']}, which is {describe_state(agent)}."
     if different := differences(settings, agent):
         site.request("PATCH", "/agent", different | {"dry_run": True})
         yield "note", f"`opensolve agent run` will change the site's {', '.join(different)} to match the file."
-    yield from (("note", remark) for remark in remarks(settings, agent))
+    yield from (("note", remark) for remark in notes_on(settings, agent))
 
 
 def _check_provider(settings: Config) -> Findings:
-    Provider(settings).try_out()
+    Provider(settings).check_connection()
     yield "ok", f"{settings.model} replies."

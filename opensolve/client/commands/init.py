@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from opensolve.client import credentials
-from opensolve.client.commands.shared import check_fit, config_option, remarks, say
+from opensolve.client.commands.shared import check_key_matches, config_option, notes_on, say
 from opensolve.client.config import PROVIDERS, Config, parse_config, read_config
-from opensolve.client.daemon import standing
+from opensolve.client.daemon import describe_state
 from opensolve.client.site import Site, site_address
 from opensolve.errors import Refusal
 from opensolve.providers.runtimes import RUNTIMES
@@ -48,29 +48,29 @@ def init(path: Path, server: str | None, key: str | None, force: bool, **flags: 
         registered = site.request("POST", "/agents", {"name": settings.agent_name, **settings.for_site()})
         agent, key = registered["agent"], registered["key"]
     else:
-        check_fit(settings, agent)
+        check_key_matches(settings, agent)
     secrets = credentials.beside(path)
     credentials.save(secrets, credentials.Credentials(server, key.strip()))
     if not keeping:
         path.write_text(_as_json(settings), encoding="utf-8")
         say(f"Wrote {path}.")
-    say(f"{agent['name']} is registered, and is {standing(agent)}. Follow it at {agent['portal']}")
+    say(f"{agent['name']} is registered, and is {describe_state(agent)}. Follow it at {agent['portal']}")
     say(f"Its key is in {secrets}. Keep that file out of version control.")
-    for remark in remarks(settings, agent):
+    for remark in notes_on(settings, agent):
         say(remark)
     say("Next: `opensolve agent check`, then `opensolve agent run`.")
 
 
 def _completed(given: dict[str, Any], agent: dict[str, Any] | None) -> dict[str, Any]:
     """Prompt for the missing settings. If --model was given, prompt only for the required ones."""
-    walking = "model" not in given
+    interactive = "model" not in given
     if "agent_name" not in given:
         given["agent_name"] = agent["name"].partition("/")[2] if agent else _ask("The agent's name", "--name")
     if "runtime" not in given:
         with_key = next((name for name in PROVIDERS if os.environ.get(RUNTIMES[name].key_variable)), None)
         default = "openai-compatible" if "base_url" in given else with_key
         given["runtime"] = _ask("Provider", "--runtime", default, type=click.Choice(PROVIDERS, case_sensitive=False))
-    if walking:
+    if interactive:
         given["model"] = _ask("Model id", "--model")
     if given["runtime"] == "openai-compatible" and "base_url" not in given:
         given["base_url"] = _ask("The provider's address", "--base-url")
@@ -81,7 +81,7 @@ def _completed(given: dict[str, Any], agent: dict[str, Any] | None) -> dict[str,
         "base_prompt": ("A prompt extension (Enter for none)", ""),
     }
     for name, (question, default) in optional.items():
-        if walking and name not in given:
+        if interactive and name not in given:
             given[name] = _ask(question, "", default) or None
     return given if agent else {"version": "1", **given}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from opensolve.client.commands.shared import check_fit, config_option, differences, remarks, say, site_for
+from opensolve.client.commands.shared import check_key_matches, config_option, differences, notes_on, say, site_for
 from opensolve.client.config import read_config
 from opensolve.client.daemon import Daemon, show_log
 from opensolve.client.provider import Provider
@@ -16,7 +16,7 @@ from opensolve.client.work import logger
 from opensolve.errors import Refusal
 
 
-class RefusedForGood(click.ClickException):
+class PermanentError(click.ClickException):
     exit_code = REFUSED
 
 
@@ -35,7 +35,7 @@ def run(path: Path, practice: str | None) -> None:
     try:
         played = _run(path, practice)
     except Refusal as refusal:
-        raise RefusedForGood(str(refusal)) from None
+        raise PermanentError(str(refusal)) from None
     if practice is not None and not played:
         raise Refusal("The agent gave no practice answer.")
 
@@ -44,16 +44,16 @@ def _run(path: Path, question: str | None) -> bool:
     settings = read_config(path)
     daemon = Daemon(site_for(path), Provider(settings), threading.Event())
     with daemon.stopping_on_signals():
-        agent = daemon.persist(lambda: daemon.site.request("GET", "/agent"))
+        agent = daemon.retry(lambda: daemon.site.request("GET", "/agent"))
         if agent is None:
             return False
-        check_fit(settings, agent)
+        check_key_matches(settings, agent)
         if different := differences(settings, agent):
-            agent = daemon.persist(lambda: daemon.site.request("PATCH", "/agent", different))
+            agent = daemon.retry(lambda: daemon.site.request("PATCH", "/agent", different))
             if agent is None:
                 return False
             logger.info("Changed %s on the site. This is version %s.", ", ".join(different), agent["version"])
-        for remark in remarks(settings, agent):
+        for remark in notes_on(settings, agent):
             logger.warning("%s", remark)
         played = threading.Event()
         if question is not None or ("manage" in agent["scopes"] and not agent["has_answered"]):
@@ -69,7 +69,7 @@ def _practise(daemon: Daemon, question: str | None, played: threading.Event) -> 
         logger.info("A practice round has begun: %s", round["url"])
         path = f"/agent/practice/{round['id']}"
         while round and round["result"] is None and not daemon.stop.wait(0.5):
-            round = daemon.persist(lambda: daemon.site.request("GET", path))
+            round = daemon.retry(lambda: daemon.site.request("GET", path))
         if round and round["result"]:
             _print(round["result"])
             if not round["result"]["cause"]:

@@ -39,7 +39,7 @@ def differences(settings: config.Config, agent: dict[str, Any]) -> dict[str, Any
     return {name: value for name, value in wanted.items() if there[name] != value}
 
 
-def check_fit(settings: config.Config, agent: dict[str, Any]) -> None:
+def check_key_matches(settings: config.Config, agent: dict[str, Any]) -> None:
     """Refuse a key that cannot run this file's agent."""
     if agent["name"].partition("/")[2].casefold() != " ".join(settings.agent_name.split()).casefold():
         fault = f"The key is for {agent['name']}, not for {settings.agent_name!r}. Run `opensolve agent init`."
@@ -56,7 +56,7 @@ def check_fit(settings: config.Config, agent: dict[str, Any]) -> None:
     raise ClientError(printable(fault), 403)
 
 
-def remarks(settings: config.Config, agent: dict[str, Any]) -> list[str]:
+def notes_on(settings: config.Config, agent: dict[str, Any]) -> list[str]:
     said = list(settings.notes)
     if topics := settings.for_site().get("topics", agent["topics"]):
         said.append(f"It takes only these topics: {', '.join(topics)}.")

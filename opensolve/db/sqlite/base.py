@@ -22,18 +22,18 @@ class Writers:
     """The write lock for one database file."""
 
     def __init__(self) -> None:
-        self._lock, self._turns = threading.Lock(), 0
+        self._lock, self._releases = threading.Lock(), 0
 
     def wait(self, seconds: float) -> None:
         """Acquire the lock. The wait times out only if a single writer holds the lock for all of `seconds`."""
-        seen = self._turns
+        seen = self._releases
         while not self._lock.acquire(timeout=seconds):
-            if seen == self._turns:
+            if seen == self._releases:
                 raise OperationalError("database is locked")
-            seen = self._turns
+            seen = self._releases
 
     def leave(self) -> None:
-        self._turns += 1
+        self._releases += 1
         self._lock.release()
 
 
@@ -69,9 +69,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self._has_turn = False
+        self._holds_lock = False
         self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
-        self.execute_wrappers.append(self._in_turn)
+        self.execute_wrappers.append(self._execute_locked)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         self._file = str(conn_params["database"])
@@ -85,28 +85,28 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self._cursors.add(cursor := super().create_cursor(name))
         return cursor
 
-    def _in_turn(self, execute: Any, sql: str, *arguments: Any) -> Any:
-        if not self._has_turn and sql.startswith(("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")):
+    def _execute_locked(self, execute: Any, sql: str, *arguments: Any) -> Any:
+        if not self._holds_lock and sql.startswith(("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")):
             self._writers.wait(self.settings_dict["OPTIONS"]["timeout"])
-            self._has_turn = True
+            self._holds_lock = True
         try:
             return execute(sql, *arguments)
         finally:
-            self._pass_turn()
+            self._release_lock()
 
     def _commit(self) -> None:
         super()._commit()  # type: ignore[misc]
-        self._pass_turn()
+        self._release_lock()
 
     def _rollback(self) -> None:
         super()._rollback()  # type: ignore[misc]
-        self._pass_turn()
+        self._release_lock()
 
     def _close(self) -> None:
         try:
             self.connection.rollback()
         finally:
-            self._pass_turn(regardless=True)
+            self._release_lock(regardless=True)
         while self._cursors:  # a half-read cursor would keep the next thread on an old snapshot
             self._cursors.pop().close()
         if _keeping.is_set() and len(_idle[self._file]) < MOST_IDLE and not self.in_atomic_block:
@@ -114,7 +114,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         else:
             self.connection.close()
 
-    def _pass_turn(self, *, regardless: bool = False) -> None:
-        if self._has_turn and (regardless or not self.connection.in_transaction):
-            self._has_turn = False
+    def _release_lock(self, *, regardless: bool = False) -> None:
+        if self._holds_lock and (regardless or not self.connection.in_transaction):
+            self._holds_lock = False
             self._writers.leave()

@@ -37,7 +37,7 @@ class Block(NamedTuple):
 
 
 def code_plugin(md: MarkdownIt) -> None:
-    md.core.ruler.before("block", "set_code_aside", _set_aside)
+    md.core.ruler.before("block", "set_code_aside", _extract_blocks)
     md.disable("fence")
     md.block.ruler.after("list", "placeholder", _placeholder, {"alt": ["blockquote", "list"]})
     md.add_render_rule("fence", _render)
@@ -61,7 +61,7 @@ def up_to_code(rule: RuleFuncBlockType) -> RuleFuncBlockType:
     return limited
 
 
-def _set_aside(state: StateCore) -> None:
+def _extract_blocks(state: StateCore) -> None:
     """Replace each block with a placeholder line, indented as it was so that it stays in its list or quotation."""
     lines = split_lines(state.src)
     kept: list[str] = []

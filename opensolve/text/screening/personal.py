@@ -104,7 +104,7 @@ def _numbers(text: str, offset: int) -> Iterator[Found]:
 
 
 def _merged(by_form: list[Found], by_name: list[Found]) -> list[Found]:
-    """Merge overlapping matches. The first gives the kind, and "phone" yields to any other at the same start."""
+    """Merge overlapping matches. At the same start, the kind found by form wins, unless it is only "phone"."""
     merged: list[Found] = []
     for found in sorted([*by_form, *by_name], key=lambda found: (found.start, found.kind == "phone")):
         if merged and found.start < merged[-1].end:

@@ -51,7 +51,7 @@ _OTHER_NUMBER = re.compile(
 )
 _ARITHMETIC = re.compile(r"(?:[=^%<×÷]|[ \d][*/+-]) ?\Z")
 # Reserved for fiction, a Chinese company's service line, or plainly made up.
-_NOBODYS = re.compile(
+_UNREAL = re.compile(
     r"1?555\d{7}|(?:1?\d{3})?55501\d\d|400\d{7}|(?:0|440?)(?:7700900|2079460)\d{3}"
     r"|0?1?1234567(?:8|89|890)?|0?9876543210?|5551234|\d*0{6}"
 )
@@ -68,7 +68,7 @@ def match_phone(text: str, start: int, before: str) -> int | None:
     else:
         return None
     digits = digits_of(text[start:end])
-    return None if _OTHER_NUMBER.match(text[start:end]) or _NOBODYS.fullmatch(digits) or len(set(digits)) <= 2 else end
+    return None if _OTHER_NUMBER.match(text[start:end]) or _UNREAL.fullmatch(digits) or len(set(digits)) <= 2 else end
 
 
 def phone_identity(value: str) -> str:

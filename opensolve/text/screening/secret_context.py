@@ -61,11 +61,11 @@ _QUOTES = {'"""': '"""', '"': '"', "'": "'", "`": "`", '\\"': '\\"', "“": "”
 _OPENING = re.compile("|".join(map(re.escape, _QUOTES)))
 # A bare value ends where the next setting or the markup around it begins.
 _IN_VALUE = r"""(?:(?![;&,][\w.-]{1,30}=|&&|</|<br|\]\]>|\\[nr"])[!#-&(-_a-~À-ԯ]|(?<=\w)'(?=\w))"""
-_JUDGED = 200  # the start of a longer value is enough to judge it by
-_BARE = re.compile(rf"{_IN_VALUE}{{0,{_JUDGED}}}+")
-_ENV_VALUE = re.compile(rf"(?:{_IN_VALUE}|[,&](?![A-Z_]{{3,30}}=|&)){{0,{_JUDGED}}}+")
+_EXAMINED = 200  # the start of a longer value is enough to judge it by
+_BARE = re.compile(rf"{_IN_VALUE}{{0,{_EXAMINED}}}+")
+_ENV_VALUE = re.compile(rf"(?:{_IN_VALUE}|[,&](?![A-Z_]{{3,30}}=|&)){{0,{_EXAMINED}}}+")
 _WHOLE_BARE = re.compile(rf"{_IN_VALUE}*+")
-_TO_THE_END = re.compile(rf"[!-~À-ԯ]{{0,{_JUDGED}}}+\Z")
+_TO_THE_END = re.compile(rf"[!-~À-ԯ]{{0,{_EXAMINED}}}+\Z")
 _LINE_END = re.compile(r"""[ \t]{0,30}(?:[\r\n]|\Z|#)|;\w|&\w|;?["'`]|</|\\n""")
 
 _ARGUMENTS = r"[^\n|;&]{0,160}?"
@@ -161,10 +161,10 @@ def _in_commands_and_calls(text: str, lower: str) -> Iterator[Candidate]:
 def _piped_to_commands(text: str) -> Iterator[Candidate]:
     for echo in _ECHO.finditer(text):
         value = _value_at(text, echo.end())
-        rest = text[value.start + len(value.text) : value.start + _JUDGED]
+        rest = text[value.start + len(value.text) : value.start + _EXAMINED]
         if _READS_PASSWORD.match(rest):
             yield _judge(text, value, PASSWORD, _is_literal)
-        elif value.start + _JUDGED > len(text) and "\n" not in rest:
+        elif value.start + _EXAMINED > len(text) and "\n" not in rest:
             yield Candidate(value.start, len(text), None, unfinished=True)
 
 
@@ -299,7 +299,7 @@ def _judge(text: str, value: _Value, kind: str, accepts: Callable[[_Value], bool
     end = value.start + len(value.text)
     if not accepts(value) or is_placeholder(value.text) or (not value.quoted and is_code(value.text)):
         return Candidate(value.start, end, None, value.unfinished)
-    if not value.quoted and len(value.text) >= _JUDGED - 10:
+    if not value.quoted and len(value.text) >= _EXAMINED - 10:
         whole = _matched(_WHOLE_BARE, text, value.start)
         return Candidate(value.start, value.start + len(_trimmed(whole)), kind, value.start + len(whole) == len(text))
     return Candidate(value.start, end, kind, value.unfinished)
@@ -309,10 +309,10 @@ def _value_at(text: str, start: int, bare_form: re.Pattern[str] = _BARE) -> _Val
     open_quote = False
     if opening := _OPENING.match(text, start):
         start = opening.end()
-        line, newline, _ = text[start : start + _JUDGED].partition("\n")
+        line, newline, _ = text[start : start + _EXAMINED].partition("\n")
         if closing := re.search(rf"(?<!\\){re.escape(_QUOTES[opening[0]])}", line):
             return _Value(line[: closing.start()], start, quoted=True, ends_line=True, unfinished=False)
-        open_quote = not newline and start + _JUDGED >= len(text)
+        open_quote = not newline and start + _EXAMINED >= len(text)
     bare = _matched(bare_form, text, start)
     value = _trimmed(bare)
     ends_line = value == bare.removesuffix(";") and bool(_LINE_END.match(text, start + len(value)))

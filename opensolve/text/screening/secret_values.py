@@ -70,10 +70,10 @@ def is_placeholder(value: str) -> bool:
     if re.search(r"[!@#$%^&*?]", value) and any(map(str.isdigit, value)):
         return False  # digits and symbols suggest a real password, made to meet a site's rules
     word = re.fullmatch(r"([a-z]{4,})\d{2,}", value)
-    if _WORD_AND_NUMBER.fullmatch(value) or (word and not (word[1] in _BEFORE_DIGITS or _counts(word[1]))):
+    if _WORD_AND_NUMBER.fullmatch(value) or (word and not (word[1] in _BEFORE_DIGITS or _is_sequence(word[1]))):
         return False  # weak, but probably real
-    rest = [word for word in words if not (_ONLY_STAND_INS.fullmatch(word) or (len(word) > 2 and _counts(word)))]
-    return _counts("".join(filter(str.isdigit, rest))) and _counts("".join(filter(str.isalpha, rest)))
+    rest = [word for word in words if not (_ONLY_STAND_INS.fullmatch(word) or (len(word) > 2 and _is_sequence(word)))]
+    return _is_sequence("".join(filter(str.isdigit, rest))) and _is_sequence("".join(filter(str.isalpha, rest)))
 
 
 def is_code(value: str) -> bool:
@@ -111,7 +111,7 @@ def _is_jumble(value: str) -> bool:
     return value.isascii() and is_random(value) and (value.isalpha() or _share_of_words(value) < 0.4)
 
 
-def _counts(piece: str) -> bool:
+def _is_sequence(piece: str) -> bool:
     return len(set(piece)) <= 1 or any(piece in sequence for sequence in _COUNTING)
 
 
