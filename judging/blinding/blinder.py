@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from judging.blinding.formatting import even_out, trim
+from judging.blinding.formatting import normalise_format, trim
 from judging.blinding.identity_questions import asks_for_identity
 from judging.blinding.names import KNOWN_NAMES, WORDS, find_names
 from judging.blinding.placeholders import hide
@@ -28,15 +28,15 @@ class Blinder:
 
     def blind(self, answer: str) -> str:
         """The text for judges and blind viewers, from an answer that is already without its reasoning."""
-        text = _evened(answer)
+        text = _normalised(answer)
         return trim(hide(text, self._find(text).hidden))
 
     def blind_so_far(self, partial_reply: str, *, reasons_inline: bool = False) -> str:
-        """What may be shown of a reply that is still arriving: nothing that its next words could get hidden."""
+        """The part of a streaming reply that is safe to show: nothing that later words could cause to be hidden."""
         answer = strip_reasoning_so_far(partial_reply, self._question)
         if reasons_inline and (partial_reply.startswith(answer) or not has_closing_tag(partial_reply)):
             return ""
-        text = _evened(answer)
+        text = _normalised(answer)
         settled = _settled_length(text)
         found = self._find(text[:settled])
         speaker = words("i_am", "my_maker", "as").search(lower(text), max(settled - self._longest_name, 0))
@@ -44,7 +44,7 @@ class Blinder:
             max(len(text) - self._longest_name, settled),  # a name may be half written
             *(settled + name.start for name in find_names(text[settled:], self._names)),
             *([max(speaker.end(), settled)] if speaker else []),  # an unlisted name may follow
-            # A name that showed as hidden and then came back would point at the author.
+            # A name that was shown as hidden and then reappeared would identify the author.
             *(start for start, _ in found.presumed),
         ]
         shown = min(waits_at)
@@ -58,13 +58,13 @@ class Blinder:
         return SelfNames([*found.hidden, *every], presumed=[])
 
 
-def _evened(answer: str) -> str:
+def _normalised(answer: str) -> str:
     pieces = split_code(answer.replace("\r\n", "\n"))
-    return "".join(piece if is_code else even_out(piece) for is_code, piece in pieces)
+    return "".join(piece if is_code else normalise_format(piece) for is_code, piece in pieces)
 
 
 def _settled_length(text: str) -> int:
-    """Up to the last full sentence. Who speaks in quotes, and what is code, is known only at the end of the line."""
+    """The length up to the last full sentence. Quotes and code spans are settled only when their line ends."""
     line = text.rfind("\n") + 1
     if _QUOTE_MARK.search(text, line):
         return line

@@ -17,18 +17,18 @@ TRIES = 5
 NEWER = "The database is from a newer release of OpenSolve. Back it up with that one."
 
 
-class _Overtaken(Exception):
-    """A migration ran, or a release was issued, just as the backup began."""
+class _ConcurrentChange(Exception):
+    """A migration ran, or a dataset release was issued, just as the backup began. The backup is retried."""
 
 
 def back_up(path: Path) -> archive.Manifest:
     if path.exists():
         raise Refusal(f"{path} exists already. Choose another name.")
     if settings.EMBEDDED:
-        connection.settings_dict["OPTIONS"]["transaction_mode"] = "DEFERRED"  # or the site could not write meanwhile
+        connection.settings_dict["OPTIONS"]["transaction_mode"] = "DEFERRED"  # IMMEDIATE would block the site's writes
     check_connection()
     for _ in range(TRIES):
-        with suppress(_Overtaken):
+        with suppress(_ConcurrentChange):
             return _write(path)
     raise Refusal("The releases or the tables kept changing. Try again in a minute.")
 
@@ -42,7 +42,7 @@ def _write(path: Path) -> archive.Manifest:
         try:
             releases.write_releases(file, listing := releases.list_releases())
         except FileNotFoundError:
-            raise _Overtaken from None
+            raise _ConcurrentChange from None
         manifest: archive.Manifest = {
             "made_at": f"{timezone.now():%Y-%m-%dT%H:%M:%SZ}",
             "migrations": schema.migrations,
@@ -50,9 +50,9 @@ def _write(path: Path) -> archive.Manifest:
             "tables": {},
         }
         with _snapshot(schema):
-            # The files were the same before and after the snapshot's moment, so they are the ones that its rows name.
-            if not releases.are_still(listing):
-                raise _Overtaken
+            # If the files were the same before and after the snapshot began, they are the ones that its rows name.
+            if not releases.are_unchanged(listing):
+                raise _ConcurrentChange
             for table, model in sorted(schema.models.items()):
                 with file.open(tables.member_of(table), "w", force_zip64=True) as member:
                     manifest["tables"][table] = tables.write_table(model, member)
@@ -62,12 +62,12 @@ def _write(path: Path) -> archive.Manifest:
 
 @contextmanager
 def _snapshot(schema: Schema) -> Iterator[None]:
-    """Every query in the block sees the database as it was at the start. Only a migration has to wait."""
+    """Every query in the block sees the database as it was at the start. This blocks only migrations."""
     with transaction.atomic(), connection.cursor() as cursor:
         if not settings.EMBEDDED:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
             names = ", ".join(map(connection.ops.quote_name, sorted(schema.models)))
             cursor.execute(f"LOCK TABLE {names} IN ACCESS SHARE MODE")
         if applied_migrations() != schema.migrations:
-            raise _Overtaken
+            raise _ConcurrentChange
         yield

@@ -1,4 +1,4 @@
-"""Poll for assignments, work on several at once, ride out the site's outages, and stop cleanly."""
+"""Poll for assignments, work on several at once, retry while the site is down, and stop cleanly."""
 
 import logging
 import random
@@ -19,7 +19,7 @@ from opensolve.providers.errors import Cause
 POLL_SECONDS = 50
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 30.0
 GRACE_SECONDS = 20
-MOST_AT_ONCE = 16  # the site keeps to the agent's own setting, which can change while it runs
+MOST_AT_ONCE = 16  # only a ceiling: the site enforces the agent's own concurrency, which can change at any time
 TICK = 0.1
 
 
@@ -35,12 +35,12 @@ def serve(
     show_log()
     daemon = Daemon(Site(found.server, found.key), answer, stop or threading.Event())
     with daemon.stopping_on_signals():
-        if agent := daemon.persist(lambda: daemon.site.request("GET", "/agent")):
+        if agent := daemon.retry(lambda: daemon.site.request("GET", "/agent")):
             daemon.run(agent)
 
 
 def show_log() -> None:
-    """Unless the program has set logging up for itself."""
+    """Log to standard error, unless the program has configured logging itself."""
     if not logger.hasHandlers():
         handler = logging.StreamHandler()
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
@@ -57,26 +57,26 @@ class Daemon:
 
     def run(self, agent: dict[str, Any]) -> None:
         try:
-            self.persist(lambda: self._take(wait=0))
-            logger.info("%s is connected to %s, and is %s.", agent["name"], self.site.address, standing(agent))
+            self.retry(lambda: self._take(wait=0))
+            logger.info("%s is connected to %s, and is %s.", agent["name"], self.site.address, describe_state(agent))
             self.connected.set()
             while not self.stop.is_set():
                 if self._busy() < MOST_AT_ONCE:
-                    self.persist(lambda: self._take(wait=POLL_SECONDS))
+                    self.retry(lambda: self._take(wait=POLL_SECONDS))
                 else:
                     self.stop.wait(TICK)
         finally:
             self.stop.set()
             self._finish()
 
-    def persist(self, attempt: Callable[[], Any]) -> Any:
-        """Try until it works or is refused for good. None if the daemon is stopped first."""
+    def retry(self, attempt: Callable[[], Any]) -> Any:
+        """Retry with backoff until `attempt` succeeds or fails permanently. Return None if stopped first."""
         pause, failed = FIRST_PAUSE, False
         while not self.stop.is_set():
             try:
                 result = attempt()
             except ClientError as error:
-                if not error.passing:
+                if not error.retryable:
                     raise
                 seconds = max(error.retry_after, pause * random.uniform(0.5, 1))
                 logger.warning("%s Trying again in %.0f s.", error, max(seconds, 1))
@@ -90,7 +90,7 @@ class Daemon:
 
     def _take(self, *, wait: int) -> None:
         sent = self.site.poll(wait, self.stop)
-        if sent and sent["id"] not in self.working:  # it comes again if its lease lapsed while the work went on
+        if sent and sent["id"] not in self.working:  # it is sent again if its lease expired during the work
             work = Work(self.site, Assignment.from_json(sent), self.answer)
             self.working[sent["id"]] = work, threading.Thread(target=work.run, daemon=True)
             self.working[sent["id"]][1].start()
@@ -100,11 +100,11 @@ class Daemon:
         return len(self.working)
 
     def _finish(self) -> None:
-        """Answers in progress get a little time. The rest are given up, so that their rounds need not wait."""
+        """Give answers in progress a grace period, then report them as failed so that their rounds need not wait."""
         if self._busy():
             logger.info("Finishing the answers in progress. Stop it again to give them up.")
-        patience = time.monotonic() + GRACE_SECONDS
-        while self._busy() and time.monotonic() < patience and not self.hurry:
+        deadline = time.monotonic() + GRACE_SECONDS
+        while self._busy() and time.monotonic() < deadline and not self.hurry:
             time.sleep(TICK)
         for work, _ in self.working.values():
             work.give_up(Cause.AGENT_ERROR, "Its program was stopped.")
@@ -115,7 +115,7 @@ class Daemon:
     def stopping_on_signals(self) -> Iterator[None]:
         def on_signal(number: int, frame: Any) -> None:
             self.hurry = self.stop.is_set()
-            threading.Thread(target=self.stop.set).start()  # the thread that was interrupted may hold the event's lock
+            threading.Thread(target=self.stop.set).start()  # the interrupted thread may hold the event's lock
 
         numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
         before = {number: signal.signal(number, on_signal) for number in numbers}
@@ -126,7 +126,7 @@ class Daemon:
                 signal.signal(number, handler)
 
 
-def standing(agent: dict[str, Any]) -> str:
+def describe_state(agent: dict[str, Any]) -> str:
     if agent["state"] == "pending":
         return "waiting for a moderator's approval"
     return "paused" if agent["paused"] and agent["state"] == "approved" else str(agent["state"])

@@ -1,4 +1,4 @@
-"""The judges' ballots, folded into duels: one judge on one pair, in both orders where it saw both."""
+"""Group the judges' ballots into duels: one judge on one pair, in both orders where it saw both."""
 
 from dataclasses import dataclass, fields
 from typing import Any
@@ -46,7 +46,7 @@ class TrackRecord:
     pair: Ints  # The same number for all the duels on one pair.
     both_orders: NDArray[np.bool_]
     stated: Floats
-    meant: Floats  # As `stated`, but a probability is read against the judge's usual liking for the first position.
+    meant: Floats  # As `stated`, but a probability is corrected for the judge's position bias.
     truth: Floats  # Zero where the label is a tie or there is none.
     longer: Floats  # The logarithm of the ratio of the lengths.
 
@@ -67,28 +67,28 @@ def group_rows(*columns: NDArray[np.integer]) -> tuple[Ints, Ints]:
 
 
 def track_record(ballots: Ballots) -> TrackRecord:
-    """A ballot that a judge cast more than once counts once, as the choice that it made most often."""
+    """Build the duels. A ballot that a judge cast more than once counts once, as its most frequent choice."""
     ballots.check()
     judges, judge = np.unique(ballots.judge, return_inverse=True)
     first, second, score = ballots.first, ballots.second, ballots.score.astype(float)
-    heads, duel = group_rows(judge, np.minimum(first, second), np.maximum(first, second))
+    firsts, duel = group_rows(judge, np.minimum(first, second), np.maximum(first, second))
     side = (first < second).astype(float) - (first > second)
-    cell = duel + len(heads) * (side < 0)
+    cell = duel + len(firsts) * (side < 0)
 
     def by_order(values: Floats) -> Floats:
-        return np.sign(np.bincount(cell, side * values, 2 * len(heads))).reshape(2, -1)
+        return np.sign(np.bincount(cell, side * values, 2 * len(firsts))).reshape(2, -1)
 
     both_orders = by_order(side).prod(axis=0) > 0
     stated = np.sign(score - 0.5)
     meant = np.where(np.isin(score, (0, 0.5, 1)), stated, net_of_lean(judge, score, both_orders[duel]))
-    truth = longer = np.zeros(len(heads))
+    truth = longer = np.zeros(len(firsts))
     if ballots.truth is not None:
-        truth = np.sign(np.bincount(duel, side * np.nan_to_num(ballots.truth - 0.5), len(heads)))
+        truth = np.sign(np.bincount(duel, side * np.nan_to_num(ballots.truth - 0.5), len(firsts)))
     if ballots.first_length is not None and ballots.second_length is not None:
-        longer = side[heads] * np.log((ballots.first_length[heads] + 1.0) / (ballots.second_length[heads] + 1.0))
-    pair = group_rows(np.minimum(first, second)[heads], np.maximum(first, second)[heads])[1]
+        longer = side[firsts] * np.log((ballots.first_length[firsts] + 1.0) / (ballots.second_length[firsts] + 1.0))
+    pair = group_rows(np.minimum(first, second)[firsts], np.maximum(first, second)[firsts])[1]
     return TrackRecord(
-        judges.tolist(), judge[heads], pair, both_orders, by_order(stated), by_order(meant), truth, longer
+        judges.tolist(), judge[firsts], pair, both_orders, by_order(stated), by_order(meant), truth, longer
     )
 
 

@@ -1,6 +1,6 @@
-"""Faults in the three keys of a production site: one that can be guessed, or processes that hold different ones.
+"""Check a production site's three keys: none may be easy to guess, and every process must have the same ones.
 
-Each server keeps its keys' fingerprints in Redis while it runs. Nothing outlasts it, so keys can still be changed.
+Each server keeps its keys' fingerprints in Redis only while it runs, so keys can be changed once all have stopped.
 """
 
 import json
@@ -22,28 +22,28 @@ from opensolve.errors import Refusal
 
 logger = logging.getLogger(__name__)
 
-SHORTEST, FEWEST_KINDS = 20, 5  # characters, and different ones
-REMEMBERED_SECONDS = 15
+SHORTEST, FEWEST_DISTINCT = 20, 5  # the minimum length, and the minimum number of distinct characters
+EXPIRY_SECONDS = 15
 _PLACEHOLDER = re.compile(r"(?:change|replace)[ _-]?(?:me|this)|placeholder|insecure|your[ _-]?secret", re.IGNORECASE)
 
 
 class Difference(NamedTuple):
     message: str
-    generated: bool  # on both sides, as when machines are given only the two URLs
+    generated: bool  # both processes generated the key, as when machines are given only DATABASE_URL and REDIS_URL
 
 
 def weaknesses() -> list[str]:
-    """Of several encryption keys only the first counts, since the others are on their way out."""
+    """Describe each weak key. Only the first encryption key is checked, since the others are being rotated out."""
     return [
         f"{name} is a placeholder, or easy to guess. Set it to the output of `openssl rand -hex 32`"
         + (", then a comma and the old key." if name == "OPENSOLVE_ENCRYPTION_KEY" else ".")
         for name, (key, *_) in _keys().items()
-        if len(key) < SHORTEST or len(set(key)) < FEWEST_KINDS or _PLACEHOLDER.search(key)
+        if len(key) < SHORTEST or len(set(key)) < FEWEST_DISTINCT or _PLACEHOLDER.search(key)
     ]
 
 
 def differences() -> list[Difference]:
-    """From the servers that are running. Two agree if each can read what the other writes with its first key."""
+    """Compare keys with the running servers. Two agree if each holds the other's first key."""
     ours = _fingerprints()
     return [
         Difference(
@@ -59,7 +59,7 @@ def differences() -> list[Difference]:
 
 @contextmanager
 def guarded() -> Iterator[None]:
-    """Refuse to serve with improper keys, and let the servers that start later compare theirs."""
+    """Refuse to serve with weak or mismatched keys, and publish fingerprints for later servers to compare."""
     if settings.EMBEDDED:
         yield
         return
@@ -70,27 +70,27 @@ def guarded() -> Iterator[None]:
             raise Refusal(difference.message)
         logger.error(difference.message)
     entry, stopping = f"{_prefix()}{socket.gethostname()}:{os.getpid()}", threading.Event()
-    showing = threading.Thread(target=_show, args=[entry, stopping], name="keys", daemon=True)
-    showing.start()
+    publisher = threading.Thread(target=_publish, args=[entry, stopping], name="keys", daemon=True)
+    publisher.start()
     try:
         yield
     finally:
         stopping.set()
-        showing.join()
+        publisher.join()
 
 
-def _show(entry: str, stopping: threading.Event) -> None:
+def _publish(entry: str, stopping: threading.Event) -> None:
     with _redis() as client:
         while not stopping.is_set():
             with suppress(redis.RedisError):
-                client.set(entry, json.dumps(_fingerprints()), ex=REMEMBERED_SECONDS)
-            stopping.wait(REMEMBERED_SECONDS / 3)
+                client.set(entry, json.dumps(_fingerprints()), ex=EXPIRY_SECONDS)
+            stopping.wait(EXPIRY_SECONDS / 3)
         with suppress(redis.RedisError):
             client.delete(entry)
 
 
 def _running() -> dict[str, Any]:
-    """Empty while Redis is down, which servers must be able to start through."""
+    """The running servers' fingerprints. Empty while Redis is down, since a server must still be able to start."""
     with suppress(redis.RedisError), _redis() as client:
         entries = {entry.decode(): client.get(entry) for entry in client.scan_iter(f"{_prefix()}*", count=1000)}
         return {entry.removeprefix(_prefix()): json.loads(held) for entry, held in entries.items() if held}

@@ -1,6 +1,6 @@
-"""Find credentials by what leads up to them: a name, an option, a header or a sentence.
+"""Find credentials by the text before them: a name, an option, a header or a sentence.
 
-A value is mostly judged by what comes before it. Where what follows matters, a stream must wait for that too.
+A value is mostly judged by what precedes it. Where what follows matters, a streaming text is held back until it comes.
 """
 
 import re
@@ -61,17 +61,17 @@ _QUOTES = {'"""': '"""', '"': '"', "'": "'", "`": "`", '\\"': '\\"', "“": "”
 _OPENING = re.compile("|".join(map(re.escape, _QUOTES)))
 # A bare value ends where the next setting or the markup around it begins.
 _IN_VALUE = r"""(?:(?![;&,][\w.-]{1,30}=|&&|</|<br|\]\]>|\\[nr"])[!#-&(-_a-~À-ԯ]|(?<=\w)'(?=\w))"""
-_JUDGED = 200  # the start of a longer value is enough to judge it by
-_BARE = re.compile(rf"{_IN_VALUE}{{0,{_JUDGED}}}+")
-_ENV_VALUE = re.compile(rf"(?:{_IN_VALUE}|[,&](?![A-Z_]{{3,30}}=|&)){{0,{_JUDGED}}}+")
+_EXAMINED = 200  # the start of a longer value is enough to judge it by
+_BARE = re.compile(rf"{_IN_VALUE}{{0,{_EXAMINED}}}+")
+_ENV_VALUE = re.compile(rf"(?:{_IN_VALUE}|[,&](?![A-Z_]{{3,30}}=|&)){{0,{_EXAMINED}}}+")
 _WHOLE_BARE = re.compile(rf"{_IN_VALUE}*+")
-_TO_THE_END = re.compile(rf"[!-~À-ԯ]{{0,{_JUDGED}}}+\Z")
+_TO_THE_END = re.compile(rf"[!-~À-ԯ]{{0,{_EXAMINED}}}+\Z")
 _LINE_END = re.compile(r"""[ \t]{0,30}(?:[\r\n]|\Z|#)|;\w|&\w|;?["'`]|</|\\n""")
 
 _ARGUMENTS = r"[^\n|;&]{0,160}?"
 _USER = r"""["']?[^\s:"']{0,80}:"""
 _STRING = r"""(?:"[^"\n]{0,120}"|'[^'\n]{0,120}'|[\w.]{1,40}), ?"""
-# In each, a password comes next, and nothing else could.
+# Commands in which the next value can only be a password.
 _COMMANDS = re.compile(
     rf"m(?:ysql|ariadb)[a-z]{{0,8}} (?:{_ARGUMENTS} )?-p(?=\S)"
     rf"|(?:sshpass|mongo[a-z]{{0,8}}|login|mosquitto_[ps]ub|sqlcmd|bcp|ipmitool) (?:{_ARGUMENTS} )?-p ?"
@@ -81,7 +81,7 @@ _COMMANDS = re.compile(
     rf"""|htpasswd -[a-z]{{0,3}}b[a-z]{{0,3}} \S{{1,80}} \S{{1,40}} """
     r"""|(?:identified (?:with \w{1,40} )?by|(?:with|encrypted|login) password|convertto-securestring) (?=["'])"""
 )
-# In each, a password often comes next.
+# Calls and phrases in which the next value is often a password.
 _LIKELY = re.compile(
     rf"""(?:login|auth|authenticate|credentials?|signin|auth ?= ?|auth: ?)[(\[]{_STRING}(?=["'])"""
     rf"""|(?:connect|connection|mysqli|pdo)\((?:{_STRING}){{2}}(?=["'])|wifi\.begin\({_STRING}(?=["'])"""
@@ -102,7 +102,7 @@ _NOT_YET_CALLED = re.compile(r"(?: (?:[ia]s?(?: (?:[\w-]{0,15} ?){0,4})?)?|是.{
 
 
 class Candidate(NamedTuple):
-    """A place where a credential could stand. It has a kind if one does. More text may change an unfinished one."""
+    """A place where a credential could be. `kind` is set if one is, and `unfinished` if more text could matter."""
 
     start: int
     end: int
@@ -119,7 +119,7 @@ class _Value(NamedTuple):
 
 
 def candidates(text: str) -> Iterator[Candidate]:
-    lower = text.replace("İ", "i").lower()  # the one capital whose small form is longer
+    lower = text.replace("İ", "i").lower()  # the only capital whose lower case is longer
     yield from _after_names(text, lower)
     yield from _in_commands_and_calls(text, lower)
     yield from _piped_to_commands(text)
@@ -134,7 +134,7 @@ def candidates(text: str) -> Iterator[Candidate]:
 
 
 def password_not_yet_named(partial: str) -> int:
-    """Where a word starts that "is my password" may be about to follow, or else the text's length."""
+    """The start of a word that "is my password" may be about to follow, or else the text's length."""
     for end in range(max(len(partial) - 60, 0), len(partial) + 1):
         if _NOT_YET_CALLED.match(partial, end) and (word := _password_before(partial, end)):
             return word[0]
@@ -161,10 +161,10 @@ def _in_commands_and_calls(text: str, lower: str) -> Iterator[Candidate]:
 def _piped_to_commands(text: str) -> Iterator[Candidate]:
     for echo in _ECHO.finditer(text):
         value = _value_at(text, echo.end())
-        rest = text[value.start + len(value.text) : value.start + _JUDGED]
+        rest = text[value.start + len(value.text) : value.start + _EXAMINED]
         if _READS_PASSWORD.match(rest):
             yield _judge(text, value, PASSWORD, _is_literal)
-        elif value.start + _JUDGED > len(text) and "\n" not in rest:
+        elif value.start + _EXAMINED > len(text) and "\n" not in rest:
             yield Candidate(value.start, len(text), None, unfinished=True)
 
 
@@ -202,7 +202,7 @@ def _after_name(text: str, start: int, end: int, meaning: Meaning) -> Iterator[C
 
 
 def _in_sentence(text: str, start: int, end: int, meaning: Meaning) -> Iterator[Candidate]:
-    """The word after the name, as in an option, and those that the same clause says it is."""
+    """Check the word after the name, as in an option, and any value that the clause gives, as in "it is X"."""
     name = text[start:end]
     kind, stands_out = _EXPECTED[meaning]
     value = _value_at(text, end + len(_matched(_NEXT_WORD, text, end)))
@@ -238,7 +238,7 @@ def _takes_any_literal(name: str, link: str, value: _Value, meaning: Meaning) ->
 
 
 def _is_own_word(text: str, start: int, value: _Value) -> bool:
-    """As in "my password is sunflower", but not "my password is incorrect"."""
+    """Whether a plain word is the password, as in "my password is sunflower" but not "my password is incorrect"."""
     if value.text.isdigit():
         return True
     owned = _OWNED.search(text[max(start - 40, 0) : start])
@@ -299,7 +299,7 @@ def _judge(text: str, value: _Value, kind: str, accepts: Callable[[_Value], bool
     end = value.start + len(value.text)
     if not accepts(value) or is_placeholder(value.text) or (not value.quoted and is_code(value.text)):
         return Candidate(value.start, end, None, value.unfinished)
-    if not value.quoted and len(value.text) >= _JUDGED - 10:
+    if not value.quoted and len(value.text) >= _EXAMINED - 10:
         whole = _matched(_WHOLE_BARE, text, value.start)
         return Candidate(value.start, value.start + len(_trimmed(whole)), kind, value.start + len(whole) == len(text))
     return Candidate(value.start, end, kind, value.unfinished)
@@ -309,10 +309,10 @@ def _value_at(text: str, start: int, bare_form: re.Pattern[str] = _BARE) -> _Val
     open_quote = False
     if opening := _OPENING.match(text, start):
         start = opening.end()
-        line, newline, _ = text[start : start + _JUDGED].partition("\n")
+        line, newline, _ = text[start : start + _EXAMINED].partition("\n")
         if closing := re.search(rf"(?<!\\){re.escape(_QUOTES[opening[0]])}", line):
             return _Value(line[: closing.start()], start, quoted=True, ends_line=True, unfinished=False)
-        open_quote = not newline and start + _JUDGED >= len(text)
+        open_quote = not newline and start + _EXAMINED >= len(text)
     bare = _matched(bare_form, text, start)
     value = _trimmed(bare)
     ends_line = value == bare.removesuffix(";") and bool(_LINE_END.match(text, start + len(value)))
@@ -321,7 +321,7 @@ def _value_at(text: str, start: int, bare_form: re.Pattern[str] = _BARE) -> _Val
 
 
 def _trimmed(bare: str) -> str:
-    """Less the punctuation of the sentence or the code around it."""
+    """Strip the trailing punctuation that belongs to the sentence or the code around a value."""
     return bare.removesuffix("**").rstrip(".,;:?\\" if re.search(r"[(\[{]", bare) else ".,;:?\\)]}")
 
 
