@@ -1,5 +1,6 @@
 """The one shape of a request and a reply, whatever the provider."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -18,9 +19,28 @@ class Endpoint:
 
 
 @dataclass(frozen=True)
-class Message:
-    role: Literal["user", "assistant"]
+class Text:
     text: str
+
+
+Part = Text  # a new kind of content is a class in this union, and a branch in each adapter's `request`
+
+
+@dataclass(frozen=True, init=False)
+class Message:
+    """A list of parts from one speaker. `Message("user", "Hi")` is short for a message with one `Text` part."""
+
+    role: Literal["user", "assistant"]
+    parts: tuple[Part, ...]
+
+    def __init__(self, role: Literal["user", "assistant"], parts: str | Iterable[Part]) -> None:
+        object.__setattr__(self, "role", role)
+        object.__setattr__(self, "parts", (Text(parts),) if isinstance(parts, str) else tuple(parts))
+
+    @property
+    def text(self) -> str:
+        """Its text parts, with a blank line between each and the next."""
+        return "\n\n".join(part.text for part in self.parts)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import pytest
 
 from opensolve.providers.errors import ProviderError
 from opensolve.providers.runtimes import RUNTIMES
-from opensolve.providers.types import Message
+from opensolve.providers.types import Message, Text
 from tests.opensolve.providers.streams import STREAMS, chat
 from tests.opensolve.providers.wire import KEY, PROMPT
 
@@ -117,3 +117,23 @@ def test_a_listing_that_fails_has_a_cause(wire, status, body, cause):
     wire.respond(body, status)
     with pytest.raises(ProviderError, match=cause):
         wire.list_models("openai")
+
+
+def test_a_string_is_short_for_one_text_part():
+    message = Message("user", "Hi")
+    assert (message.parts, message.text) == ((Text("Hi"),), "Hi")
+    assert replace(message, role="assistant") == Message("assistant", [Text("Hi")])
+
+
+@pytest.mark.parametrize(
+    ("runtime", "field", "sent"),
+    [
+        ("openai-compatible", "messages", {"content": "One.\n\nTwo."}),
+        ("openai", "input", {"content": "One.\n\nTwo."}),
+        ("anthropic", "messages", {"content": "One.\n\nTwo."}),
+        ("google", "contents", {"parts": [{"text": "One."}, {"text": "Two."}]}),
+    ],
+)
+def test_every_part_of_a_message_is_sent_in_order(wire, runtime, field, sent):
+    body = send(wire, runtime, messages=(Message("user", [Text("One."), Text("Two.")]),))
+    assert body[field][-1] == {"role": "user", **sent}
