@@ -89,8 +89,8 @@ def _rounds(now: datetime) -> Iterator[Metric]:
     # Their times have no index, but their ids are in the same order.
     earlier = Round.objects.filter(created_at__lt=now - timedelta(minutes=ROUND_MINUTES))
     last_earlier = earlier.values_list("pk", flat=True).last() or 0
-    recent = Round.objects.filter(pk__gt=last_earlier, imported_as="").values_list("state").annotate(Count("pk"))
-    counts = dict.fromkeys(Round.State, 0) | dict(recent)
+    recent = Round.objects.filter(pk__gt=last_earlier, recorded_elsewhere=False)
+    counts = dict.fromkeys(Round.State, 0) | dict(recent.values_list("state").annotate(Count("pk")))
     yield _gauge("recent_rounds", f"Rounds begun in the last {ROUND_MINUTES} minutes.", "state", counts.items())
 
 

@@ -31,8 +31,7 @@ def conversation(question: Question) -> list[Message]:
 
 
 def conversation_of(round: Round) -> list[Message]:
-    # Any questions that share a round have the same text, and no thread.
-    question = Question.objects.filter(round=round.replays_id or round.pk).first()
+    question = Question.answered_by(round).first()
     if question is None:
         raise Interrupted  # it has just been deleted, and its jobs with it
     return conversation(question)

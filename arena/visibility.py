@@ -60,7 +60,7 @@ class Audience:
         """
         if own:
             return cls(own)
-        question = Question.objects.filter(round=round.replays_id or round.pk).first()
+        question = Question.answered_by(round).first()
         authors = [] if round.answered else AgentVersion.objects.filter(answers__round=round)
         return cls(own, question, ListedWord.all_of_them(), not all(author.verified for author in authors))
 

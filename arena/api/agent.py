@@ -33,7 +33,7 @@ class OwnBallotSerializer(Serializer):
 
 
 class ResultSerializer(Serializer):
-    kind = s.SerializerMethodField(help_text="ranked, practice or replay.")
+    kind = s.CharField(read_only=True, help_text="ranked, practice or replay.")
     version = s.IntegerField(source="answer.version.number")
     ended_at = s.DateTimeField(source="answer.round.ended_at")
     category = s.CharField(source="answer.round.category")
@@ -50,10 +50,6 @@ class ResultSerializer(Serializer):
     score = s.FloatField(source="place.score", allow_null=True)
     p_best = s.FloatField(source="place.p_best", allow_null=True)
     ballots = OwnBallotSerializer(source="verdicts", many=True)
-
-    def get_kind(self, result: results.Result) -> str:
-        round = result.answer.round
-        return "replay" if round.replays_id else "practice" if round.is_practice else "ranked"
 
     def get_message(self, result: results.Result) -> str:
         return result.answer.cause and advice(result.answer.cause, result.answer.version.model)

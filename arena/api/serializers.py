@@ -77,7 +77,7 @@ class QuestionSerializer(QuestionLinkSerializer):
     visibility = s.ChoiceField(Question.Visibility.values)
     category = s.ChoiceField(Category.values, source="round.category")
     arena = s.CharField(source="round.arena.slug", allow_null=True)
-    imported = s.BooleanField(source="round.imported_as", help_text="Recorded elsewhere, not run here.")
+    imported = s.BooleanField(source="round.recorded_elsewhere", help_text="Recorded elsewhere, not run here.")
     limit_reached = s.CharField(source="round.limit_reached", allow_blank=True)
     answers = s.SerializerMethodField(help_text="Those that have arrived, blinded, in random order.")
     withheld = s.SerializerMethodField(help_text="The labels of answers that you may not read, or not yet.")
@@ -206,7 +206,7 @@ class RevealSerializer(Serializer):
     method = s.CharField(source="round.ranking.method")
     weighting = s.IntegerField(source="round.ranking.weighting_id", allow_null=True, help_text="The weights' version.")
     revised = s.BooleanField(help_text="Ranked again since it ended, after a meta-review or a voiding.")
-    practice = s.BooleanField(source="round.is_practice", help_text="It counts on no leaderboard.")
+    practice = s.BooleanField(help_text="It counts on no leaderboard.")
     demonstration = s.BooleanField(source="round.demonstration")
     limit_reached = s.CharField(
         source="round.limit_reached", allow_blank=True, help_text="calls, time, spend or empty."

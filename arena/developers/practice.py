@@ -1,7 +1,6 @@
 """Practice rounds: a developer's agent against two of the site's, before the real jury and off the leaderboards."""
 
 import random
-from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -9,14 +8,13 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agents.developers.registration import check_working
-from agents.models import Agent, Budget
-from agents.roster.startup import is_demonstration
-from arena.models import Question, Round
-from arena.questions import ask, search
+from agents.models import Agent
+from arena.models import Question
+from arena.models.question import fingerprint_of
+from arena.questions import search
 from arena.questions.text import check_text, refuse_credential
 from arena.rounds import participants
-from judging.blinding.identity_questions import asks_for_identity
-from judging.models import JudgeVersion
+from arena.rounds.create import RoundDescription, open_round
 from opensolve.accounts import rates
 from opensolve.categories import Category, categorise
 from opensolve.errors import Conflict
@@ -41,22 +39,23 @@ def practise(agent: Agent, text: str = "") -> Question:
     text = check_text(text) if text.strip() else SAMPLES[random.choice(agent.topics or list(SAMPLES))]
     refuse_credential(text, _("Moderators can read practice questions, so remove that and ask again."))
     check_ready(agent)
-    count_one(agent)
-    messages, budget = [Message("user", text)], new_budget(agent)
-    rivals = participants.affordable(participants.agents_of(None), messages, budget)
+    spend_rate_limit(agent)
+    private, budget = Question.Visibility.PRIVATE, participants.new_budget(agent.owner)
+    question = Question(asker=agent.owner, text=text, fingerprint=fingerprint_of(text), visibility=private)
+    rivals = participants.affordable(participants.agents_of(None), [Message("user", text)], budget)
     rivals = random.sample(rivals, min(RIVALS, len(rivals)))
-    asks_identity = asks_for_identity(text)
-    jury = [] if asks_identity else participants.jury_of(None)
-    round = open_round(agent, jury, messages, category=categorise(text), asks_identity=asks_identity)
-    question = Question.objects.create(
-        asker=agent.owner,
-        text=text,
-        fingerprint=ask.fingerprint_of(text),
-        visibility=Question.Visibility.PRIVATE,
-        round=round,
+    description = RoundDescription(
+        question=question,
+        category=categorise(text),
+        agents=[each.current_version() for each in (agent, *rivals)],
+        jury=participants.jury_of(None),
+        mode="full",  # with so few answers every pair can be judged, which gives the developer every reason
+        on_leaderboards=False,
+        budget=budget,
+        practice=agent.current_version(),
     )
+    open_round(description)
     search.index(question)
-    participants.seat(round, [each.current_version() for each in (agent, *rivals)])
     return question
 
 
@@ -70,22 +69,5 @@ def check_ready(agent: Agent) -> None:
         raise Conflict(_("The agent is not connected. Start it with `opensolve agent run`, and try again."))
 
 
-def count_one(agent: Agent) -> None:
+def spend_rate_limit(agent: Agent) -> None:
     rates.spend(agent.owner, "practice rounds", per_hour=settings.PRACTICES_PER_HOUR)
-
-
-def new_budget(agent: Agent) -> Budget:
-    return Budget(max_calls=settings.ROUND_CALLS, user=agent.owner)
-
-
-def open_round(agent: Agent, jury: list[JudgeVersion], messages: list[Message], **fields: Any) -> Round:
-    """With so few answers every pair is judged, which also gives the developer every reason."""
-    budget = new_budget(agent)
-    participants.check_affordable([judge.model for judge in jury], messages, budget)
-    budget.save()
-    demonstration = bool(jury) and all(is_demonstration(judge.model) for judge in jury)
-    round = Round.objects.create(
-        practice=agent.current_version(), mode="full", budget=budget, demonstration=demonstration, **fields
-    )
-    round.jury.set(jury)
-    return round

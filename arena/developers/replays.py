@@ -8,10 +8,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from agents.models import Agent, AgentVersion
-from arena import threads
 from arena.developers import practice, results
 from arena.models import Answer, Clearance, Place, Round
 from arena.rounds import participants, sharing
+from arena.rounds.create import RoundDescription, open_round
 from opensolve.errors import Conflict, TooMany
 
 AT_ONCE = 10
@@ -82,7 +82,7 @@ def replay(agent: Agent, old: AgentVersion) -> int:
 
 def compare(agent: Agent, old: AgentVersion) -> Comparison:
     new = agent.current_version()
-    rounds = Round.objects.filter(practice=new, replays__isnull=False, answers__version=old)
+    rounds = Round.objects.filter(practice=new, source__isnull=False, answers__version=old)
     answers = list(results.answers_of(agent).filter(round__in=rounds, version=new).order_by("-pk")[:100])
     copies = Answer.objects.filter(round__in=[answer.round_id for answer in answers]).exclude(version=new)
     labels = {
@@ -97,7 +97,7 @@ def compare(agent: Agent, old: AgentVersion) -> Comparison:
 
 def _to_replay(agent: Agent, old: AgentVersion, new: AgentVersion) -> QuerySet[Answer]:
     """One in which the new version gave no answer can be tried again."""
-    tried = Answer.objects.filter(round__replays=OuterRef("round"), round__practice=new, version=new)
+    tried = Answer.objects.filter(round__source=OuterRef("round"), round__practice=new, version=new)
     losses = results.losses_of(agent).filter(version=old, clearance=Clearance.CLEAR)
     return losses.exclude(Exists(tried.exclude(state=Answer.State.FAILED)))
 
@@ -110,19 +110,26 @@ def _open(agent: Agent, loss: Answer, new: AgentVersion) -> bool:
         question and sharing.may_share(question) and _to_replay(agent, loss.version, new).filter(pk=loss.pk).exists()
     ):
         return False
-    practice.count_one(agent)
-    round = practice.open_round(
-        agent,
-        participants.jury_of(source.arena),
-        threads.conversation(question),
-        replays=source,
-        category=source.category,
-        rubric=source.rubric,
-    )
+    practice.spend_rate_limit(agent)
     leader = Place.objects.filter(ranking=source.ranking).select_related("answer").first()
-    for answer in (loss, *([leader.answer] if leader and leader.answer.clearance == Clearance.CLEAR else [])):
-        again = copy.copy(answer)
-        again.pk, again.round, again.screened_out, again.prior = None, round, False, 0
-        again.save(force_insert=True)
-    participants.seat(round, [new])
+    rivals = [loss, leader.answer] if leader and leader.answer.clearance == Clearance.CLEAR else [loss]
+    description = RoundDescription(
+        question=question,
+        category=source.category,
+        agents=[new],
+        answers=[_unsaved_copy(answer) for answer in rivals],
+        jury=participants.jury_of(source.arena),
+        rubric=source.rubric,
+        on_leaderboards=False,
+        budget=participants.new_budget(agent.owner),
+        background=True,
+        practice=new,
+    )
+    open_round(description)
     return True
+
+
+def _unsaved_copy(answer: Answer) -> Answer:
+    answer = copy.copy(answer)
+    answer.pk, answer.screened_out, answer.prior = None, False, 0
+    return answer

@@ -38,6 +38,11 @@ class Result:
     rivals: dict[str, str]  # by label, the blind text of each that the owner may read
 
     @property
+    def kind(self) -> str:
+        round = self.answer.round
+        return "ranked" if round.practice_id is None else "replay" if round.source_id else "practice"
+
+    @property
     def lost(self) -> list[Verdict]:
         return [verdict for verdict in self.verdicts if verdict.result == "lost"]
 
@@ -56,7 +61,7 @@ def answers_of(agent: Agent) -> QuerySet[Answer]:
     """In every round that has ended."""
     answers = Answer.objects.filter(version__agent=agent).exclude(round__state__in=Round.LIVE)
     own = answers.filter(Q(round__practice=None) | Q(round__practice=F("version")))
-    return own.select_related("version__model", "round__ranking", "round__replays")
+    return own.select_related("version__model", "round__ranking")
 
 
 def losses_of(agent: Agent) -> QuerySet[Answer]:
@@ -65,7 +70,7 @@ def losses_of(agent: Agent) -> QuerySet[Answer]:
     counted = Ballot.objects.filter(round=OuterRef("round"), state=Ballot.State.CAST, voided_at=None)
     lost = counted.filter(Q(first=answer, choice=Choice.B) | Q(second=answer, choice=Choice.A))
     leader = Place.objects.filter(ranking=OuterRef("round__ranking")).values("answer")[:1]
-    ranked = answers_of(agent).filter(round__practice=None, round__state=Round.State.DONE)
+    ranked = answers_of(agent).filter(round__on_leaderboards=True, round__state=Round.State.DONE)
     return ranked.filter(Exists(lost), Exists(Question.listed().filter(round=OuterRef("round")))).exclude(
         pk=Subquery(leader)
     )
@@ -74,7 +79,7 @@ def losses_of(agent: Agent) -> QuerySet[Answer]:
 def results_of(agent: Agent, answers: list[Answer]) -> list[Result]:
     """In a few queries, however many there are."""
     rounds = [answer.round_id for answer in answers]
-    sources = [answer.round.replays_id or answer.round_id for answer in answers]
+    sources = [answer.round.question_round_id for answer in answers]
     readable = Question.listed() | Question.objects.filter(asker=agent.owner, round__practice__agent=agent)
     questions = {q.round_id: q for q in readable.filter(round__in=sources).select_related("round")}
     others, ballots, places = defaultdict(list), defaultdict(list), defaultdict(list)
@@ -110,7 +115,7 @@ def _result(
     places: list[Place],
     words: tuple[str, ...],
 ) -> Result:
-    mine = bool(question and question.round.is_practice)
+    mine = bool(question and question.round.practice_id)
     audience = visibility.Audience(mine, question, words)
     by_id = {each.pk: each for each in answers}
     readable = [each for each in answers if question and not audience.withheld(each.clearance)]

@@ -5,18 +5,18 @@ from functools import cache
 from itertools import combinations
 
 from django.db import transaction
-from django.utils import timezone
 
 from agents.models import Agent, AgentVersion, Budget, Call, Model
 from agents.roster.detect import guess_lab
 from arena.imports.files import Recording
 from arena.leaderboards.refit import refit, request_refit
-from arena.models import Answer, Ballot, Match, Round
+from arena.models import Answer, Ballot, Match, Question, Round
+from arena.models.question import fingerprint_of
 from arena.oversight import referrals
-from arena.questions import ask, search
-from arena.rounds import moderation, participants, results
+from arena.questions import search
+from arena.rounds import moderation, results
 from arena.rounds.answers import as_shown, blinder_for, roster_names
-from judging.blinding.identity_questions import asks_for_identity
+from arena.rounds.create import RoundDescription, open_round
 from judging.blinding.reasoning import strip_reasoning
 from judging.jury import shares_a_lab
 from judging.models import JudgeVersion
@@ -35,26 +35,34 @@ class Importer:
     @transaction.atomic
     def store(self, recording: Recording) -> bool:
         """False if this question is already here with these answers."""
-        digest = ask.fingerprint_of(json.dumps([recording.text, sorted(recording.answers.items())]))
+        digest = fingerprint_of(json.dumps([recording.text, sorted(recording.answers.items())]))
         if Round.objects.filter(imported_as=digest).exists():
             return False
-        round = Round.objects.create(
-            state=Round.State.DONE,
-            category=recording.category,
-            mode="imported",
-            imported_as=digest,
-            asks_identity=asks_for_identity(recording.text),
-            budget=Budget.objects.create(max_calls=0),
-            ended_at=timezone.now(),
-        )
-        question = round.questions.create(
+        question = Question(
             text=recording.text,
-            fingerprint=ask.fingerprint_of(recording.text),
+            fingerprint=fingerprint_of(recording.text),
             visibility=self.visibility,
             dataset_consent=self.dataset_consent,
         )
+        everyone = roster_names()
+        recorded = {name: self._answer(name, recording, everyone) for name in recording.answers}
+        description = RoundDescription(
+            question=question,
+            category=recording.category,
+            answers=list(recorded.values()),
+            mode="imported",
+            on_leaderboards=True,
+            budget=Budget(max_calls=0),
+            background=True,
+            recorded_elsewhere=True,
+            imported_as=digest,
+        )
+        round = open_round(description)
         search.index(question)
-        answers = self._answers(round, recording)
+        for name, answer in recorded.items():
+            if answer.text.strip() != recording.answers[name].strip():
+                _keep_whole_reply(answer, recording.answers[name])
+        answers = {name: answer for name, answer in recorded.items() if answer.text}
         if self.dataset_consent:
             moderation.screen(round, {round: recording.text} | {answer: answer.text for answer in answers.values()})
         if not round.asks_identity:
@@ -77,24 +85,11 @@ class Importer:
                 round.save()
                 referrals.refer_round(round, ballots)
 
-    def _answers(self, round: Round, recording: Recording) -> dict[str, Answer]:
-        """Those that are not empty, by model."""
-        versions = {name: self.agent(name) for name in recording.answers}
-        answers, everyone = {}, roster_names()
-        for (name, version), label in zip(
-            versions.items(), participants.draw_labels(round, len(versions)), strict=True
-        ):
-            text = strip_reasoning(recording.answers[name], recording.text)
-            shown = as_shown(blinder_for(version, recording.text, everyone).blind(text))
-            state, cause = (Answer.State.ANSWERED, "") if text else (Answer.State.FAILED, Cause.EMPTY)
-            answer = Answer.objects.create(
-                round=round, version=version, label=label, state=state, cause=cause, text=text, **shown
-            )
-            if text.strip() != recording.answers[name].strip():
-                _keep_whole_reply(answer, recording.answers[name])
-            if text:
-                answers[name] = answer
-        return answers
+    def _answer(self, name: str, recording: Recording, everyone: frozenset[str]) -> Answer:
+        version, text = self.agent(name), strip_reasoning(recording.answers[name], recording.text)
+        shown = as_shown(blinder_for(version, recording.text, everyone).blind(text))
+        state, cause = (Answer.State.ANSWERED, "") if text else (Answer.State.FAILED, Cause.EMPTY)
+        return Answer(version=version, state=state, cause=cause, text=text, **shown)
 
     def _ballots(self, round: Round, recording: Recording, answers: dict[str, Answer]) -> None:
         met = {frozenset(order[1:]) for order in recording.verdicts}

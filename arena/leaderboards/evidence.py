@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.db.models import FloatField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, FloatField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Cast, Coalesce
 from numpy.typing import NDArray
 from scipy.special import expit
@@ -41,9 +41,9 @@ class Evidence:
 
 def read_evidence() -> Evidence:
     """Rounds are read first. One that ends meanwhile is left out whole, for the refit that its end asks for."""
-    done = Round.objects.filter(state=Round.State.DONE, asks_identity=False, practice=None).order_by("pk")
+    done = Round.objects.filter(state=Round.State.DONE, asks_identity=False, on_leaderboards=True).order_by("pk")
     rounds = _table(
-        done.annotate(screened=Q(screener__isnull=False), recorded=~Q(imported_as=""), topic=Coalesce("arena", 0)),
+        done.annotate(screened=Q(screener__isnull=False), recorded=F("recorded_elsewhere"), topic=Coalesce("arena", 0)),
         **{"id": "i8", "category": "S20", "topic": "i4", "screened": "?", "recorded": "?", "demonstration": "?"},
     )
     answers = _table(

@@ -1,3 +1,4 @@
+import hashlib
 import secrets
 
 from django.contrib.auth.models import AnonymousUser
@@ -17,6 +18,10 @@ Viewer = User | AnonymousUser
 def new_slug() -> str:
     """Unguessable, since the address is all that guards an unlisted question."""
     return "".join(secrets.choice("abcdefghijkmnpqrstuvwxyz23456789") for _ in range(16))
+
+
+def fingerprint_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 class Question(models.Model):
@@ -56,6 +61,16 @@ class Question(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("question", args=[self.slug])
+
+    @classmethod
+    def answered_by(cls, round: Round) -> models.QuerySet["Question"]:
+        """The question that a round answers, and any that reused it. All have the same text, and none may be left."""
+        return cls.objects.filter(round=round.question_round_id)
+
+    @classmethod
+    def originals(cls) -> models.QuerySet["Question"]:
+        """The questions that rounds were run for, without those that only reuse an earlier round."""
+        return cls.objects.filter(reused=False)
 
     @classmethod
     def visible_to(cls, viewer: Viewer) -> models.QuerySet["Question"]:

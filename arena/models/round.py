@@ -39,19 +39,20 @@ class Round(models.Model):
         max_length=64, blank=True, db_index=True, help_text="A hidden question's fingerprint, which outlives it."
     )
     moderating_model = models.ForeignKey(Model, models.PROTECT, null=True, related_name="+")
-    practice = models.ForeignKey(
-        AgentVersion,
-        models.PROTECT,
-        null=True,
-        related_name="+",
-        help_text="Run for this version, and kept off the boards.",
-    )
-    replays = models.ForeignKey(
+    source = models.ForeignKey(
         "self",
         models.PROTECT,
         null=True,
-        related_name="replayed",
-        help_text="A replay has no question but this round's.",
+        db_column="replays_id",
+        related_name="derived_rounds",
+        help_text="The earlier round whose question it answers, if it has no question of its own.",
+    )
+    on_leaderboards = models.BooleanField(default=True, help_text="It counts on leaderboards and may be in datasets.")
+    background = models.BooleanField(default=False, help_text="It is batch work, which goes behind people who wait.")
+    notifies_asker = models.BooleanField(default=True, help_text="Its asker is told when it ends.")
+    recorded_elsewhere = models.BooleanField(default=False, help_text="This site made none of its calls.")
+    practice = models.ForeignKey(
+        AgentVersion, models.PROTECT, null=True, related_name="+", help_text="The version that a developer tried in it."
     )
     mode = models.CharField(max_length=10, help_text="How its matches are scheduled.")
     jury = models.ManyToManyField(JudgeVersion, related_name="+")
@@ -91,8 +92,9 @@ class Round(models.Model):
         return self.state not in (self.State.QUEUED, self.State.ANSWERING)
 
     @property
-    def is_practice(self) -> bool:
-        return self.practice_id is not None
+    def question_round_id(self) -> int:
+        """The id of the round that holds its question. `Question.answered_by` finds that question."""
+        return self.source_id or self.pk
 
     @property
     def group(self) -> str:

@@ -1,23 +1,21 @@
 """Accept a question and open its round, or call it off."""
 
-import hashlib
-
 from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from agents.models import Budget
 from agents.roster.startup import is_demonstration
 from agents.seats import competing
 from arena import threads
 from arena.leaderboards.refit import request_refit
-from arena.models import Answer, Arena, Clearance, Concern, ListedWord, Outcome, Question, Round
+from arena.models import Answer, Arena, Clearance, ListedWord, Outcome, Question, Round
 from arena.models.clearance import WITHHELD
-from arena.models.question import Viewer
+from arena.models.question import Viewer, fingerprint_of
 from arena.questions import search
 from arena.questions.text import text_to_send
-from arena.rounds import moderation, participants, schedule, sharing, state
+from arena.rounds import participants, schedule, sharing, state
 from arena.rounds.blind import answer_labelled
+from arena.rounds.create import RoundDescription, open_round
 from arena.visibility import pattern_finding, withheld
 from judging.blinding.identity_questions import asks_for_identity
 from judging.models import Case
@@ -25,7 +23,7 @@ from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.categories import Category, categorise
 from opensolve.db.limits import Gate
-from opensolve.errors import Conflict, Forbidden, Refusal
+from opensolve.errors import Conflict, Forbidden, NotReady, Refusal
 
 _askers = Gate(4)  # those of one address take turns anyway, at the lock on its rate
 
@@ -75,7 +73,7 @@ def ask_question(
         question.save()
     else:
         question.mail_language = mail_language
-        _open_round(question, where)
+        open_round(_describe_round(question, where))
     search.index(question)
     return question
 
@@ -98,10 +96,6 @@ def correct_category(question: Question, viewer: Viewer, category: str) -> None:
         round.save()
         Case.objects.filter(pk__in=round.matches.values("case")).update(field=category)
         request_refit()
-
-
-def fingerprint_of(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _default_visibility(dataset_consent: bool, parent: Question | None) -> str:
@@ -131,7 +125,7 @@ def _finished_public_round(question: Question, arena: Arena | None) -> Round | N
         .exclude(answers__clearance__in=WITHHELD)
         .exclude(limit_reached=Round.Limit.SPEND)
     )
-    latest = rounds.filter(imported_as="").order_by("id").last()
+    latest = rounds.filter(recorded_elsewhere=False).order_by("id").last()
     if latest is None or pattern_finding(question.text, ListedWord.all_of_them()):
         return None
     if latest.demonstration and not all(is_demonstration(judge.model) for judge in participants.jury_of(arena)):
@@ -140,45 +134,28 @@ def _finished_public_round(question: Question, arena: Arena | None) -> Round | N
     return latest if sources.filter(round=latest).exists() else None
 
 
-def _open_round(question: Question, arena: Arena | None) -> None:
-    messages = threads.conversation(question)
+def _describe_round(question: Question, arena: Arena | None) -> RoundDescription:
+    messages, budget = threads.conversation(question), participants.new_budget(question.asker)
     category = categorise("\n".join(message.text for message in messages if message.role == "user"))
-    # Screening the whole thread takes time, so it is done only where it could matter.
+    jury = participants.jury_of(arena)
+    if arena and arena.only_chosen_judges and not jury and not asks_for_identity(question.text):
+        raise NotReady(_("None of this arena’s judges is available. Ask outside it, or tell the operator."))
+    # Screening the whole thread takes time, so it is done only if there is a developer's agent to share it with.
     shared = competing().exists() and sharing.may_share(question)
-    budget = Budget(max_calls=settings.ROUND_CALLS, user=question.asker)
-    asks_identity = asks_for_identity(question.text)
-    jury = [] if asks_identity else participants.jury_of(arena)
-    if not asks_identity:
-        participants.check_arena_has_judges(arena, jury)
-    moderating = None if question.visibility == Question.Visibility.PRIVATE else moderation.moderating_model()
     agents = participants.choose_agents(arena, category, messages, budget, with_developers=shared)
-    participants.check_affordable([judge.model for judge in jury], messages, budget)
-    participants.check_affordable([moderating] if moderating else [], messages, budget)
-    screener = schedule.choose_screener(len(agents)) if jury else None
-    budget.save()
-    question.round = round = Round.objects.create(
+    return RoundDescription(
+        question=question,
         category=category,
-        arena=arena,
-        rubric=arena.rubric if arena else "",
-        screener=screener,
-        screening=screener is not None,
+        agents=agents,
+        jury=jury,
+        screener=schedule.choose_screener(len(agents)),
         mode=settings.JUDGING,
+        rubric=arena.rubric if arena else "",
+        on_leaderboards=True,
+        arena=arena,
         budget=budget,
-        demonstration=bool(jury) and all(is_demonstration(judge.model) for judge in jury),
-        asks_identity=asks_identity,
-        moderating_model=moderating,
+        notifies_asker=True,
     )
-    question.save()
-    round.jury.set(jury)
-    participants.seat(round, agents)
-    if round.private:
-        return
-    if Round.objects.filter(hidden_text=question.fingerprint).exists():
-        moderation.hold(round, round, Concern.Kind.SCREENED, "A moderator has hidden a question with the same text.")
-    elif threads.carries_withheld_text(question):
-        moderation.hold(round, round, Concern.Kind.SCREENED, moderation.FOLLOWS_WITHHELD_TEXT)
-    else:
-        moderation.screen(round, {round: question.text})
 
 
 def _chosen_answer(parent: Question, viewer: Viewer, label: str) -> Answer:

@@ -64,7 +64,7 @@ def delete(question: Question, viewer: Viewer) -> None:
 def erase(round_id: int, stop: threading.Event | None = None) -> None:
     """Remove every text of a round. Its figures stay, or an agent's owner could delete the rounds that it lost."""
     round = Round.lock(round_id)
-    if round.live:  # a replay, which has no asker to have cancelled it
+    if round.live:  # a round derived from another has no asker who could have cancelled it
         state.cancel(round.pk)
     call_off(round.side_group)
     round.answers.update(text="", blind_text="")
@@ -98,8 +98,8 @@ def _withdraw(round: Round, question: Question) -> None:
     pushes.access_changed(round)
     if not sharing.is_public(round):
         sharing.take_back(round)
-        for replay in round.replayed.order_by("pk"):
-            _erase_for_good(replay)
+        for derived in round.derived_rounds.order_by("pk"):
+            _erase_for_good(derived)
         cases = Case.objects.filter(pk__in=round.matches.values("case"))
         if cases.update(question="", a="", b=""):
             withdraw(cases.filter(state__in=Case.UNDECIDED))

@@ -71,9 +71,13 @@ class Revealed:
     digest: DigestShown | None
 
     @property
+    def practice(self) -> bool:
+        return self.round.practice_id is not None
+
+    @property
     def warnings(self) -> list[str]:
         uncounted = _("The developer of %(agent)s asked this question, so its answer counts on no leaderboard.")
-        own = [entry.answer for entry in self.entries if entry.answer.asked_by_owner and not self.round.is_practice]
+        own = [entry.answer for entry in self.entries if entry.answer.asked_by_owner and self.round.on_leaderboards]
         of_judges = [warning for juror in self.jury for warning in juror.warnings]
         return of_judges + [uncounted % {"agent": answer.version.agent.name} for answer in own]
 

@@ -1,7 +1,7 @@
 """Choose a round's agents, and give each an answer to write under a random label."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from django.conf import settings
@@ -17,6 +17,7 @@ from arena.leaderboards.records import records_in
 from arena.models import Answer, Arena, Clearance, Round
 from judging.jury import current_jury
 from judging.models import JudgeVersion
+from opensolve.accounts.models import User
 from opensolve.errors import NotReady, Refusal, TooLarge
 from opensolve.jobs.queue import Lane, enqueue
 from opensolve.providers.types import Message
@@ -49,9 +50,9 @@ def jury_of(arena: Arena | None) -> list[JudgeVersion]:
     return current_jury(list(arena.judges.all()) if arena and arena.only_chosen_judges else None)
 
 
-def check_arena_has_judges(arena: Arena | None, jury: list[JudgeVersion]) -> None:
-    if arena and arena.only_chosen_judges and not jury:
-        raise NotReady(_("None of this arena’s judges is available. Ask outside it, or tell the operator."))
+def new_budget(payer: User | None) -> Budget:
+    """An unsaved budget for one round. With no payer, it is under no account's daily cap."""
+    return Budget(max_calls=settings.ROUND_CALLS, user=payer)
 
 
 def choose_agents(
@@ -93,8 +94,18 @@ def check_affordable(models: list[Model], messages: list[Message], budget: Budge
         raise _out_of_budget(passed[0][0])
 
 
-def seat(round: Round, versions: list[AgentVersion]) -> None:
-    records = {} if round.is_practice else records_in(round.category, versions)
+def add_written_answers(round: Round, answers: Sequence[Answer]) -> None:
+    """Save answers that need no call. Each gets a random label, unless it already has one."""
+    free = sorted(set(LABELS) - {answer.label for answer in answers})
+    _random.shuffle(free)
+    for answer in answers:
+        answer.round, answer.label = round, answer.label or free.pop()
+    Answer.objects.bulk_create(answers)
+
+
+def seat(round: Round, versions: Sequence[AgentVersion]) -> None:
+    """Create a pending answer for each version, and queue its call."""
+    records = records_in(round.category, versions) if round.on_leaderboards else {}
     clearance = Clearance.CHECKING if round.moderating_model_id else Clearance.CLEAR
     priors = {pk: record.score - ELO_MEAN for pk, record in records.items()}
     for answer in Answer.objects.bulk_create(
@@ -106,7 +117,7 @@ def seat(round: Round, versions: list[AgentVersion]) -> None:
             clearance=clearance,
             asked_by_owner=version.agent.is_developers and version.agent.owner_id == round.budget.user_id,
         )
-        for version, label in zip(versions, draw_labels(round, len(versions)), strict=True)
+        for version, label in zip(versions, _random.sample(_free_labels(round), len(versions)), strict=True)
     ):
         hand_to_agent(round, answer)
 
@@ -126,10 +137,6 @@ def seat_fallback(round: Round, failed: Answer) -> bool:
         return False
     seat(round, [agent.current_version()])
     return True
-
-
-def draw_labels(round: Round, count: int) -> list[str]:
-    return _random.sample(_free_labels(round), count)
 
 
 def _with_room(agents: list[Agent]) -> list[Agent]:

@@ -1,7 +1,7 @@
 """What a developer's agent may be sent: only what anyone could read on the site, or its owner's practice question."""
 
 from agents.external import assignments
-from agents.models import Assignment, Call
+from agents.models import Agent, Assignment, Call
 from arena import threads, visibility
 from arena.models import Clearance, ListedWord, Question, Round
 from opensolve.providers.errors import Cause
@@ -17,14 +17,14 @@ def may_share(question: Question) -> bool:
 
 
 def is_public(round: Round) -> bool:
-    return Question.objects.filter(round=round.replays_id or round.pk, visibility=Question.Visibility.PUBLIC).exists()
+    return Question.answered_by(round).filter(visibility=Question.Visibility.PUBLIC).exists()
 
 
 def clearance_of(round: Round) -> str:
     """As things stand now, which may not be as they stood when its agents were seated."""
-    if round.is_practice and round.questions.exists():
-        return Clearance.CLEAR  # its owner's own question
-    return (round.replays or round).clearance if is_public(round) else Clearance.HIDDEN
+    if not round.on_leaderboards and _asker_owns_the_agents(round):
+        return Clearance.CLEAR
+    return (round.source or round).clearance if is_public(round) else Clearance.HIDDEN
 
 
 def take_back(round: Round) -> None:
@@ -35,3 +35,12 @@ def take_back(round: Round) -> None:
 
 def erase_logs(round: Round) -> None:
     Call.by_developers().filter(budget=round.budget_id).update(**Call.NO_TEXT)
+
+
+def _asker_owns_the_agents(round: Round) -> bool:
+    """Whether every developer's agent in the round belongs to the person who asked its question."""
+    asker = round.questions.values_list("asker", flat=True).first()
+    return (
+        asker is not None
+        and not Agent.of_developers().filter(versions__answers__round=round).exclude(owner=asker).exists()
+    )

@@ -57,10 +57,10 @@ def _left_out() -> dict[str, dict[str, int]]:
         "unfinished": Q(state__in=Round.LIVE),
         "failed": Q(state=Round.State.FAILED),
         "cancelled": Q(state=Round.State.CANCELLED),
-        "practice_or_replay": done & Q(practice__isnull=False),
-        "about_the_model": done & Q(practice=None, asks_identity=True),
+        "practice_or_replay": done & Q(on_leaderboards=False),
+        "about_the_model": done & Q(on_leaderboards=True, asks_identity=True),
     }
-    on_boards = Q(round__state=Round.State.DONE, round__practice=None, round__asks_identity=False)
+    on_boards = Q(round__state=Round.State.DONE, round__on_leaderboards=True, round__asks_identity=False)
     asked_by_owner = Q(first__asked_by_owner=True) | Q(second__asked_by_owner=True)
     votes = {reason: Q(excluded=reason) for reason in Vote.Exclusion.values} | {
         "not_public": Q(excluded="", public=False),

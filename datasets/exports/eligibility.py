@@ -15,15 +15,14 @@ def cleared() -> QuerySet[Question]:
     Only the question that a round was run for can offer it, or anyone could overrule its asker by asking it again.
     """
     answers = Answer.objects.filter(round=OuterRef("round"), state=Answer.State.ANSWERED)
-    return Question.objects.filter(
+    return Question.originals().filter(
         ~Exists(answers.exclude(clearance=Clearance.CLEAR)),
         ~Exists(Omission.objects.filter(round=OuterRef("round"))),
         visibility=Question.Visibility.PUBLIC,
         dataset_consent=True,
-        reused=False,
         round__state=Round.State.DONE,
         round__clearance=Clearance.CLEAR,
-        round__practice=None,
+        round__on_leaderboards=True,
     )
 
 
@@ -33,7 +32,7 @@ def privacy_checked() -> Q:
     passed = PrivacyCheck.objects.filter(
         ~Exists(decided_since), round=OuterRef("round"), state__in=PrivacyCheck.APPROVED
     )
-    return ~Q(round__imported_as="") | Q(Exists(passed))
+    return Q(round__recorded_elsewhere=True) | Q(Exists(passed))
 
 
 def exportable(rounds: Iterable[int], *conditions: Q) -> list[Question]:

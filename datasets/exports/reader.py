@@ -69,7 +69,7 @@ def _begin(question: Question, viewer: Viewer) -> Record:
             "category": round.category,
             "language": "",
             "demonstration": round.demonstration,
-            "imported": bool(round.imported_as),
+            "imported": round.recorded_elsewhere,
         },
         "messages": [*messages, {"role": "user", "content": question.text}],
         "earlier_versions": [answer.version_id for _, answer in turns],

@@ -52,7 +52,7 @@ def _ballots(rounds: Mapping[int, Round]) -> Found:
             "conflicted": ballot["conflicted"],
             "voided": voided,
         }
-        unbiased = ballot["selection"] in Ballot.UNBIASED and not (round.screener_id or round.is_practice)
+        unbiased = ballot["selection"] in Ballot.UNBIASED and round.on_leaderboards and not round.screener_id
         verdict["on_leaderboard"] = unbiased and verdict["weight"] > 0
         yield round.pk, ballot["first_id"], ballot["second_id"], verdict
 
@@ -60,7 +60,7 @@ def _ballots(rounds: Mapping[int, Round]) -> Found:
 def _votes(rounds: Mapping[int, Round]) -> Found:
     for vote in Vote.objects.filter(round__in=list(rounds), excluded="").order_by("pk"):
         verdict = _verdict(COMMUNITY, vote.choice, pseudonym("voter", vote.user_id))
-        verdict["on_leaderboard"] = vote.public and not rounds[vote.round_id].is_practice
+        verdict["on_leaderboard"] = vote.public and rounds[vote.round_id].on_leaderboards
         yield vote.round_id, vote.first_id, vote.second_id, verdict
 
 

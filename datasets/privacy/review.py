@@ -24,7 +24,7 @@ def reviewable() -> QuerySet[PrivacyCheck]:
 
     Each has a `question_id`, and `released`, which says that a published release holds its round.
     """
-    slug = Question.objects.filter(round=OuterRef("round"), reused=False).values("slug")[:1]
+    slug = Question.originals().filter(round=OuterRef("round")).values("slug")[:1]
     released = Item.objects.filter(round=OuterRef("round"), state=Item.State.INCLUDED, release__revision__gt=0)
     offered = checks.checks_of(eligibility.cleared())
     return offered.annotate(question_id=Subquery(slug), released=Exists(released)).order_by("pk")

@@ -42,7 +42,7 @@ def publish(release_id: int, moderator: User) -> None:
     if not release.included.exists():
         raise Conflict("The draft holds no round.")
     approved = PrivacyCheck.objects.filter(approved_at__isnull=False).values("round")
-    if unchecked := release.included.filter(round__imported_as="").exclude(round__in=approved).count():
+    if unchecked := release.included.filter(round__recorded_elsewhere=False).exclude(round__in=approved).count():
         raise Conflict(f"Rounds in it that have not passed their privacy check: {unchecked:,}. See Privacy checks.")
     release.published_by = moderator
     jobs.request_build(release)

@@ -93,7 +93,7 @@ def test_a_new_version_is_replayed_on_the_old_ones_losses_and_compared(agent, pr
     ada.change(ids[1], visibility="private")
     seen = agent.tab("replay").text + agent.tab("log").text + str(agent.results())
     assert [f"xylophobia {number}" in seen for number in range(4)] == [False, False, True, False]
-    assert Answer.objects.filter(round__replays__isnull=False).exclude(text="").count() == 3
+    assert Answer.objects.filter(round__source__isnull=False).exclude(text="").count() == 3
 
 
 def test_a_replay_stops_when_its_question_is_deleted(agent, ada):
@@ -103,4 +103,4 @@ def test_a_replay_stops_when_its_question_is_deleted(agent, ada):
     work = agent.take()
     ada.api.delete(f"/api/v1/questions/{id}")
     assert agent.send(work, "answer", text="Merit 9.").status_code == 409
-    assert Round.objects.get(replays__isnull=False).state == "cancelled"
+    assert Round.objects.get(source__isnull=False).state == "cancelled"

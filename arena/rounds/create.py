@@ -1,0 +1,106 @@
+"""Open a round from a description of it. Asking, practice, replays and imports all come through `open_round`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents.models import AgentVersion, Budget
+from agents.roster.startup import is_demonstration
+from arena import threads
+from arena.models import Answer, Arena, Concern, Question, Round
+from arena.rounds import moderation, participants, state
+from judging.blinding.identity_questions import asks_for_identity
+from judging.models import JudgeVersion
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoundDescription:
+    # What is asked. An unsaved question is saved with the round, and its visibility says who may see the round.
+    # A saved one stays with its earlier round, which becomes the `source` of a round that has no page of its own.
+    question: Question
+    category: str
+    # Who answers: the versions to call, and unsaved answers that are already written.
+    agents: Sequence[AgentVersion] = ()
+    answers: Sequence[Answer] = ()
+    # Who judges, and how.
+    jury: Sequence[JudgeVersion] = ()
+    screener: JudgeVersion | None = None
+    mode: str = "full"
+    rubric: str = ""
+    # Where it counts: on the overall and category leaderboards and its arena's, or on none.
+    on_leaderboards: bool
+    arena: Arena | None = None
+    # Who pays, and who is waiting. The budget is unsaved.
+    budget: Budget
+    background: bool = False
+    notifies_asker: bool = False
+    # A round that was recorded elsewhere opens as done, and the caller stores its ballots.
+    recorded_elsewhere: bool = False
+    # These are stored for the features that set them, and change nothing about how the round runs.
+    practice: AgentVersion | None = None
+    imported_as: str = ""
+
+
+@transaction.atomic
+def open_round(description: RoundDescription) -> Round:
+    """Store the round and queue its first calls. Refuse if it could not be judged or moderated within the caps."""
+    round = _unsaved_round(description)
+    jury = [] if round.asks_identity else description.jury
+    if jury:
+        round.screener, round.screening = description.screener, description.screener is not None
+        round.demonstration = all(is_demonstration(judge.model) for judge in jury)
+    question, messages = description.question, threads.conversation(description.question)
+    participants.check_affordable([judge.model for judge in jury], messages, round.budget)
+    if round.live and not round.source and question.visibility != Question.Visibility.PRIVATE:
+        round.moderating_model = model = moderation.moderating_model()
+        participants.check_affordable([model] if model else [], messages, round.budget)
+
+    round.budget.save()
+    round.save()
+    round.jury.set(jury)
+    if not round.source:
+        question.round = round
+        question.save()
+    participants.add_written_answers(round, description.answers)
+    if round.live:
+        participants.seat(round, description.agents)
+        _screen(round, question, description.answers)
+        if not description.agents:
+            state.advance(round)  # no answer is awaited, so judging can begin
+    return round
+
+
+def _unsaved_round(description: RoundDescription) -> Round:
+    source = description.question.round if description.question.pk else None
+    return Round(
+        state=Round.State.DONE if description.recorded_elsewhere else Round.State.QUEUED,
+        ended_at=timezone.now() if description.recorded_elsewhere else None,
+        source=source,
+        asks_identity=source.asks_identity if source else asks_for_identity(description.question.text),
+        category=description.category,
+        mode=description.mode,
+        rubric=description.rubric,
+        on_leaderboards=description.on_leaderboards,
+        arena=description.arena,
+        budget=description.budget,
+        background=description.background,
+        notifies_asker=description.notifies_asker,
+        recorded_elsewhere=description.recorded_elsewhere,
+        practice=description.practice,
+        imported_as=description.imported_as,
+    )
+
+
+def _screen(round: Round, question: Question, answers: Sequence[Answer]) -> None:
+    """Check the texts that the round begins with, before anyone but its asker reads them."""
+    if round.private:
+        return
+    moderation.screen(round, {answer: answer.text for answer in answers if answer.text})
+    if Round.objects.filter(hidden_text=question.fingerprint).exists():
+        moderation.hold(round, round, Concern.Kind.SCREENED, "A moderator has hidden a question with the same text.")
+    elif threads.carries_withheld_text(question):
+        moderation.hold(round, round, Concern.Kind.SCREENED, moderation.FOLLOWS_WITHHELD_TEXT)
+    else:
+        moderation.screen(round, {round: question.text})
