@@ -53,7 +53,7 @@ class _Site:
 
 
 def _gauge(name: str, meaning: str, labels: str, rows: Iterable[Sequence[Any]]) -> Metric:
-    """A row is its labels' values, and then the figure."""
+    """Each row holds the values of the labels, followed by the measurement."""
     gauge = GaugeMetricFamily(f"opensolve_{name}", meaning, labels=labels.split())
     for *values, figure in rows:
         gauge.add_metric(list(map(str, values)), figure)

@@ -14,7 +14,7 @@ from opensolve.accounts.signals import Sections
 
 
 def collect(user: User, **signal: Any) -> Sections:
-    """Rounds are named by number, never by an address that could be another's, and answers are blind."""
+    """Rounds are identified by number, since an address could be another person's. Answers are blinded."""
     labels = {"shown_first": F("first__label"), "shown_second": F("second__label")}
     return {
         "questions": _questions(user),

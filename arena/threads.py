@@ -26,7 +26,7 @@ class Turn:
 
 
 def conversation(question: Question) -> list[Message]:
-    """What agents are sent. Earlier answers are blind, so that no agent or judge learns who wrote them."""
+    """The messages that agents are sent. Earlier answers are blinded, so that no model learns who wrote them."""
     return _messages([(earlier.text, answer.blind_text) for earlier, answer in earlier_turns(question)], question.text)
 
 
@@ -47,7 +47,7 @@ def earlier_clearances(question: Question) -> set[str]:
 
 
 def with_follow_ups(questions: Iterable[Question]) -> list[Question]:
-    """Each comes before its follow-ups. Their rounds are locked, so that none gains another meanwhile."""
+    """List the questions and then their follow-ups. Each round is locked, so that no follow-up can be added."""
     thread = list(questions)
     for each in thread:
         Round.lock(each.round_id)
@@ -71,7 +71,7 @@ def transcript(messages: list[Message]) -> str:
 
 
 def as_seen(question: Question, viewer: Viewer) -> list[Turn]:
-    """The earlier turns, oldest first. Text that this viewer may not read is empty."""
+    """Return the earlier turns, oldest first. Text that this viewer may not read is left empty."""
     turns = []
     for earlier, answer in earlier_turns(question):
         text = visibility.Audience(earlier.run_for(viewer), earlier).answer_text(answer.blind_text, answer.clearance)

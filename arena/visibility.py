@@ -1,4 +1,4 @@
-"""What a viewer may read. `own` means that the round was run for them, so its text needs no screening."""
+"""What a viewer may read. `own` is true if the round was run for that viewer, who then reads it unscreened."""
 
 import re
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _LONGEST_VALUE = 100
 
 
 def may_read(question: Question, viewer: Viewer) -> bool:
-    """Answers give their question away, so while it is withheld, they are too."""
+    """Whether the viewer may read a question. If not, they may not read its answers, which would disclose it."""
     return question.asked_by(viewer) or question.round.clearance == Clearance.CLEAR
 
 
@@ -39,7 +39,7 @@ def question_text(question: Question, viewer: Viewer) -> str:
 
 
 def withheld(clearance: str, *, own: bool) -> Clearance | None:
-    """Why screening keeps an answer back."""
+    """Return the clearance that keeps an answer from this viewer, or None if they may read it."""
     return None if clearance == Clearance.CLEAR or (own and clearance != Clearance.HIDDEN) else Clearance(clearance)
 
 
@@ -69,7 +69,7 @@ class Audience:
         return thread_mask(self.question) if self.question else SharedMask([])
 
     def withheld(self, clearance: str) -> str | None:
-        """Why they cannot read an answer: its clearance, or WAITING."""
+        """Return why they cannot read an answer (its clearance, or WAITING), or None if they can."""
         return WAITING if self.waits_for_all_answers else withheld(clearance, own=self.own)
 
     def answer_text(self, text: str, clearance: str) -> str:
@@ -78,7 +78,7 @@ class Audience:
         return text if self.own else masked(text, self.mask)
 
     def live_text(self, partial: str, clearance: str) -> str:
-        """Of an answer that is still arriving."""
+        """Return what they may read of an answer that is still arriving."""
         if self.own:
             return self.answer_text(partial, clearance)
         if self.withheld(clearance) or pattern_finding(partial, self.words):
@@ -87,7 +87,7 @@ class Audience:
         return self.mask.so_far(_with_values_exposed(settled, self.mask))
 
     def remark(self, text: str) -> str:
-        """What a judge, an expert or the summariser wrote about answers, and so may quote."""
+        """Return what they may read of a judge's, an expert's or the summariser's text, which may quote the answers."""
         if self.own:
             return text
         return "" if pattern_finding(text, self.words) else masked(text, self.mask)
@@ -99,7 +99,7 @@ def redacted(text: str, parent: Question | None) -> str:
 
 
 def thread_mask(question: Question) -> SharedMask:
-    """It knows the values in a question and in those before it, which a later text may repeat with no context."""
+    """Build a mask from a question and those before it, since a later text may repeat a value without context."""
     texts = [question.text]
     while question.parent:
         question = question.parent
@@ -108,13 +108,13 @@ def thread_mask(question: Question) -> SharedMask:
 
 
 def masked(text: str, mask: SharedMask | None = None) -> str:
-    """With no mask, it goes by the values that the text itself holds."""
+    """Replace personal data and secrets. With no mask, only the values found in this text are replaced."""
     mask = mask or SharedMask([text])
     return mask(_with_values_exposed(text, mask))
 
 
 def pattern_finding(text: str, words: tuple[str, ...]) -> str:
-    """Why the text should wait for a moderator. Personal data and secrets need not: they are masked."""
+    """Say why the text must wait for a moderator, if it must. Personal data and secrets are masked instead."""
     plain = _without_markup(text)
     if harm := find_malicious(text) or find_malicious(plain):
         return f"It seems to hold malicious code: {harm}."
@@ -124,7 +124,7 @@ def pattern_finding(text: str, words: tuple[str, ...]) -> str:
 
 
 def _with_values_exposed(text: str, mask: SharedMask) -> str:
-    """A line whose markup hides any part of a value from the patterns, as in `ada\\_king@…`, loses that markup."""
+    """Strip the markup from any line where it hides part of a value from the patterns, as in `ada\\_king@…`."""
 
     def exposed(line: str) -> str:
         plain = _without_markup(line)
@@ -141,7 +141,7 @@ def _without_markup(text: str) -> str:
 
 
 def _without_marked_up_end(partial: str) -> str:
-    """Markup inside a value hides it from the patterns until it is whole, so such an end waits for the next words."""
+    """Hold back a last word that has markup in it, since the patterns cannot see such a value until it is whole."""
     end = _LAST_VALUE_BACKWARDS.match(partial[-_LONGEST_VALUE:][::-1])
     return partial[: len(partial) - end.end()] if end and _MARKUP.search(end[0]) else partial
 

@@ -23,7 +23,7 @@ class ReadableAdmin(RecordAdmin):
         return super().get_queryset(request).filter(Exists(Question.not_private().filter(round=OuterRef("round"))))
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
-        """With its texts masked, as other readers get them. Such a row is only ever shown, never saved."""
+        """Return the row with its texts masked, as for other readers. It is only shown, and must never be saved."""
         if row := super().get_object(request, object_id, from_field):
             mask = visibility.Audience.of(row.round, own=False).mask
             for field in self.masked_fields:

@@ -1,1 +1,1 @@
-"""Developers' agents in the arena: what they may be sent, practice rounds, replays and their results."""
+"""Developers' agents in the arena: practice rounds, replays and their results."""

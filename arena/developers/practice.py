@@ -35,7 +35,7 @@ SAMPLES = {
 
 @transaction.atomic
 def practise(agent: Agent, text: str = "") -> Question:
-    """It is its owner's private question, and is paid for from their budget. With no text, a sample is asked."""
+    """Ask a private question as the agent's owner, on their budget. With no text, a sample question is asked."""
     text = check_text(text) if text.strip() else SAMPLES[random.choice(agent.topics or list(SAMPLES))]
     refuse_credential(text, _("Moderators can read practice questions, so remove that and ask again."))
     check_ready(agent)

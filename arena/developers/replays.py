@@ -1,4 +1,4 @@
-"""Put the questions that an old version lost to a new one, and judge it against the old answer and the leader's."""
+"""Ask a new version the questions that an old one lost, and judge it against the old answer and the leader's."""
 
 import copy
 from dataclasses import dataclass
@@ -19,8 +19,8 @@ AT_ONCE = 10
 
 @dataclass(frozen=True)
 class Replay:
-    result: results.Result  # of the new answer
-    old: str  # labels
+    result: results.Result  # the new version's result
+    old: str  # the labels of the old version's answer and of the leader's
     leader: str
     against_old: float | None
     against_leader: float | None
@@ -59,7 +59,7 @@ class Comparison:
 
 @transaction.atomic
 def replay(agent: Agent, old: AgentVersion) -> int:
-    """Start replays of the latest losses that have had none, and return how many."""
+    """Start replays of the latest losses that have not been replayed, and return how many were started."""
     practice.check_ready(agent)
     new = agent.current_version()
     if new == old:
@@ -96,7 +96,7 @@ def compare(agent: Agent, old: AgentVersion) -> Comparison:
 
 
 def _to_replay(agent: Agent, old: AgentVersion, new: AgentVersion) -> QuerySet[Answer]:
-    """One in which the new version gave no answer can be tried again."""
+    """The losses that are still to be replayed, including those whose replay got no answer from the new version."""
     tried = Answer.objects.filter(round__source=OuterRef("round"), round__practice=new, version=new)
     losses = results.losses_of(agent).filter(version=old, clearance=Clearance.CLEAR)
     return losses.exclude(Exists(tried.exclude(state=Answer.State.FAILED)))

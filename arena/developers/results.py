@@ -1,4 +1,4 @@
-"""How a developer's agent did in its rounds. Rivals go by their labels: their names take a reveal, as for anyone."""
+"""How a developer's agent did in its rounds. Rivals are shown by label, since their names need a reveal."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -51,21 +51,21 @@ class Result:
         return [(label, text) for label, text in self.rivals.items() if label in {each.against for each in self.lost}]
 
     def share_against(self, label: str) -> float | None:
-        """Of the jury's weighted ballots, a tie counting as half."""
+        """The answer's share of the jury's weighted ballots against one rival. A tie counts as half."""
         verdicts = [verdict for verdict in self.verdicts if verdict.against == label]
         weight = sum(verdict.weight for verdict in verdicts)
         return sum(verdict.share * verdict.weight for verdict in verdicts) / weight if weight else None
 
 
 def answers_of(agent: Agent) -> QuerySet[Answer]:
-    """In every round that has ended."""
+    """The agent's answers in rounds that have ended, without the copies that replays hold."""
     answers = Answer.objects.filter(version__agent=agent).exclude(round__state__in=Round.LIVE)
     own = answers.filter(Q(round__practice=None) | Q(round__practice=F("version")))
     return own.select_related("version__model", "round__ranking")
 
 
 def losses_of(agent: Agent) -> QuerySet[Answer]:
-    """Its answers that lost a ballot and did not lead, in the ranked rounds that anyone can read."""
+    """The agent's answers that lost a ballot and did not lead, in ranked rounds that anyone can read."""
     answer = OuterRef("pk")
     counted = Ballot.objects.filter(round=OuterRef("round"), state=Ballot.State.CAST, voided_at=None)
     lost = counted.filter(Q(first=answer, choice=Choice.B) | Q(second=answer, choice=Choice.A))
@@ -77,7 +77,7 @@ def losses_of(agent: Agent) -> QuerySet[Answer]:
 
 
 def results_of(agent: Agent, answers: list[Answer]) -> list[Result]:
-    """In a few queries, however many there are."""
+    """Build the results in a few queries, however many answers there are."""
     rounds = [answer.round_id for answer in answers]
     sources = [answer.round.question_round_id for answer in answers]
     readable = Question.listed() | Question.objects.filter(asker=agent.owner, round__practice__agent=agent)
@@ -100,7 +100,7 @@ def results_of(agent: Agent, answers: list[Answer]) -> list[Result]:
 
 
 def every_result(agent: Agent) -> Iterator[Result]:
-    """Oldest first."""
+    """Yield all the agent's results, oldest first."""
     last = 0
     while answers := list(answers_of(agent).filter(pk__gt=last).order_by("pk")[:BATCH]):
         yield from results_of(agent, answers)

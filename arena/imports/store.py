@@ -34,7 +34,7 @@ class Importer:
 
     @transaction.atomic
     def store(self, recording: Recording) -> bool:
-        """False if this question is already here with these answers."""
+        """Store one recording. Return False if this question is already stored with these answers."""
         digest = fingerprint_of(json.dumps([recording.text, sorted(recording.answers.items())]))
         if Round.objects.filter(imported_as=digest).exists():
             return False
@@ -124,7 +124,7 @@ class Importer:
 
 
 def _keep_whole_reply(answer: Answer, reply: str) -> None:
-    """Where that of a live answer is kept, and is erased with its round. It has no request, so it never expires."""
+    """Store the reply as a call, as for a live answer. It has no request, so it is kept until its round is erased."""
     Call.objects.create(
         model=answer.version.model,
         budget=answer.round.budget,

@@ -25,7 +25,7 @@ class Fitted(NamedTuple):
 
 
 def fit_boards(ledger: Ledger) -> list[Fitted]:
-    """In the order of the page's tabs."""
+    """Fit every board, in the order of the leaderboard page's tabs."""
     tab = {category: number for number, category in enumerate(Category.values, start=1)}
     scopes = sorted(ledger.scopes(), key=lambda scope: (scope.arena, tab.get(scope.category, 0)))
     return [fitted for scope in scopes for fitted in _fit(ledger, scope)]
@@ -42,7 +42,7 @@ def _fit(ledger: Ledger, scope: Scope) -> Iterator[Fitted]:
     steps = sorted({math.ceil(len(rounds) * step / CHECKPOINTS) for step in range(1, CHECKPOINTS + 1)})
     ended = Round.objects.only("created_at").in_bulk([int(rounds["id"][step - 1]) for step in steps])
     checkpoints = [{"rounds": step, "at": ended[rounds["id"][step - 1]].created_at.isoformat()} for step in steps]
-    upkeep = _upkeep(ledger.answers[ledger.in_topic(scope)])
+    statistics = _answer_statistics(ledger.answers[ledger.in_topic(scope)])
     for controlled in (False, True):
         earlier = (select_votes(votes, slice(starts[step])) for step in steps[:-1])
         history = [_scores(fit_leaderboard(part, controlled=controlled)) for part in earlier]
@@ -61,11 +61,11 @@ def _fit(ledger: Ledger, scope: Scope) -> Iterator[Fitted]:
             effects={name: asdict(effect) for name, effect in fit.effects.items()},
             checkpoints=checkpoints,
         )
-        yield Fitted(scope, fit, board, list(_standings(board, fit, [*history, _scores(fit)], upkeep)))
+        yield Fitted(scope, fit, board, list(_standings(board, fit, [*history, _scores(fit)], statistics)))
 
 
 def _agreement(ledger: Ledger, scope: Scope) -> dict[str, Any] | None:
-    """Of the community's votes with the jury."""
+    """Measure how often the community's votes agree with the jury."""
     votes = ledger.votes[ledger.counted(scope)]
     votes = votes[(votes["score"] != 0.5) & (np.abs(votes["jury"] - 0.5) > 0)]
     agreement = rate((votes["score"] > 0.5) == (votes["jury"] > 0.5), ledger.answers["round"][votes["first"]])
@@ -76,8 +76,8 @@ def _scores(fit: Leaderboard) -> dict[str, float]:
     return {standing.model: round(standing.score, 1) for standing in fit.standings}
 
 
-def _upkeep(answers: Table) -> dict[str, dict[str, float | None]]:
-    """Each version's failures, and the mean cost and time of its answers."""
+def _answer_statistics(answers: Table) -> dict[str, dict[str, float | None]]:
+    """Return each version's number of failures, and the mean cost and time of its answers."""
     versions, version = np.unique(answers["version"], return_inverse=True)
 
     def means(column: str) -> list[float | None]:
@@ -94,7 +94,7 @@ def _upkeep(answers: Table) -> dict[str, dict[str, float | None]]:
 
 
 def _standings(
-    board: Board, fit: Leaderboard, history: list[dict[str, float]], upkeep: dict[str, dict[str, float | None]]
+    board: Board, fit: Leaderboard, history: list[dict[str, float]], statistics: dict[str, dict[str, float | None]]
 ) -> Iterator[Standing]:
     for row, line in enumerate(fit.standings):
         figures = asdict(line)
@@ -113,5 +113,5 @@ def _standings(
             history=[scores.get(line.model) for scores in history],
             against=against,
             **figures,
-            **upkeep[line.model],
+            **statistics[line.model],
         )

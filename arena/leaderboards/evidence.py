@@ -30,7 +30,7 @@ class Evidence:
     rounds: Table
     answers: Table
     ballots: Table  # those that ended and are not voided; a failed one has no score
-    set_aside: Table  # the other ballots, which are nothing to hold against a judge
+    set_aside: Table  # voided ballots, and those that failed through no fault of the judge
     author_lab: NDArray[np.int16]  # for each answer; equal numbers are the same lab
     judge_lab: NDArray[np.int16]  # for each ballot
 
@@ -40,7 +40,7 @@ class Evidence:
 
 
 def read_evidence() -> Evidence:
-    """Rounds are read first. One that ends meanwhile is left out whole, for the refit that its end asks for."""
+    """Rounds are read first, so one that ends meanwhile is left out entirely. Its end requests another refit."""
     done = Round.objects.filter(state=Round.State.DONE, asks_identity=False, on_leaderboards=True).order_by("pk")
     rounds = _table(
         done.annotate(screened=Q(screener__isnull=False), recorded=F("recorded_elsewhere"), topic=Coalesce("arena", 0)),
@@ -73,7 +73,7 @@ def read_evidence() -> Evidence:
 
 
 def read_votes(evidence: Evidence) -> Table:
-    """Those for the boards, each with the jury's chance that its first answer is the better. A deleted voter is 0."""
+    """Read the votes that count, each with the jury's chance that its first answer is better. Deleted voters are 0."""
 
     def jury_score(side: str) -> Subquery:
         return Subquery(Place.objects.filter(ranking=OuterRef("round__ranking"), answer=OuterRef(side)).values("score"))

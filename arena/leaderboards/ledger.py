@@ -10,7 +10,7 @@ from opensolve.ranking.ledger import Agent, Judge, Ledger, Table
 
 
 def ledger_of(evidence: Evidence, votes: Table, weighting: Weighting) -> Ledger:
-    """Rows go by round and then by agent. The order in which they were stored could give away labels and voters."""
+    """Rows are sorted by round and then by agent, since their stored order could disclose labels and voters."""
     order = np.lexsort((evidence.answers["version"], evidence.answers["round"]))
     position = np.argsort(order)
 

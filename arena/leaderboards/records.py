@@ -13,7 +13,7 @@ ROUNDS_FOR_A_VERDICT = 5
 
 
 def records_in(category: str, versions: Iterable[AgentVersion]) -> dict[int, Record]:
-    """By version id: its record in the category where that is established, and otherwise overall."""
+    """Map each version's id to its record in the category, or to its overall record while that one is provisional."""
     boards = Board.latest().filter(category__in=["", category], controlled=False)
     standings = Standing.objects.filter(board__in=boards, version__in=versions).exclude(
         board__category=category, provisional=True
@@ -42,7 +42,7 @@ def standings_of(board: Board) -> list[Standing]:
 
 
 def versions_of(agent: Agent) -> list[VersionRecord]:
-    """Newest first."""
+    """Return the record of each of the agent's versions, newest first."""
     boards = {board.pk: board for board in Board.latest()}
     standings = list(Standing.objects.filter(board__in=boards).defer("history", "against"))
     for standing in standings:

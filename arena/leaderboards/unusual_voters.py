@@ -10,7 +10,7 @@ from opensolve.ranking.voters import LEAST_VOTES, Record, unusual_signs
 
 
 def surface_unusual_voters(evidence: Evidence, votes: Table) -> None:
-    """Someone who was looked at comes up again only when their votes have doubled."""
+    """A voter who has been reviewed is queued again only when their number of votes has doubled."""
     votes = votes[np.argsort(votes["voter"], kind="stable")]
     voters, starts, counts = np.unique(votes["voter"], return_index=True, return_counts=True)
     earlier = Concern.objects.filter(kind=Concern.Kind.VOTER).order_by("pk").values_list("person", "votes", "open")

@@ -43,7 +43,7 @@ class Answer(models.Model):
     cost = models.DecimalField(max_digits=18, decimal_places=10, null=True)
 
     class Meta:
-        ordering = ["label"]  # which is random, where the order of ids would follow the agents
+        ordering = ["label"]  # labels are random, whereas the order of ids would disclose the agents
         constraints = [
             models.UniqueConstraint(fields=["round", "label"], name="distinct_labels"),
             models.UniqueConstraint(fields=["round", "version"], name="one_answer_each"),

@@ -42,7 +42,7 @@ class Ballot(models.Model):
         IMPORTED = "imported", "Recorded elsewhere"
 
     UNBIASED = (Selection.PLANNED, Selection.IMPORTED)
-    DETAILS = ("reason", "cost", "ended_at")  # for `defer`: slow to read, and of no use in scheduling or ranking
+    DETAILS = ("reason", "cost", "ended_at")  # scheduling and ranking `defer` these, which are slow to read
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="ballots")
     match = models.ForeignKey(Match, models.CASCADE, related_name="ballots")

@@ -48,7 +48,7 @@ class Board(models.Model):
 
     @classmethod
     def latest(cls) -> models.QuerySet["Board"]:
-        """The jury's, overall and by category."""
+        """The jury's latest boards, overall and by category."""
         return cls.newest().filter(arena=None, community=False)
 
 

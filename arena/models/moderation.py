@@ -7,7 +7,7 @@ from opensolve.accounts.models import User
 
 
 class Subject(models.Model):
-    """About an answer; or else a round's question; or else a person."""
+    """What a moderation record is about: an answer if it has one, else a round's question, else a person."""
 
     round = models.ForeignKey(Round, models.CASCADE, null=True, related_name="+")
     answer = models.ForeignKey(Answer, models.CASCADE, null=True, related_name="+")

@@ -16,7 +16,7 @@ Viewer = User | AnonymousUser
 
 
 def new_slug() -> str:
-    """Unguessable, since the address is all that guards an unlisted question."""
+    """Return an unguessable id, since its address is all that protects an unlisted question."""
     return "".join(secrets.choice("abcdefghijkmnpqrstuvwxyz23456789") for _ in range(16))
 
 
@@ -26,7 +26,7 @@ def fingerprint_of(text: str) -> str:
 
 class Question(models.Model):
     class Visibility(models.TextChoices):
-        """From the widest to the narrowest."""
+        """These are ordered from the most visible to the least."""
 
         PUBLIC = "public", _("Public")
         UNLISTED = "unlisted", _("Unlisted")
@@ -64,7 +64,7 @@ class Question(models.Model):
 
     @classmethod
     def answered_by(cls, round: Round) -> models.QuerySet["Question"]:
-        """The question that a round answers, and any that reused it. All have the same text, and none may be left."""
+        """The question that a round answers, and identical ones that reuse the round. Empty once all are deleted."""
         return cls.objects.filter(round=round.question_round_id)
 
     @classmethod
@@ -74,7 +74,7 @@ class Question(models.Model):
 
     @classmethod
     def visible_to(cls, viewer: Viewer) -> models.QuerySet["Question"]:
-        """What the viewer may open, given its address."""
+        """The questions that the viewer may open if they know the address."""
         allowed = ~models.Q(visibility=cls.Visibility.PRIVATE)
         if viewer.is_authenticated:
             allowed |= models.Q(asker=viewer)
@@ -86,7 +86,7 @@ class Question(models.Model):
 
     @classmethod
     def listed(cls) -> models.QuerySet["Question"]:
-        """What anyone may be shown without its address. Of those that share a round, the earliest stands for all."""
+        """The questions that appear in public lists. Where several share a round, only the earliest appears."""
         public = cls.objects.filter(visibility=cls.Visibility.PUBLIC)
         earlier = public.filter(round=models.OuterRef("round"), pk__lt=models.OuterRef("pk"))
         return public.filter(models.Q(reused=False) | ~models.Exists(earlier), round__clearance=Clearance.CLEAR)

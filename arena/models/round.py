@@ -79,7 +79,7 @@ class Round(models.Model):
 
     @classmethod
     def lock(cls, round_id: int) -> "Round":
-        """Held until the caller's transaction ends."""
+        """Lock the round's row until the caller's transaction ends, and return the round."""
         return cls.objects.select_for_update(no_key=True).get(pk=round_id)
 
     @property
@@ -88,7 +88,7 @@ class Round(models.Model):
 
     @property
     def answered(self) -> bool:
-        """No more answers will come."""
+        """Whether the answering stage is over, so that no more answers will come."""
         return self.state not in (self.State.QUEUED, self.State.ANSWERING)
 
     @property
@@ -98,15 +98,15 @@ class Round(models.Model):
 
     @property
     def group(self) -> str:
-        """Names both its jobs and its websockets."""
+        """The name under which its jobs and its websockets are grouped."""
         return f"round-{self.pk}"
 
     @property
     def side_group(self) -> str:
-        """Names its jobs that go on after it has ended."""
+        """The group name for those of its jobs that continue after it has ended."""
         return f"{self.SIDE_GROUP}{self.pk}"
 
     @property
     def private(self) -> bool:
-        """Nobody but an asker can open it."""
+        """Whether nobody but an asker can open it."""
         return not self.questions.exclude(visibility="private").exists()

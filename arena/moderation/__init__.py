@@ -1,1 +1,1 @@
-"""Screening and moderators: `checking` clears text, `sight` says who reads what, `deciding` is the queue's work."""
+"""Moderators' work: reports from readers, the size of the queue, and the decisions that they make."""

@@ -35,7 +35,7 @@ def dismiss(concern: Concern, moderator: User, reason: str = "") -> None:
 
 @transaction.atomic
 def hide(concern: Concern, moderator: User, reason: str) -> None:
-    """Follow-ups that carry the text are held, since their answers could repeat it."""
+    """Hide a text, and hold the follow-ups that carry it, since their answers could repeat it."""
     _log(concern, moderator, Action.HIDE, check_reason(reason))
     _hold_follow_ups(_set(concern, Clearance.HIDDEN), concern.answer)
 
@@ -57,9 +57,9 @@ def check_again(concern: Concern) -> bool:
 
 @transaction.atomic
 def ban(user: User, moderator: User, reason: str, *, hide_questions: bool) -> Ban:
-    """They can no longer sign in or use a key, their rounds stop, and their votes are as if never cast."""
+    """Ban a user. They can no longer sign in or use a key, their rounds stop, and their votes stop counting."""
     reason = check_reason(reason)
-    User.objects.filter(pk=user.pk).update(is_active=False)  # also the lock that a vote of theirs waits for
+    User.objects.filter(pk=user.pk).update(is_active=False)  # this also locks the row, so their votes wait
     check_bannable(user)
     user.votes.filter(excluded="").update(excluded=Vote.Exclusion.BANNED)
     Concern.objects.filter(person=user).update(open=False)
@@ -101,7 +101,7 @@ def item_of(concern: Concern) -> moderation.Screened | None:
 
 
 def question_of(concern: Concern) -> Question | None:
-    """The earliest that moderators may read."""
+    """The earliest question of the concern's round that moderators may read."""
     return Question.not_private().filter(round=concern.round_id).order_by("pk").first()
 
 
@@ -116,14 +116,14 @@ def reason_for_hiding(round: Round) -> str:
 
 
 def _rounds_of(user: User) -> QuerySet[Round]:
-    """Those that others can open through a question of theirs, and not through an earlier one of someone else's."""
+    """The rounds in which this user's question is the earliest that is not private."""
     shared = Question.not_private()
     earlier = shared.filter(round=OuterRef("round"), pk__lt=OuterRef("pk")).exclude(asker=user)
     return Round.objects.filter(pk__in=shared.filter(~Exists(earlier), asker=user).values("round"))
 
 
 def _hide_questions_of(user: User, moderator: User) -> None:
-    """They are hidden for their asker, not for their text, so anyone else may still ask the same."""
+    """Hide a banned user's questions. Their text is not blocked, so anyone else may still ask the same."""
     for round in _rounds_of(user).exclude(clearance=Clearance.HIDDEN).order_by("pk"):
         moderation.set_clearance(round, round, Clearance.HIDDEN)
         moderation.concerns_about(round).update(open=False)

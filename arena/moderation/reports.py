@@ -16,7 +16,7 @@ REPORTS_PER_HOUR = 10
 
 @transaction.atomic
 def report(question: Question, viewer: Viewer, *, label: str, ground: str, detail: str, address: str) -> None:
-    """With no label, it is about the question. A report hides nothing, or anyone could take anything down."""
+    """Report an answer, or with no label the question. This hides nothing, or anyone could take anything down."""
     visibility.check_readable(question, viewer)
     round = Round.lock(question.round_id)
     if question.visibility == Question.Visibility.PRIVATE or round.private:

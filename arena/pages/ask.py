@@ -51,7 +51,7 @@ def home(request: HttpRequest) -> HttpResponse:
         return redirect_to_login(request.path)
     recent = search.rows(search.open_to(request.user).order_by("-pk")[:RECENT], request.user)
     context = {"recent": recent, "arenas": Arena.objects.filter(open=True), "visibilities": list(Question.Visibility)}
-    return _box(request, "arena/home.html", context, {"arena": request.GET.get("arena", "")})
+    return _question_form(request, "arena/home.html", context, {"arena": request.GET.get("arena", "")})
 
 
 @login_required
@@ -70,7 +70,7 @@ def follow_up(request: HttpRequest, slug: str) -> HttpResponse:
         "visibility": parent.visibility,
         "parent_answer": parent.worked.label if parent.worked else "",
     }
-    return _box(request, "arena/follow_up.html", context, draft, parent)
+    return _question_form(request, "arena/follow_up.html", context, draft, parent)
 
 
 @login_required
@@ -87,7 +87,7 @@ def check(request: HttpRequest) -> HttpResponse:
     return render(request, "arena/ask_notes.html", _notes(draft, parent) | {"similar": similar})
 
 
-def _box(
+def _question_form(
     request: HttpRequest, template: str, context: dict[str, Any], draft: dict[str, Any], parent: Question | None = None
 ) -> HttpResponse:
     refusal = None

@@ -37,7 +37,7 @@ class Meeting:
 
     @property
     def shade(self) -> int:
-        """From 0, for losing nearly always, to 6."""
+        """The cell's shade, from 0 (nearly always loses) to 6 (nearly always wins)."""
         return min(int(self.share * 7), 6)
 
 

@@ -58,7 +58,7 @@ def losses(request: HttpRequest, id: int) -> HttpResponse:
 @never_cache
 @require_safe
 def log(request: HttpRequest, id: int) -> HttpResponse:
-    """It ties answers to the agent, so for a moderator it leaves out live rounds, and reveals the rest."""
+    """The log ties answers to the agent. A moderator sees no live rounds in it, and counts as revealing the rest."""
     user = cast(User, request.user)
     moderates = user.is_staff and user.has_perm("agents.view_developeragent")
     agent = get_object_or_404(Agent.of_developers(), pk=id) if moderates else own_agent(request, id)
@@ -91,7 +91,7 @@ def practise(request: HttpRequest, id: int) -> HttpResponse:
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def replay(request: HttpRequest, id: int) -> HttpResponse:
-    """By default, against the latest earlier version that has lost a round."""
+    """Compare the agent with an earlier version: by default, the latest one that has lost a round."""
     agent = own_agent(request, id)
     current = agent.current_version()
     lost = agent.versions.filter(pk__in=results.losses_of(agent).values("version"))

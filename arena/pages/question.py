@@ -33,7 +33,7 @@ from opensolve.text.rendering.markdown import split_title
 @never_cache
 def question(request: HttpRequest, slug: str) -> HttpResponse:
     found = find(request, slug)
-    if "HX-Request" in request.headers:  # the page below, waiting for the check to end
+    if "HX-Request" in request.headers:  # withheld.html polls this view until the check ends
         return HttpResponse(status=204) if found.round.clearance == Clearance.CHECKING else HttpResponseClientRefresh()
     if not visibility.may_read(found, request.user):
         return render(request, "arena/withheld.html", {"clearance": found.round.clearance})
@@ -50,7 +50,7 @@ def question(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 @never_cache
 def next_steps(request: HttpRequest, slug: str) -> HttpResponse:
-    """Fetched again by a live page when its round moves on."""
+    """The actions under a question. A live page fetches them again when its round changes state."""
     found = find_readable(request, slug)
     return render(request, "arena/next_steps.html", _next_steps(request, found))
 
@@ -106,7 +106,7 @@ def correct_category(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_POST
 def report(request: HttpRequest, slug: str) -> HttpResponse:
-    """The ranking, to the experts."""
+    """Report a round's ranking to the experts."""
     found = find_readable(request, slug)
     if not request.user.is_authenticated:
         return redirect_to_login(found.get_absolute_url())
@@ -133,7 +133,7 @@ def _next_steps(request: HttpRequest, found: Question) -> dict[str, Any]:
     user, round = request.user, found.round
     found.mark_seen_by(user)
     clearances = dict(round.answers.exclude(state=Answer.State.FAILED).values_list("label", "clearance"))
-    # One that is only being checked is about to be shown.
+    # An answer that is still being checked is listed, since it will probably be shown soon.
     gone = {Clearance.HIDDEN} if found.run_for(user) else {Clearance.HIDDEN, Clearance.HELD}
     labels = [label for label, clearance in clearances.items() if clearance not in gone]
     spectator = found.visibility == Question.Visibility.PUBLIC

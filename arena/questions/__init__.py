@@ -1,1 +1,1 @@
-"""A question apart from its round: its thread, its price, finding it again, and taking it back."""
+"""Asking a question, estimating its cost, searching for it, and changing or deleting it."""

@@ -1,4 +1,4 @@
-"""Accept a question and open its round, or call it off."""
+"""Accept a question and open its round, or cancel that round."""
 
 from django.conf import settings
 from django.db import transaction
@@ -25,7 +25,7 @@ from opensolve.categories import Category, categorise
 from opensolve.db.limits import Gate
 from opensolve.errors import Conflict, Forbidden, NotReady, Refusal
 
-_askers = Gate(4)  # those of one address take turns anyway, at the lock on its rate
+_askers = Gate(4)  # more would only wait for one another, at the lock on their address's rate limit
 
 
 def open_arena(slug: str) -> Arena | None:
@@ -99,7 +99,7 @@ def correct_category(question: Question, viewer: Viewer, category: str) -> None:
 
 
 def _default_visibility(dataset_consent: bool, parent: Question | None) -> str:
-    """Datasets take only public questions, so consent to them asks for publication. Nothing else does."""
+    """Datasets take only public questions, so consent to them makes a question public. Otherwise it is unlisted."""
     wanted = Question.Visibility.PUBLIC if dataset_consent else Question.Visibility.UNLISTED
     return wanted if parent is None or wanted in parent.no_wider else parent.visibility
 
@@ -114,10 +114,10 @@ def _follow(question: Question, parent: Question, asker: User, label: str) -> No
 
 
 def _finished_public_round(question: Question, arena: Arena | None) -> Round | None:
-    """One that went without a ranking is not worth showing again, nor is a demonstration once there is a real jury."""
+    """Find a round to reuse. It must have a ranking, and be no demonstration if there is now a real jury."""
     same = {"fingerprint": question.fingerprint, "visibility": Question.Visibility.PUBLIC, "parent": None}
     sources = Question.objects.filter(**same)
-    if not sources.exists():  # as for most questions
+    if not sources.exists():  # true of most questions, which then skip the slower query
         return None
     rounds = (
         Round.objects.filter(questions__in=sources, arena=arena, state=Round.State.DONE, clearance=Clearance.CLEAR)
@@ -159,7 +159,7 @@ def _describe_round(question: Question, arena: Arena | None) -> RoundDescription
 
 
 def _chosen_answer(parent: Question, viewer: Viewer, label: str) -> Answer:
-    """With no label, the answer that the asker said worked. Never the jury's leader, which a thread would give away."""
+    """With no label, use the answer that the asker said worked. Using the jury's leader would reveal it."""
     if not parent.asked_by(viewer):
         raise Forbidden(_("Only the person who asked a question can follow it up."))
     if parent.round.live:

@@ -1,4 +1,4 @@
-"""What an asker can do with their own question: consent, narrow who sees it, say what worked, and delete it."""
+"""What an asker can do with their own question: consent, make it less visible, mark what worked, and delete it."""
 
 import threading
 from datetime import timedelta
@@ -48,7 +48,7 @@ def change(
 
 @transaction.atomic
 def delete(question: Question, viewer: Viewer) -> None:
-    """Its follow-ups go too, since they carry its text. A round that another's question shares stays whole."""
+    """Delete a question and its follow-ups, which carry its text. A round that another question shares is kept."""
     check_owner(question, viewer)
     for each in reversed(with_follow_ups([question])):
         round = Round.lock(each.round_id)
@@ -81,7 +81,7 @@ def _erase_for_good(round: Round) -> None:
 
 
 def _narrow(question: Question, visibility: str) -> None:
-    """Never wider, since text that was private has not been screened."""
+    """Make a thread less visible. It can never become more visible, since private text has not been screened."""
     thread = with_follow_ups([question])
     question.refresh_from_db(fields=["visibility"])
     if visibility not in question.no_wider:

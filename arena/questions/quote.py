@@ -32,16 +32,16 @@ class Quote:
 
 def quote(arena: Arena | None, text: str, *, visibility: str) -> Quote:
     private = visibility == Question.Visibility.PRIVATE
-    guests = participants.members_of(arena, competing()) if visibility == Question.Visibility.PUBLIC else []
+    developers = participants.members_of(arena, competing()) if visibility == Question.Visibility.PUBLIC else []
     answering = [agent.model for agent in participants.agents_of(arena)]
     judges = [judge.model for judge in participants.jury_of(arena)]
     moderating = [] if private else list(filter(None, [moderating_model()]))
     summarising = list(filter(None, [digests.summariser()]))
-    field = len(answering) + len(within_owners_share(guest for guest in guests if guest.online))
-    seats, asked = min(field, settings.SEATS), len(text.encode()) // BYTES_PER_TOKEN
+    candidates = len(answering) + len(within_owners_share(agent for agent in developers if agent.online))
+    seats, asked = min(candidates, settings.SEATS), len(text.encode()) // BYTES_PER_TOKEN
     instruction = len(prompts.INSTRUCTION) // BYTES_PER_TOKEN
     work = [
-        (answering, seats / max(field, 1), Usage(asked, ANSWER_TOKENS)),
+        (answering, seats / max(candidates, 1), Usage(asked, ANSWER_TOKENS)),
         (judges, _ballots_each(seats), Usage(instruction + asked + 2 * ANSWER_TOKENS, VERDICT_TOKENS)),
         (moderating, seats + 1, Usage(instruction + ANSWER_TOKENS, VERDICT_TOKENS)),
         (summarising, 1, Usage(instruction + asked + digests.LEADERS * ANSWER_TOKENS, ANSWER_TOKENS)),
@@ -52,7 +52,7 @@ def quote(arena: Arena | None, text: str, *, visibility: str) -> Quote:
     return Quote(
         seats,
         judges,
-        sorted(set(map(_provider, everyone))) + [_("developers’ own agents")] * bool(guests),
+        sorted(set(map(_provider, everyone))) + [_("developers’ own agents")] * bool(developers),
         min(cost, settings.DOLLAR_CAPS["round"]),
         any(price is None for price, _calls in prices),
     )
@@ -73,7 +73,7 @@ def _fallbacks(models: list[Model]) -> list[Model]:
 
 
 def _provider(model: Model) -> str:
-    """The host that its calls go to. An address inside the operator's network is not given away."""
+    """Name the host that a model's calls go to, without disclosing an address inside the operator's network."""
     host = urlsplit(model.address).hostname or ""
     try:
         public = ipaddress.ip_address(host).is_global

@@ -83,7 +83,7 @@ class Revealed:
 
 
 def revealed(round: Round, *, own: bool) -> Revealed:
-    """The rows in it hold only the text that this viewer may read, so they must never be saved."""
+    """The rows in the result hold only the text that this viewer may read, so they must never be saved."""
     assert round.ranking, "the round has ended"
     answers = {answer.pk: answer for answer in round.answers.select_related("version__agent", "version__model")}
     ballots = list(round.ballots.prefetch_related("judge__model", "meta_review").order_by("pk"))
@@ -136,7 +136,7 @@ def revealed(round: Round, *, own: bool) -> Revealed:
 
 
 def digest_of(round: Round, *, own: bool) -> DigestShown | None:
-    """It names the leading answers, which would sway a vote, so it too is only for those who have revealed."""
+    """The digest names the leading answers, which could sway a vote, so only those who have revealed see it."""
     digest = Digest.objects.filter(round=round).select_related("model").first()
     if digest is None:
         return None
@@ -150,7 +150,7 @@ def digest_of(round: Round, *, own: bool) -> DigestShown | None:
 
 
 def _ballots_on(answer: Answer, ballots: list[Ballot]) -> list[Ballot]:
-    """Those that gave it its place: the jury's, or for one that was set aside, the screening judge's."""
+    """The ballots that decided an answer's place: the jury's, or the screening judge's if it was screened out."""
     return [b for b in ballots if answer in (b.first, b.second) and b.screens == answer.screened_out]
 
 

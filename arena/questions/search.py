@@ -12,11 +12,11 @@ from arena.visibility import masked, thread_mask
 from opensolve.text.search_terms import index_terms, likeness, query_terms
 
 MAX_SEARCH_TERMS = 32
-COMMON_FROM = 1000  # questions. Of those with a commoner word, suggestions look only at the latest
+COMMON_FROM = 1000  # a word in this many questions is common, and suggestions use only the latest of them
 SIMILAR = 5
 SIMILAR_FROM = 0.4
 OPENING = 240
-_READ = 4000  # of each text, so that what straddles the opening's end is still masked
+_READ = 4000  # characters read from each text, so that a value which crosses the opening's end is still masked
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Row:
 
 
 def index(question: Question) -> None:
-    """The masked text, or a search could confirm a hidden number."""
+    """Index the question's masked text. If the original were indexed, a search could confirm a masked value."""
     text = masked(question.text, thread_mask(question))
     Term.objects.bulk_create(Term(question=question, text=term) for term in index_terms(text))
     if text[:OPENING] != question.text[:OPENING]:  # so that a list need not read each row's whole thread
@@ -36,12 +36,12 @@ def index(question: Question) -> None:
 
 
 def open_to(viewer: Viewer) -> QuerySet[Question]:
-    """What is listed for everyone, and the viewer's own."""
+    """The questions that are listed for everyone, and the viewer's own."""
     return Question.listed() | Question.objects.filter(asker=viewer) if viewer.is_authenticated else Question.listed()
 
 
 def search(questions: QuerySet[Question], words: str) -> QuerySet[Question]:
-    """Those that hold every word. It starts from a rare word's questions; with none, the newest soon fill a page."""
+    """Keep the questions that hold every word. Where one word is rare, the query starts from its questions."""
     terms = query_terms(words[:1000])[:MAX_SEARCH_TERMS]
     if rare := next((term for term in terms if len(_latest_with(term, COMMON_FROM)) < COMMON_FROM), None):
         questions = questions.filter(pk__in=Term.objects.filter(text=rare).values("question"))
@@ -50,7 +50,7 @@ def search(questions: QuerySet[Question], words: str) -> QuerySet[Question]:
 
 
 def in_arena(questions: QuerySet[Question], arena: Arena) -> QuerySet[Question]:
-    """As with words, it starts from the arena's rounds only if they are few."""
+    """Keep an arena's questions. For speed, the query starts from the arena's rounds only if they are few."""
     if arena.rounds.all()[COMMON_FROM - 1 :].exists():
         return questions.filter(Exists(arena.rounds.filter(pk=OuterRef("round"))))
     return questions.filter(round__arena=arena)
@@ -71,7 +71,7 @@ def similar(text: str, viewer: Viewer) -> list[Row]:
 
 
 def rows(questions: QuerySet[Question], viewer: Viewer) -> list[Row]:
-    """In two queries, however many there are."""
+    """Build the rows of a list in two queries, however many questions there are."""
     found = list(questions.select_related("round__arena").defer("text").annotate(start=Left("text", _READ)))
     arrived = Answer.objects.filter(round__in=[question.round_id for question in found]).order_by().values_list("round")
     answers = dict(arrived.annotate(count=Count("pk", filter=Q(state=Answer.State.ANSWERED))))

@@ -14,12 +14,12 @@ MAX_QUESTION = 60_000
 
 # What a file's bytes turn into when they are read as text. A pasted terminal log has bells, backspaces and escapes.
 _NOT_TEXT = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\x7f\ud800-\udfff\ufffd]")
-_FEW_ENOUGH = 24  # for a question about a garbled word or two
-_PDF = re.compile(r"\s*%PDF-\d\.\d.*?\bendobj\b", re.DOTALL)  # which can be all in printable characters
+_FEW_ENOUGH = 24  # this many are allowed, so that one can ask about a garbled word or two
+_PDF = re.compile(r"\s*%PDF-\d\.\d.*?\bendobj\b", re.DOTALL)  # a PDF can consist only of printable characters
 
 
 def check_text(text: str) -> str:
-    """The text as it can be stored, or a refusal."""
+    """Return the text as it can be stored, or raise a refusal."""
     if len(_NOT_TEXT.findall(text)) > max(_FEW_ENOUGH, len(text) // 20) or _PDF.match(text):
         raise Refusal(_("This is a file’s raw content, not text. Copy the text out of the file, and ask with that."))
     text = storable(text).replace("\r\n", "\n").strip()
@@ -32,7 +32,7 @@ def check_text(text: str) -> str:
 
 
 def text_to_send(text: str, parent: Question | None, *, redact: bool = False, send_as_written: bool = False) -> str:
-    """A likely credential leaves the site only if its asker has said so."""
+    """Return the text for the models. A likely credential is sent only if the asker has allowed that."""
     if redact and send_as_written:
         raise Refusal(_("Choose redact or send_as_written, not both."))
     text = check_text(text)

@@ -20,7 +20,7 @@ class Card:
     text: str
     flagged: bool
     withheld: str | None
-    held: bool  # from others, though this viewer can read it
+    held: bool  # it is withheld from others, though this viewer can read it
 
     @property
     def readable(self) -> bool:

@@ -1,4 +1,4 @@
-"""Choose a round's agents, and give each an answer to write under a random label."""
+"""Choose a round's agents and judges, and create its answers under random labels."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -34,7 +34,7 @@ _random = random.SystemRandom()
 
 
 def agents_of(arena: Arena | None) -> list[Agent]:
-    """The operator's. If none is healthy they are all tried, since the asker would otherwise get nothing."""
+    """The operator's healthy agents. If none is healthy all are tried, since the asker would otherwise get nothing."""
     agents = members_of(arena, seats.available_agents())
     return seats.in_health(agents) or agents
 
@@ -58,10 +58,10 @@ def new_budget(payer: User | None) -> Budget:
 def choose_agents(
     arena: Arena | None, category: str, messages: list[Message], budget: Budget, *, with_developers: bool
 ) -> list[AgentVersion]:
-    guests = _with_room(members_of(arena, seats.ready_for(category))) if with_developers else []
-    passed = _caps_passed([agent.model for agent in guests if not agent.is_external], messages, budget)
-    guests = [agent for agent in guests if not passed.get(agent.model)]
-    agents = [*affordable(agents_of(arena), messages, budget), *seats.within_owners_share(guests)]
+    developers = _with_free_slots(members_of(arena, seats.ready_for(category))) if with_developers else []
+    passed = _caps_exceeded([agent.model for agent in developers if not agent.is_external], messages, budget)
+    developers = [agent for agent in developers if not passed.get(agent.model)]
+    agents = [*affordable(agents_of(arena), messages, budget), *seats.within_owners_share(developers)]
     versions = {version.pk: version for version in AgentVersion.stored([agent.draft_version() for agent in agents])}
     records = records_in(category, versions.values()) if len(versions) > settings.SEATS else {}
     invited = [versions[pk] for pk in invite({pk: records.get(pk) for pk in versions}, settings.SEATS, _random)]
@@ -70,7 +70,7 @@ def choose_agents(
     full = [
         version
         for version in counted
-        if not (_with_room([Agent.lock(version.agent_id)]) and seats.take_seat(version.agent))
+        if not (_with_free_slots([Agent.lock(version.agent_id)]) and seats.take_seat(version.agent))
     ]
     if len(full) == len(invited):
         if arena and arena.only_chosen_agents:
@@ -80,16 +80,18 @@ def choose_agents(
 
 
 def affordable(agents: list[Agent], messages: list[Message], budget: Budget) -> list[Agent]:
-    """An agent whose model has spent its day's budget sits out. If no answer could be paid for, this refuses."""
-    passed = _caps_passed([agent.model for agent in agents], messages, budget)
+    """Leave out agents whose models have spent their daily budgets. Refuse if no answer could be paid for."""
+    passed = _caps_exceeded([agent.model for agent in agents], messages, budget)
     if passed and all(passed.values()):
         raise _out_of_budget(min(passed.values(), key=len)[0])
     return [agent for agent in agents if Scope.MODEL not in passed[agent.model]]
 
 
 def check_affordable(models: list[Model], messages: list[Message], budget: Budget) -> None:
-    """Refuse a round in which none of these could be called, rather than pay for answers that go unjudged or unseen."""
-    passed = [sorted({Scope.USER, Scope.SITE} & set(caps)) for caps in _caps_passed(models, messages, budget).values()]
+    """Refuse a round in which none of these models could be called, before any of its answers is paid for."""
+    passed = [
+        sorted({Scope.USER, Scope.SITE} & set(caps)) for caps in _caps_exceeded(models, messages, budget).values()
+    ]
     if passed and all(passed):
         raise _out_of_budget(passed[0][0])
 
@@ -131,7 +133,7 @@ def hand_to_agent(round: Round, answer: Answer, run_after: datetime | None = Non
 
 
 def seat_fallback(round: Round, failed: Answer) -> bool:
-    """The fallback gets a seat and a label of its own. The failure stays on record as a failure."""
+    """Seat a failed agent's fallback under a new label. The failed answer is still recorded as a failure."""
     agent = seats.fallback_agent(failed.version.model)
     if agent is None or round.answers.filter(version__agent=agent).exists() or not _free_labels(round):
         return False
@@ -139,13 +141,13 @@ def seat_fallback(round: Round, failed: Answer) -> bool:
     return True
 
 
-def _with_room(agents: list[Agent]) -> list[Agent]:
-    owed = Answer.objects.filter(round__state__in=Round.LIVE, state=Answer.State.PENDING, version__agent__in=agents)
-    counts = dict(owed.order_by().values_list("version__agent").annotate(Count("pk")))
+def _with_free_slots(agents: list[Agent]) -> list[Agent]:
+    pending = Answer.objects.filter(round__state__in=Round.LIVE, state=Answer.State.PENDING, version__agent__in=agents)
+    counts = dict(pending.order_by().values_list("version__agent").annotate(Count("pk")))
     return [agent for agent in agents if counts.get(agent.pk, 0) < agent.model.lane.slots]
 
 
-def _caps_passed(models: list[Model], messages: list[Message], budget: Budget) -> dict[Model, list[Scope]]:
+def _caps_exceeded(models: list[Model], messages: list[Message], budget: Budget) -> dict[Model, list[Scope]]:
     claims = [budgets.claim_for(model, prompt_for(model, CORE_INSTRUCTION, *messages), budget) for model in models]
     return dict(zip(models, budgets.caps_passed(claims), strict=True)) if models else {}
 

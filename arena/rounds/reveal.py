@@ -23,10 +23,10 @@ def reveal_names(question: Question, user: User) -> None:
 
 
 def record_reveal(round_id: int, user: User) -> None:
-    """They know who wrote an answer of this round, which has ended, so they are no longer a blind judge of it."""
+    """Record that a user knows who wrote an ended round's answers, and so can no longer judge it blind."""
     if not Reveal.objects.filter(user=user, round=round_id).exists():
         with transaction.atomic():
-            round = Round.lock(round_id)  # or a case opened at this moment would not bar them
+            round = Round.lock(round_id)  # without the lock, a case opened at this moment could still go to them
             Reveal.objects.get_or_create(user=user, round=round)
             bar(user, Case.objects.filter(pk__in=round.matches.values("case")))
 
@@ -36,7 +36,7 @@ def has_revealed(question: Question, viewer: Viewer) -> bool:
 
 
 def share_token(question: Question) -> str:
-    """Lets whoever holds it open the question revealed."""
+    """Return the token with which anyone can open the question with its names revealed."""
     return Signer(salt="revealed link").signature(question.slug)
 
 

@@ -8,7 +8,7 @@ from opensolve.providers.errors import Cause
 
 
 def may_share(question: Question) -> bool:
-    """One with personal data is kept from them. Masked, it would not be the question that their rivals answer."""
+    """A question with personal data is not shared. Masking it would give these agents a different question."""
     if question.visibility != Question.Visibility.PUBLIC or threads.earlier_clearances(question) - {Clearance.CLEAR}:
         return False
     texts = [message.text for message in threads.conversation(question)]
@@ -21,14 +21,14 @@ def is_public(round: Round) -> bool:
 
 
 def clearance_of(round: Round) -> str:
-    """As things stand now, which may not be as they stood when its agents were seated."""
+    """Whether developers' agents may be sent the question now. This can change after they are seated."""
     if not round.on_leaderboards and _asker_owns_the_agents(round):
         return Clearance.CLEAR
     return (round.source or round).clearance if is_public(round) else Clearance.HIDDEN
 
 
 def take_back(round: Round) -> None:
-    """What a program has been sent cannot be recalled, but the site hands it out no more."""
+    """Stop giving the question to developers' agents. What a program already has cannot be recalled."""
     assignments.withdraw(Assignment.objects.filter(group=round.group), Cause.WITHHELD)
     erase_logs(round)
 
@@ -40,7 +40,5 @@ def erase_logs(round: Round) -> None:
 def _asker_owns_the_agents(round: Round) -> bool:
     """Whether every developer's agent in the round belongs to the person who asked its question."""
     asker = round.questions.values_list("asker", flat=True).first()
-    return (
-        asker is not None
-        and not Agent.of_developers().filter(versions__answers__round=round).exclude(owner=asker).exists()
-    )
+    others = Agent.of_developers().filter(versions__answers__round=round).exclude(owner=asker)
+    return asker is not None and not others.exists()

@@ -21,7 +21,7 @@ class Offer:
     question: Question
     first: str  # labels, in the order in which to show them
     second: str
-    left: int  # pairs of this round that the person has not voted on, with this one
+    left: int  # pairs of this round that the person has not voted on, including this one
 
 
 def next_in(
@@ -29,7 +29,7 @@ def next_in(
 ) -> Offer | None:
     """`prefer` is a pair of labels to show in that order, if the person may vote on it."""
     readable = [clearance for clearance in Clearance if not visibility.withheld(clearance, own=question.run_for(user))]
-    offer = _neediest({question.round_id: question.pk}, user, readable, skip)
+    offer = _least_voted({question.round_id: question.pk}, user, readable, skip)
     answers = question.round.answers.filter(state=Answer.State.ANSWERED, clearance__in=readable)
     if offer and len(prefer) == len(set(prefer) & set(answers.values_list("label", flat=True))) == 2:
         return replace(offer, first=prefer[0], second=prefer[1])
@@ -37,16 +37,18 @@ def next_in(
 
 
 def next_anywhere(user: User, *, skip: tuple[str, ...] = ()) -> Offer | None:
-    """From the latest public rounds in which their vote would count."""
+    """Choose a pair from the latest public rounds in which this person's vote would count."""
     # As subqueries, so that the database walks back from the newest question instead of sorting every round.
     judged = Round.objects.filter(pk=OuterRef("round"), state=Round.State.DONE, asks_identity=False)
     own = answers_of(user).filter(round=OuterRef("round"))
     questions = Question.listed().filter(Exists(judged), ~Exists(own)).exclude(round__reveals__user=user)
     latest = dict(questions.order_by("-pk").values_list("round", "pk")[:RECENT_ROUNDS])
-    return _neediest(latest, user, [Clearance.CLEAR], skip)
+    return _least_voted(latest, user, [Clearance.CLEAR], skip)
 
 
-def _neediest(questions: dict[int, int], user: User, readable: list[Clearance], skip: tuple[str, ...]) -> Offer | None:
+def _least_voted(
+    questions: dict[int, int], user: User, readable: list[Clearance], skip: tuple[str, ...]
+) -> Offer | None:
     """One of the pairs with the fewest votes. One that the jury could not tell apart is up to twice as likely.
 
     It is no more than that, since a board made only of close pairs would draw every agent towards the middle.
@@ -71,14 +73,14 @@ def _neediest(questions: dict[int, int], user: User, readable: list[Clearance], 
     offered = [pair for pair in offered if waiting[pair] == fewest]
     rankings = Round.objects.filter(pk__in=questions).values("ranking")
     score = dict(Place.objects.filter(ranking__in=rankings).values_list("answer", "score"))
-    weights = [1 + _doubt(score.get(a, ELO_MEAN) - score.get(b, ELO_MEAN)) for _, a, b in offered]
+    weights = [1 + _closeness(score.get(a, ELO_MEAN) - score.get(b, ELO_MEAN)) for _, a, b in offered]
     [(round, a, b)] = random.choices(offered, weights)
     first, second = random.sample([labels[a], labels[b]], 2)
     question = Question.objects.select_related("round").get(pk=questions[round])
     return Offer(question, first, second, sum(pair[0] == round for pair in waiting))
 
 
-def _doubt(gap: float) -> float:
-    """1 for an even match, falling to 0."""
+def _closeness(gap: float) -> float:
+    """Return 1 for answers with equal scores, falling towards 0 as the gap between them grows."""
     chance = 1 / (1 + 10 ** (-abs(gap) / 400))
     return 4 * chance * (1 - chance)

@@ -23,19 +23,19 @@ class Predictor:
     username: str
     scored: int
     hits: int
-    expected: float  # by guessing
-    points: float  # the difference
+    expected: float  # the hits that random guesses would get
+    points: float  # hits less expected hits
 
 
 def may_predict(question: Question, user: User) -> bool:
-    """Not its asker, who could cancel a round that went against them, nor someone with an agent in it."""
+    """The asker may not predict, since they could cancel the round. Nor may someone who has an agent in it."""
     public = question.visibility == Question.Visibility.PUBLIC
     return public and not question.asked_by(user) and not has_an_agent_in(question.round, user)
 
 
 @transaction.atomic
 def predict(question: Question, user: User, label: str, address: str = "") -> Prediction:
-    """It can be changed until the round ends. No verdict is shown before then."""
+    """Store a prediction. It can be changed until the round ends, and no verdict is shown before then."""
     visibility.check_readable(question, user)
     round = Round.lock(question.round_id)
     if not may_predict(question, user):

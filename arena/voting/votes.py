@@ -36,7 +36,7 @@ def has_an_agent_in(round: Round, user: User) -> bool:
 
 
 def exclusion(question: Question, user: User) -> Vote.Exclusion | None:
-    """Why a vote of theirs would not count now."""
+    """Say why this person's vote would not count now, if it would not."""
     if has_revealed(question, user):
         return Vote.Exclusion.REVEALED
     return Vote.Exclusion.OWN_AGENT if has_an_agent_in(question.round, user) else None

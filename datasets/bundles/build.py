@@ -28,7 +28,7 @@ def prepare_bundle(
 
 
 def forget_developer(user: User, **signal: Any) -> None:
-    """Their agents bore their name, which a signed file cannot lose."""
+    """Delete the bundles that name a departing developer's agents, since a signed file cannot be edited."""
     if user.agents.filter(listed=True).exists():
         Bundle.objects.all().delete()
         request_refit()

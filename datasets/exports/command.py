@@ -66,7 +66,7 @@ def command(output: Path | None, parquet: bool, **choices: Any) -> None:
 
 
 def _write(path: Path, content: Iterable[bytes]) -> None:
-    """Under another name until it is whole, so that a stopped export neither passes for one nor spoils the last."""
+    """Write under a temporary name, so that a stopped export neither looks complete nor replaces the last one."""
     unfinished = path if path.exists() and not path.is_file() else path.with_name(f"{path.name}.part")
     try:
         with unfinished.open("wb") as file:

@@ -10,7 +10,7 @@ from datasets.models import Omission, PrivacyCheck
 
 
 def cleared() -> QuerySet[Question]:
-    """Done, public, consented to and screened, with all their answers. Their threads are not looked at.
+    """The questions that are done, public, consented to and clear, with every answer clear. Threads are not checked.
 
     Only the question that a round was run for can offer it, or anyone could overrule its asker by asking it again.
     """
@@ -27,7 +27,7 @@ def cleared() -> QuerySet[Question]:
 
 
 def privacy_checked() -> Q:
-    """For questions: the round is imported, or its check has passed and no expert has added a reason since."""
+    """Match questions whose round was recorded elsewhere, or passed its check with no expert's decision since."""
     decided_since = Match.objects.filter(round=OuterRef("round"), case__decided_at__gt=OuterRef("approved_at"))
     passed = PrivacyCheck.objects.filter(
         ~Exists(decided_since), round=OuterRef("round"), state__in=PrivacyCheck.APPROVED

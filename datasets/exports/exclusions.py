@@ -12,13 +12,13 @@ from judging.models import JudgeVersion
 
 @dataclass(frozen=True)
 class Excluded:
-    """By the ids of their versions."""
+    """The ids of the agent versions and judge versions whose output is left out."""
 
     agents: frozenset[int] = frozenset()
     judges: frozenset[int] = frozenset()
 
     def taken_from(self, record: Record) -> Record:
-        """A thread that carries an excluded answer keeps nothing but its last question."""
+        """Remove excluded output from a record. If an earlier answer is excluded, only the last question is kept."""
         if self.agents.intersection(record["earlier_versions"]):
             return {**record, "messages": record["messages"][-1:], "answers": [], "ranking": [], "verdicts": []}
         answers = [answer for answer in record["answers"] if answer["version_id"] not in self.agents]
@@ -43,20 +43,20 @@ def excluded_now() -> Excluded:
     models = {exclusion.model_id for exclusion in exclusions}
     labs = {exclusion.model.lab.casefold() for exclusion in exclusions if exclusion.whole_lab}
     versions: list[Version] = [*agents, *judges]
-    ids = {_bare(exclusion.model.model) for exclusion in exclusions}
-    ids |= {_bare(version.model_name) for version in versions if version.model_id in models}
+    ids = {_base_id(exclusion.model.model) for exclusion in exclusions}
+    ids |= {_base_id(version.model_name) for version in versions if version.model_id in models}
     ids.discard("")  # an external agent need not name its model
 
     def among(versions: Sequence[Version]) -> frozenset[int]:
         return frozenset(
             version.pk
             for version in versions
-            if version.model_id in models or _bare(version.model_name) in ids or version.lab.casefold() in labs
+            if version.model_id in models or _base_id(version.model_name) in ids or version.lab.casefold() in labs
         )
 
     return Excluded(among(agents), among(judges))
 
 
-def _bare(model_id: str) -> str:
-    """Without a router's prefix, a tag or a date, as in `acme/alpha-1:free` and `alpha-1-2026-08-06`."""
+def _base_id(model_id: str) -> str:
+    """Strip a router's prefix, a tag or a date from an id such as `acme/alpha-1:free` or `alpha-1-2026-08-06`."""
     return re.sub(r".*/|:.*|[-@](?:20\d\d-?\d\d-?\d\d|latest)$", "", model_id.casefold())

@@ -1,4 +1,4 @@
-"""An export from its choices to its bytes."""
+"""Run an export: read the chosen rounds, lay them out as rows, and stream the file."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -69,7 +69,7 @@ def send(request: HttpRequest, tracked: Export) -> StreamingHttpResponse:
     def report(progress: Progress) -> None:
         Export.objects.filter(pk=tracked.pk).update(**vars(progress), updated_at=timezone.now())
         if not connection.in_atomic_block:
-            connection.close()  # a slow reader must not keep one from the pool
+            connection.close()  # a slow reader must not hold a pooled connection
 
     form = ExportForm.checked(tracked.choices)
     held_back = await_privacy_checks(form.selection.questions())

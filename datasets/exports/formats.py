@@ -61,7 +61,7 @@ class Layout:
             }
 
     def _openai(self, record: Record) -> Iterator[Row]:
-        """With no further columns, which a fine-tuning service may refuse."""
+        """These rows have no extra columns, since a fine-tuning service may refuse them."""
         for pair in filter(self._passes, self._decisive(record)):
             yield {
                 "input": {"messages": record["messages"]},
@@ -75,7 +75,7 @@ class Layout:
             yield {**texts, "label": good, "model": answer["model"], **self._about(record)}
 
     def _sft(self, record: Record) -> Iterator[Row]:
-        """The one best answer, unless it was cut off."""
+        """Give a row for the single best answer, unless it was cut off."""
         best = [answer for answer, good in self._good_and_bad(record) if good]
         clear = self.labels != JURY or record["outcome"] == Outcome.WINNER
         if clear and len(best) == 1 and not best[0]["truncated"]:
@@ -104,7 +104,7 @@ class Layout:
         }
 
     def _good_and_bad(self, record: Record) -> Iterator[tuple[Answer, bool]]:
-        """Those that are in a pair which passes the filters. No filter makes an answer good or bad."""
+        """Keep the good and bad answers that are in a pair which passes the filters. Filters never relabel one."""
         good, bad = good_and_bad(record, self.labels)
         pairs = filter(self._passes, self._decisive(record))
         passing = {answer["label"] for pair in pairs for answer in (pair.chosen, pair.rejected)}

@@ -30,7 +30,7 @@ _ANY = ("", _("Any"))
 
 
 class Word(forms.ChoiceField):
-    """In any letter case. A wrong one is answered with the right ones."""
+    """A choice that is accepted in any letter case. The error for a wrong one lists the valid ones."""
 
     def to_python(self, value: Any) -> str:
         return str(super().to_python(value)).strip().lower()
@@ -42,7 +42,7 @@ class Word(forms.ChoiceField):
 
 
 class Day(forms.DateField):
-    """Only in the one order that cannot be misread."""
+    """A date, accepted only as year, month and day, since other orders can be misread."""
 
     input_formats = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"]
     widget = forms.DateInput({"type": "date"})

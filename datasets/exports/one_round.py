@@ -44,7 +44,7 @@ def send(request: HttpRequest, question: Question, user: User, choices: Mapping[
 
 
 def _await_privacy_check(question: Question, user: User) -> None:
-    """Its asker need not wait for a moderator, since the details in it are their own."""
+    """Wait for the round's privacy check. Its asker need not wait for a moderator: the details are their own."""
     if export.await_privacy_checks(Question.objects.filter(pk=question.pk)) and not question.asked_by(user):
         raise Forbidden(_("This round enters the datasets once a moderator has checked it for personal details"))
 

@@ -20,17 +20,17 @@ class Pair:
 
     @property
     def length_gap(self) -> float:
-        """As a share of the longer answer."""
+        """The difference in length, as a share of the longer answer."""
         shorter, longer = sorted(len(answer["text"]) for answer in (self.chosen, self.rejected))
         return 1 - shorter / longer if longer else 0
 
 
 def pairs_in(record: Record, source: str) -> Iterator[Pair]:
-    """Every two answers that the source compared."""
+    """Yield every pair of answers that the source compared."""
     answers = {answer["label"]: answer for answer in record["answers"]}
     scores = {place["label"]: place["score"] for place in record["ranking"]}
     counted = [verdict for verdict in record["verdicts"] if verdict["label_source"] == source and verdict["weight"]]
-    # When every judge follows one rule, it is likelier to be the answers that do.
+    # If every judge is flagged for a bias, the answers are the likelier cause, so all their verdicts are kept.
     trusted = [verdict for verdict in counted if not verdict["judge_flagged"]] or counted
     for verdicts in _grouped(trusted, lambda verdict: frozenset((verdict["label_a"], verdict["label_b"]))):
         chosen, rejected = verdicts[0]["label_a"], verdicts[0]["label_b"]
@@ -39,7 +39,7 @@ def pairs_in(record: Record, source: str) -> Iterator[Pair]:
             chosen, rejected = rejected, chosen
         if source == JURY:
             agrees_with_ranking = chosen in scores and rejected in scores and scores[chosen] > scores[rejected]
-            consistent = agrees_with_ranking and _judges_hold_to(chosen, verdicts)
+            consistent = agrees_with_ranking and _chosen_in_both_orders(chosen, verdicts)
         else:
             consistent = _leads_in_each_order(chosen, verdicts)
         usable = not answers[chosen]["flagged"] and answers[chosen]["text"] != answers[rejected]["text"]
@@ -49,7 +49,7 @@ def pairs_in(record: Record, source: str) -> Iterator[Pair]:
 
 
 def good_and_bad(record: Record, source: str) -> tuple[set[str], set[str]]:
-    """By their labels. A good answer leads the round and lost no pair. A bad one lost a pair and won none."""
+    """Return the labels of good answers (they lead and lost no pair) and bad ones (they lost a pair and won none)."""
     pairs = list(pairs_in(record, source))
     wins = [(pair.chosen["label"], pair.rejected["label"]) for pair in pairs if pair.decisive]
     won, lost = {winner for winner, _ in wins}, {loser for _, loser in wins}
@@ -62,15 +62,15 @@ def good_and_bad(record: Record, source: str) -> tuple[set[str], set[str]]:
 
 
 def _beaten_by(label: str, wins: list[tuple[str, str]]) -> set[str]:
-    """Directly, or through others."""
+    """The answers that this one beat, directly or through a chain of wins."""
     reached = {label}
     while further := {loser for winner, loser in wins if winner in reached} - reached:
         reached |= further
     return reached - {label}
 
 
-def _judges_hold_to(label: str, verdicts: list[Verdict]) -> bool:
-    """Most of the weight is with judges who chose it in both orders."""
+def _chosen_in_both_orders(label: str, verdicts: list[Verdict]) -> bool:
+    """Whether most of the weight is with judges who chose this answer in both orders."""
     duels = _grouped(verdicts, lambda verdict: verdict["judge"])
     held = [verdict for duel in duels if [_choice(v) for v in duel] == [label, label] for verdict in duel]
     return 2 * _weight(held) > _weight(verdicts)

@@ -14,7 +14,7 @@ from opensolve.text.screening.together import SharedMask
 
 
 def personal_values(questions: Iterable[Question]) -> dict[int, list[str]]:
-    """By round: what the privacy checks found in any turn of its thread, since one turn may repeat another's names."""
+    """Map each round to the values that privacy checks found anywhere in its thread, since turns repeat names."""
     first_turn = {question.round_id: first_of(question).pk for question in questions}
     thread_of = {pk: pk for pk in first_turn.values()}
     latest = list(thread_of)

@@ -17,7 +17,7 @@ ANYONE = AnonymousUser()
 
 
 def read_records(questions: Sequence[Question], viewer: Viewer = ANYONE) -> list[Record]:
-    """With their personal data and secrets replaced."""
+    """Read the questions' rounds, with personal data and secrets replaced."""
     found, personal = unmasked_records(questions, viewer), privacy.personal_values(questions)
     for question, record in zip(questions, found, strict=True):
         asked_texts = [message["content"] for message in record["messages"][::2]]
@@ -29,7 +29,7 @@ def read_records(questions: Sequence[Question], viewer: Viewer = ANYONE) -> list
 
 
 def unmasked_records(questions: Sequence[Question], viewer: Viewer = ANYONE) -> list[Record]:
-    """One for each question, with only the answers that the viewer may read. No two may share a round."""
+    """Read one record per question, with the answers that the viewer may read. No two may share a round."""
     asked = {question.round_id: question for question in questions}
     found = {round_id: _begin(question, viewer) for round_id, question in asked.items()}
     answers = {
@@ -46,13 +46,13 @@ def unmasked_records(questions: Sequence[Question], viewer: Viewer = ANYONE) -> 
     rounds, words = {round_id: question.round for round_id, question in asked.items()}, ListedWord.all_of_them()
     for round_id, verdict in read_verdicts(rounds, answers):
         if verdict["reason"] and visibility.pattern_finding(verdict["reason"], words):
-            verdict["reason"] = ""  # as on the site
+            verdict["reason"] = ""  # the site hides such a reason too
         found[round_id]["verdicts"].append(verdict)
     return list(found.values())
 
 
 def _begin(question: Question, viewer: Viewer) -> Record:
-    """Earlier answers are blind, as the agents were sent them."""
+    """Start a question's record. Earlier answers are blinded, as they were when the agents were sent them."""
     round, turns = question.round, earlier_turns(question)
     assert round.ranking, "the round has ended"
     messages: list[Message] = []
@@ -87,7 +87,7 @@ def _answer(answer: Answer, version: AgentVersion, question: Question) -> record
         "label": answer.label,
         "model": str(version),
         "version_id": version.pk,
-        "model_id": version.model_name if version.verified else "",  # or it is whatever a developer typed
+        "model_id": version.model_name if version.verified else "",  # an unverified id is whatever a developer typed
         "lab": version.lab if version.verified else "",
         "verified": version.verified,
         "text": answer.text,

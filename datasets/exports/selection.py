@@ -26,7 +26,7 @@ class Selection:
     split: str = ""
 
     def questions(self) -> QuerySet[Question]:
-        """Whether or not they have had their privacy check. Language and split are known only once a round is read."""
+        """The selected questions, privacy-checked or not. Language and split are filtered later, as rounds are read."""
         filters = {
             "round__arena__slug": self.arena,
             "round__category": self.category,

@@ -31,7 +31,7 @@ def languages() -> list[str]:
 
 
 def split_of(text: str) -> str:
-    """The same on every site and at any time for texts that differ only in case, spacing and punctuation."""
+    """Choose a text's split. It is the same on every site, and ignores case, spacing and punctuation."""
     plain = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", PLACEHOLDER.sub("", text)).casefold())
     return "test" if int.from_bytes(hashlib.sha256(plain.encode()).digest()) % 100 < TEST_PERCENT else "train"
 

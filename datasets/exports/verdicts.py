@@ -16,7 +16,7 @@ _SWAPPED: dict[str, str] = {Choice.A: Choice.B, Choice.B: Choice.A}
 
 
 def read_verdicts(rounds: Mapping[int, Round], answers: Mapping[int, Answer]) -> Iterator[tuple[int, Verdict]]:
-    """Each with its round's id. Those on an answer that is not among `answers` are left out."""
+    """Yield each verdict with its round's id. Verdicts on an answer that is not in `answers` are left out."""
     for reader in (_ballots, _votes, _decisions):
         for round_id, first, second, verdict in reader(rounds):
             if first in answers and second in answers:
@@ -65,7 +65,7 @@ def _votes(rounds: Mapping[int, Round]) -> Found:
 
 
 def _decisions(rounds: Mapping[int, Round]) -> Found:
-    """Only those of cases that are decided. Where a moderator arbitrated, the others have no weight."""
+    """Read experts' decisions on decided cases. Where a moderator arbitrated, the other decisions have no weight."""
     referred = Match.objects.filter(round__in=list(rounds), case__state=Case.State.DECIDED)
     matches = {match.case_id: match for match in referred.annotate(kind=F("case__kind"))}
     decisions = list(Decision.objects.filter(case__in=list(matches), state=Decision.State.MADE))

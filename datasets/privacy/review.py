@@ -20,7 +20,7 @@ MAX_VALUES = 1000
 
 
 def reviewable() -> QuerySet[PrivacyCheck]:
-    """Only while their rounds are offered to datasets, so that no private text is shown.
+    """The checks whose rounds are still offered to datasets, so that no private text is shown.
 
     Each has a `question_id`, and `released`, which says that a published release holds its round.
     """
@@ -31,13 +31,13 @@ def reviewable() -> QuerySet[PrivacyCheck]:
 
 
 def held() -> QuerySet[PrivacyCheck]:
-    """With no real model, a moderator need not wait for a check that could only end in their hands."""
+    """The checks that wait for a moderator. With no real model to run them, unfinished checks are included."""
     waiting = [] if checks.has_a_real_model() else PrivacyCheck.UNFINISHED
     return reviewable().filter(state__in=[PrivacyCheck.State.HELD, *waiting])
 
 
 def clear_many(chosen: QuerySet[PrivacyCheck], moderator: User | None) -> str:
-    """Say what was done. One in which the model found what could not be masked needs a moderator's own reading."""
+    """Clear the chosen checks and say what was done. Those with findings that could not be masked are skipped."""
     waiting = list(held().filter(pk__in=chosen.values("pk")))
     left = [vars(check)["question_id"] for check in waiting if check.cause == checks.REWORDED]
     for check in waiting:
@@ -64,7 +64,7 @@ def clear(check: PrivacyCheck, moderator: User | None, personal: Iterable[str] |
 
 
 def _as_written(check: PrivacyCheck, values: Iterable[str]) -> list[str]:
-    """A value that is not there is refused, since a slip in typing it would leave the real one unmasked."""
+    """Find each value as the round spells it. A missing one is refused, since a typo would leave it unmasked."""
     values = [value for value in dict.fromkeys(storable(value).strip() for value in values) if value]
     if len(values) > MAX_VALUES:
         raise Refusal(f"A round has at most {MAX_VALUES:,} values to mask. Omit it instead.")

@@ -28,7 +28,7 @@ def omit(item: Item, moderator: User, reason: str) -> None:
 
 @transaction.atomic
 def omit_round(round_id: int, moderator: User, reason: str) -> None:
-    """From every release and export, along with its follow-ups."""
+    """Omit a round and its follow-ups from every release and export."""
     round = Round.lock(round_id)
     Omission.objects.get_or_create(round=round, defaults={"moderator": moderator, "reason": check_reason(reason)})
     withdrawals.round_changed(round.pk)
@@ -50,14 +50,14 @@ def publish(release_id: int, moderator: User) -> None:
 
 @transaction.atomic
 def check_again(release_id: int, moderator: User) -> None:
-    """What the moderating model could not check, as after an outage or at a spending cap."""
+    """Retry the items that the moderating model could not check, as after an outage or at a spending cap."""
     release = _in_state(release_id, State.REVIEW)
     moderation.begin(release, release.included.filter(model_check=Item.Check.FAILED, kept=False))
 
 
 @transaction.atomic
 def draft_again(release_id: int, moderator: User) -> None:
-    """To take in the rounds that have been cleared since. It starts afresh, so that its sample stays a random one."""
+    """Draft the release afresh, to include rounds cleared since then while keeping its sample random."""
     release = _in_state(release_id, State.REVIEW)
     release.items.all().delete()
     release.state, release.created_at = State.DRAFTING, timezone.now()
@@ -67,7 +67,7 @@ def draft_again(release_id: int, moderator: User) -> None:
 
 @transaction.atomic
 def try_again(release_id: int, moderator: User) -> None:
-    """After a fault, or when its file has been lost."""
+    """Draft or build the release again, after a fault or when its file has been lost."""
     release = _in_state(release_id, State.DRAFTING, State.BUILDING, State.PUBLISHED, State.CLOSED)
     if release.state == State.DRAFTING:
         Release.objects.filter(pk=release.pk).update(fault="")
