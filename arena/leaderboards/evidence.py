@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.db.models import FloatField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, FloatField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Cast, Coalesce
 from numpy.typing import NDArray
 from scipy.special import expit
@@ -30,7 +30,7 @@ class Evidence:
     rounds: Table
     answers: Table
     ballots: Table  # those that ended and are not voided; a failed one has no score
-    set_aside: Table  # the other ballots, which are nothing to hold against a judge
+    set_aside: Table  # voided ballots, and those that failed through no fault of the judge
     author_lab: NDArray[np.int16]  # for each answer; equal numbers are the same lab
     judge_lab: NDArray[np.int16]  # for each ballot
 
@@ -40,10 +40,10 @@ class Evidence:
 
 
 def read_evidence() -> Evidence:
-    """Rounds are read first. One that ends meanwhile is left out whole, for the refit that its end asks for."""
-    done = Round.objects.filter(state=Round.State.DONE, asks_identity=False, practice=None).order_by("pk")
+    """Rounds are read first, so one that ends meanwhile is left out entirely. Its end requests another refit."""
+    done = Round.objects.filter(state=Round.State.DONE, asks_identity=False, on_leaderboards=True).order_by("pk")
     rounds = _table(
-        done.annotate(screened=Q(screener__isnull=False), recorded=~Q(imported_as=""), topic=Coalesce("arena", 0)),
+        done.annotate(screened=Q(screener__isnull=False), recorded=F("recorded_elsewhere"), topic=Coalesce("arena", 0)),
         **{"id": "i8", "category": "S20", "topic": "i4", "screened": "?", "recorded": "?", "demonstration": "?"},
     )
     answers = _table(
@@ -73,7 +73,7 @@ def read_evidence() -> Evidence:
 
 
 def read_votes(evidence: Evidence) -> Table:
-    """Those for the boards, each with the jury's chance that its first answer is the better. A deleted voter is 0."""
+    """Read the votes that count, each with the jury's chance that its first answer is better. Deleted voters are 0."""
 
     def jury_score(side: str) -> Subquery:
         return Subquery(Place.objects.filter(ranking=OuterRef("round__ranking"), answer=OuterRef(side)).values("score"))

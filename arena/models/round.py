@@ -40,19 +40,20 @@ class Round(models.Model):
         max_length=64, blank=True, db_index=True, help_text="A hidden question's fingerprint, which outlives it."
     )
     moderating_model = models.ForeignKey(Model, models.PROTECT, null=True, related_name="+")
-    practice = models.ForeignKey(
-        AgentVersion,
-        models.PROTECT,
-        null=True,
-        related_name="+",
-        help_text="Run for this version, and kept off the boards.",
-    )
-    replays = models.ForeignKey(
+    source = models.ForeignKey(
         "self",
         models.PROTECT,
         null=True,
-        related_name="replayed",
-        help_text="A replay has no question but this round's.",
+        db_column="replays_id",
+        related_name="derived_rounds",
+        help_text="The earlier round whose question it answers, if it has no question of its own.",
+    )
+    on_leaderboards = models.BooleanField(default=True, help_text="It counts on leaderboards and may be in datasets.")
+    background = models.BooleanField(default=False, help_text="It is batch work, which goes behind people who wait.")
+    notifies_asker = models.BooleanField(default=True, help_text="Its asker is told when it ends.")
+    recorded_elsewhere = models.BooleanField(default=False, help_text="This site made none of its calls.")
+    practice = models.ForeignKey(
+        AgentVersion, models.PROTECT, null=True, related_name="+", help_text="The version that a developer tried in it."
     )
     mode = models.CharField(max_length=10, help_text="How its matches are scheduled.")
     jury = models.ManyToManyField(JudgeVersion, related_name="+")
@@ -78,7 +79,7 @@ class Round(models.Model):
 
     @classmethod
     def lock(cls, round_id: int) -> "Round":
-        """Held until the caller's transaction ends."""
+        """Lock the round's row until the caller's transaction ends, and return the round."""
         return cls.objects.select_for_update(no_key=True).get(pk=round_id)
 
     @property
@@ -87,12 +88,13 @@ class Round(models.Model):
 
     @property
     def answered(self) -> bool:
-        """No more answers will come."""
+        """Whether the answering stage is over, so that no more answers will come."""
         return self.state not in (self.State.QUEUED, self.State.ANSWERING)
 
     @property
-    def is_practice(self) -> bool:
-        return self.practice_id is not None
+    def question_round_id(self) -> int:
+        """The id of the round that holds its question. `Question.answered_by` finds that question."""
+        return self.source_id or self.pk
 
     @property
     def priority(self) -> Priority:
@@ -101,15 +103,15 @@ class Round(models.Model):
 
     @property
     def group(self) -> str:
-        """Names both its jobs and its websockets."""
+        """The name under which its jobs and its websockets are grouped."""
         return f"round-{self.pk}"
 
     @property
     def side_group(self) -> str:
-        """Names its jobs that go on after it has ended."""
+        """The group name for those of its jobs that continue after it has ended."""
         return f"{self.SIDE_GROUP}{self.pk}"
 
     @property
     def private(self) -> bool:
-        """Nobody but an asker can open it."""
+        """Whether nobody but an asker can open it."""
         return not self.questions.exclude(visibility="private").exists()

@@ -1,23 +1,21 @@
-"""Accept a question and open its round, or call it off."""
-
-import hashlib
+"""Accept a question and open its round, or cancel that round."""
 
 from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from agents.models import Budget
 from agents.roster.startup import is_demonstration
 from agents.seats import competing
 from arena import threads
 from arena.leaderboards.refit import request_refit
-from arena.models import Answer, Arena, Clearance, Concern, ListedWord, Outcome, Question, Round
+from arena.models import Answer, Arena, Clearance, ListedWord, Outcome, Question, Round
 from arena.models.clearance import WITHHELD
-from arena.models.question import Viewer
+from arena.models.question import Viewer, fingerprint_of
 from arena.questions import search
 from arena.questions.text import text_to_send
-from arena.rounds import moderation, participants, schedule, sharing, state
+from arena.rounds import participants, schedule, sharing, state
 from arena.rounds.blind import answer_labelled
+from arena.rounds.create import RoundDescription, open_round
 from arena.visibility import pattern_finding, withheld
 from judging.blinding.identity_questions import asks_for_identity
 from judging.models import Case
@@ -25,9 +23,9 @@ from opensolve.accounts import rates
 from opensolve.accounts.models import User
 from opensolve.categories import Category, categorise
 from opensolve.db.limits import Gate
-from opensolve.errors import Conflict, Forbidden, Refusal
+from opensolve.errors import Conflict, Forbidden, NotReady, Refusal
 
-_askers = Gate(4)  # those of one address take turns anyway, at the lock on its rate
+_askers = Gate(4)  # more would only wait for one another, at the lock on their address's rate limit
 
 
 def open_arena(slug: str) -> Arena | None:
@@ -75,7 +73,7 @@ def ask_question(
         question.save()
     else:
         question.mail_language = mail_language
-        _open_round(question, where)
+        open_round(_describe_round(question, where))
     search.index(question)
     return question
 
@@ -100,12 +98,8 @@ def correct_category(question: Question, viewer: Viewer, category: str) -> None:
         request_refit()
 
 
-def fingerprint_of(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
 def _default_visibility(dataset_consent: bool, parent: Question | None) -> str:
-    """Datasets take only public questions, so consent to them asks for publication. Nothing else does."""
+    """Datasets take only public questions, so consent to them makes a question public. Otherwise it is unlisted."""
     wanted = Question.Visibility.PUBLIC if dataset_consent else Question.Visibility.UNLISTED
     return wanted if parent is None or wanted in parent.no_wider else parent.visibility
 
@@ -120,10 +114,10 @@ def _follow(question: Question, parent: Question, asker: User, label: str) -> No
 
 
 def _finished_public_round(question: Question, arena: Arena | None) -> Round | None:
-    """One that went without a ranking is not worth showing again, nor is a demonstration once there is a real jury."""
+    """Find a round to reuse. It must have a ranking, and be no demonstration if there is now a real jury."""
     same = {"fingerprint": question.fingerprint, "visibility": Question.Visibility.PUBLIC, "parent": None}
     sources = Question.objects.filter(**same)
-    if not sources.exists():  # as for most questions
+    if not sources.exists():  # true of most questions, which then skip the slower query
         return None
     rounds = (
         Round.objects.filter(questions__in=sources, arena=arena, state=Round.State.DONE, clearance=Clearance.CLEAR)
@@ -131,7 +125,7 @@ def _finished_public_round(question: Question, arena: Arena | None) -> Round | N
         .exclude(answers__clearance__in=WITHHELD)
         .exclude(limit_reached=Round.Limit.SPEND)
     )
-    latest = rounds.filter(imported_as="").order_by("id").last()
+    latest = rounds.filter(recorded_elsewhere=False).order_by("id").last()
     if latest is None or pattern_finding(question.text, ListedWord.all_of_them()):
         return None
     if latest.demonstration and not all(is_demonstration(judge.model) for judge in participants.jury_of(arena)):
@@ -140,49 +134,32 @@ def _finished_public_round(question: Question, arena: Arena | None) -> Round | N
     return latest if sources.filter(round=latest).exists() else None
 
 
-def _open_round(question: Question, arena: Arena | None) -> None:
-    messages = threads.conversation(question)
+def _describe_round(question: Question, arena: Arena | None) -> RoundDescription:
+    messages, budget = threads.conversation(question), participants.new_budget(question.asker)
     category = categorise("\n".join(message.text for message in messages if message.role == "user"))
-    # Screening the whole thread takes time, so it is done only where it could matter.
+    jury = participants.jury_of(arena)
+    if arena and arena.only_chosen_judges and not jury and not asks_for_identity(question.text):
+        raise NotReady(_("None of this arena’s judges is available. Ask outside it, or tell the operator."))
+    # Screening the whole thread takes time, so it is done only if there is a developer's agent to share it with.
     shared = competing().exists() and sharing.may_share(question)
-    budget = Budget(max_calls=settings.ROUND_CALLS, user=question.asker)
-    asks_identity = asks_for_identity(question.text)
-    jury = [] if asks_identity else participants.jury_of(arena)
-    if not asks_identity:
-        participants.check_arena_has_judges(arena, jury)
-    moderating = None if question.visibility == Question.Visibility.PRIVATE else moderation.moderating_model()
     agents = participants.choose_agents(arena, category, messages, budget, with_developers=shared)
-    participants.check_affordable([judge.model for judge in jury], messages, budget)
-    participants.check_affordable([moderating] if moderating else [], messages, budget)
-    screener = schedule.choose_screener(len(agents)) if jury else None
-    budget.save()
-    question.round = round = Round.objects.create(
+    return RoundDescription(
+        question=question,
         category=category,
-        arena=arena,
-        rubric=arena.rubric if arena else "",
-        screener=screener,
-        screening=screener is not None,
+        agents=agents,
+        jury=jury,
+        screener=schedule.choose_screener(len(agents)),
         mode=settings.JUDGING,
+        rubric=arena.rubric if arena else "",
+        on_leaderboards=True,
+        arena=arena,
         budget=budget,
-        demonstration=bool(jury) and all(is_demonstration(judge.model) for judge in jury),
-        asks_identity=asks_identity,
-        moderating_model=moderating,
+        notifies_asker=True,
     )
-    question.save()
-    round.jury.set(jury)
-    participants.seat(round, agents)
-    if round.private:
-        return
-    if Round.objects.filter(hidden_text=question.fingerprint).exists():
-        moderation.hold(round, round, Concern.Kind.SCREENED, "A moderator has hidden a question with the same text.")
-    elif threads.carries_withheld_text(question):
-        moderation.hold(round, round, Concern.Kind.SCREENED, moderation.FOLLOWS_WITHHELD_TEXT)
-    else:
-        moderation.screen(round, {round: question.text})
 
 
 def _chosen_answer(parent: Question, viewer: Viewer, label: str) -> Answer:
-    """With no label, the answer that the asker said worked. Never the jury's leader, which a thread would give away."""
+    """With no label, use the answer that the asker said worked. Using the jury's leader would reveal it."""
     if not parent.asked_by(viewer):
         raise Forbidden(_("Only the person who asked a question can follow it up."))
     if parent.round.live:

@@ -1,4 +1,4 @@
-"""What an asker can do with their own question: consent, narrow who sees it, say what worked, and delete it."""
+"""What an asker can do with their own question: consent, make it less visible, mark what worked, and delete it."""
 
 from datetime import timedelta
 
@@ -46,7 +46,7 @@ def change(
 
 @transaction.atomic
 def delete(question: Question, viewer: Viewer) -> None:
-    """Its follow-ups go too, since they carry its text. A round that another's question shares stays whole."""
+    """Delete a question and its follow-ups, which carry its text. A round that another question shares is kept."""
     check_owner(question, viewer)
     for each in reversed(with_follow_ups([question])):
         round = Round.lock(each.round_id)
@@ -62,7 +62,7 @@ def delete(question: Question, viewer: Viewer) -> None:
 def erase(round_id: int) -> None:
     """Remove every text of a round. Its figures stay, or an agent's owner could delete the rounds that it lost."""
     round = Round.lock(round_id)
-    if round.live:  # a replay, which has no asker to have cancelled it
+    if round.live:  # a round derived from another has no asker who could have cancelled it
         state.cancel(round.pk)
     cancel_group(round.side_group)
     round.answers.update(text="", blind_text="")
@@ -79,7 +79,7 @@ def _erase_for_good(round: Round) -> None:
 
 
 def _narrow(question: Question, visibility: str) -> None:
-    """Never wider, since text that was private has not been screened."""
+    """Make a thread less visible. It can never become more visible, since private text has not been screened."""
     thread = with_follow_ups([question])
     question.refresh_from_db(fields=["visibility"])
     if visibility not in question.no_wider:
@@ -96,8 +96,8 @@ def _withdraw(round: Round, question: Question) -> None:
     access_changed.send(Round, round=round)
     if not sharing.is_public(round):
         sharing.take_back(round)
-        for replay in round.replayed.order_by("pk"):
-            _erase_for_good(replay)
+        for derived in round.derived_rounds.order_by("pk"):
+            _erase_for_good(derived)
         cases = Case.objects.filter(pk__in=round.matches.values("case"))
         if cases.update(question="", a="", b=""):
             withdraw(cases.filter(state__in=Case.UNDECIDED))

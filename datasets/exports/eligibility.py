@@ -10,30 +10,29 @@ from datasets.models import Omission, PrivacyCheck
 
 
 def cleared() -> QuerySet[Question]:
-    """Done, public, consented to and screened, with all their answers. Their threads are not looked at.
+    """The questions that are done, public, consented to and clear, with every answer clear. Threads are not checked.
 
     Only the question that a round was run for can offer it, or anyone could overrule its asker by asking it again.
     """
     answers = Answer.objects.filter(round=OuterRef("round"), state=Answer.State.ANSWERED)
-    return Question.objects.filter(
+    return Question.originals().filter(
         ~Exists(answers.exclude(clearance=Clearance.CLEAR)),
         ~Exists(Omission.objects.filter(round=OuterRef("round"))),
         visibility=Question.Visibility.PUBLIC,
         dataset_consent=True,
-        reused=False,
         round__state=Round.State.DONE,
         round__clearance=Clearance.CLEAR,
-        round__practice=None,
+        round__on_leaderboards=True,
     )
 
 
 def privacy_checked() -> Q:
-    """For questions: the round is imported, or its check has passed and no expert has added a reason since."""
+    """Match questions whose round was recorded elsewhere, or passed its check with no expert's decision since."""
     decided_since = Match.objects.filter(round=OuterRef("round"), case__decided_at__gt=OuterRef("approved_at"))
     passed = PrivacyCheck.objects.filter(
         ~Exists(decided_since), round=OuterRef("round"), state__in=PrivacyCheck.APPROVED
     )
-    return ~Q(round__imported_as="") | Q(Exists(passed))
+    return Q(round__recorded_elsewhere=True) | Q(Exists(passed))
 
 
 def exportable(rounds: Iterable[int], *conditions: Q) -> list[Question]:
