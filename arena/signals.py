@@ -10,7 +10,7 @@ access_changed = Signal()  # who may read its question
 # Sent with `answer`, and the text that it has so far as `for_asker` and `for_others`.
 draft_changed = Signal()
 
-# Sent with `round`, in the transaction in which it ends in any way, unless it is kept off the leaderboards.
+# Sent with `round`, in the transaction in which it ends in any way.
 round_ended = Signal()
 
 # Sent with `round` and its counted `ballots`, in the transaction in which a round for the leaderboards is ranked.

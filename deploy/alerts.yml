@@ -15,7 +15,7 @@ groups:
         for: 5m
         annotations: {summary: Fewer workers are alive than within the last hour.}
       - alert: OpenSolveJobsWait
-        expr: opensolve_job_wait_seconds{task=~"arena.answer|arena.ballot|arena.deadline"} > 60
+        expr: opensolve_job_wait_seconds{task=~"arena.answer|arena.ballot"} > 60
         for: 5m
         annotations: {summary: "Rounds wait for {{ $labels.task }}. Add workers, or raise a model's concurrency."}
       - alert: OpenSolveJobsCrash

@@ -1,1 +1,1 @@
-"""The one door to models: `door.call_model`."""
+"""Calls to models: `gateway` makes one, `runner` makes a wave of them, and `budgets` keeps them within the caps."""

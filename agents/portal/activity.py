@@ -9,6 +9,7 @@ from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from agents.models import Agent
+from opensolve.providers.errors import NOT_THE_MODELS_FAULT
 
 WEEK = timedelta(days=7)
 TIMED = 1000
@@ -26,7 +27,8 @@ class Activity:
 def activity_of(agent: Agent) -> Activity:
     """Summarise the agent's calls over the last week."""
     ended = agent.model.calls.filter(started_at__gt=timezone.now() - WEEK, seconds__isnull=False)
-    totals = ended.aggregate(calls=Count("pk"), failed=Count("pk", filter=~Q(cause="")), cost=Sum("cost"))
+    failed = ~Q(cause__in=["", *NOT_THE_MODELS_FAULT])
+    totals = ended.aggregate(calls=Count("pk"), failed=Count("pk", filter=failed), cost=Sum("cost"))
     answered = ended.filter(cause="").exclude(purpose="check").order_by("-pk")
     times = sorted(filter(None, answered.values_list("seconds", flat=True)[:TIMED]))
     typical, slow = (median(times), times[int(0.95 * len(times))]) if times else (None, None)

@@ -131,7 +131,8 @@ def _see_through(round: Round) -> None:
 
 def _status(progress: blind.Progress) -> str:
     ballots = f", {progress.ballots_in} of {progress.ballots} ballots" if progress.ballots else ""
-    return f"{progress.state.capitalize()}: {progress.answers_in} of {progress.answers} answers{ballots}"
+    stage = "Queued" if progress.queued else progress.state.capitalize()
+    return f"{stage}: {progress.answers_in} of {progress.answers} answers{ballots}"
 
 
 def _last_words(card: blind.Card) -> Text:

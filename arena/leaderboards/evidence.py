@@ -14,7 +14,7 @@ from agents.models import AgentVersion
 from arena.models import Answer, Ballot, Place, Round, Vote
 from judging.models import JudgeVersion
 from judging.verdicts import Choice
-from opensolve.providers.errors import NOT_THE_MODELS_FAULT, SPEND_CAPS, Cause
+from opensolve.providers.errors import NOT_THE_MODELS_FAULT
 from opensolve.ranking.ledger import Table
 from opensolve.ranking.logistic import ELO_PER_LOGIT
 from opensolve.ranking.style import Style
@@ -47,7 +47,7 @@ def read_evidence() -> Evidence:
         **{"id": "i8", "category": "S20", "topic": "i4", "screened": "?", "recorded": "?", "demonstration": "?"},
     )
     answers = _table(
-        Answer.objects.exclude(cause__in=[*SPEND_CAPS, Cause.WITHHELD])
+        Answer.objects.exclude(cause__in=NOT_THE_MODELS_FAULT)
         .filter(asked_by_owner=False)
         .order_by("pk")
         .annotate(failed=Q(state=Answer.State.FAILED)),

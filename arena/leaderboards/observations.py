@@ -35,7 +35,7 @@ def observe(evidence: Evidence) -> Observed:
         first_lab=evidence.author_lab[first],
         second_lab=evidence.author_lab[second],
         cost=ballots["price"],
-        seconds=ballots["seconds"],
+        seconds=np.where(np.isnan(ballots["score"]), np.nan, ballots["seconds"]),
     )
 
 

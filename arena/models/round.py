@@ -99,7 +99,7 @@ class Round(models.Model):
     @property
     def priority(self) -> Priority:
         """Of all its jobs, so that a backlog finishes its oldest rounds first."""
-        return Priority(self.replays_id is not None, self.created_at)
+        return Priority(self.background, self.created_at)
 
     @property
     def group(self) -> str:

@@ -12,7 +12,7 @@ from opensolve.jobs.queue import MAIL, enqueue
 
 
 def announce(round: Round, **signal: object) -> None:
-    if round.state == Round.State.CANCELLED:
+    if round.state == Round.State.CANCELLED or not round.notifies_asker:
         return
     asked = round.questions.filter(asker__isnull=False)
     asked.update(unseen=True)

@@ -161,7 +161,7 @@ def _failures(answers: list[Answer], ballots: list[Ballot]) -> list[Failure]:
     return [
         Failure(model.name, stage, cause, advice(cause, model), count)
         for (model, stage, cause), count in failed.items()
-        if cause != Cause.INTERRUPTED  # being cancelled is no fault of a model's
+        if cause not in (Cause.INTERRUPTED, Cause.SKIPPED)  # these say nothing about the model
     ]
 
 

@@ -1,1 +1,1 @@
-"""The way of a question: `asking` opens a round, `answering` and `balloting` do its work, `flow` moves it on."""
+"""A round: `create` opens it, `answers` and `ballots` do its work, `state` moves it on, and `results` ranks it."""

@@ -68,7 +68,7 @@ def give_up(answer_id: int, cause: Cause = Cause.INTERNAL) -> None:
 
 
 def purpose_of(answer: Answer) -> str:
-    return "practice" if answer.round.practice_id == answer.version_id else "answer"
+    return "practice" if answer.version.agent.is_developers and not answer.round.on_leaderboards else "answer"
 
 
 def roster_names() -> frozenset[str]:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from arena import visibility
 from arena.models import Answer, Ballot, Clearance, Round
 from opensolve.errors import Refusal
+from opensolve.jobs.queue import is_queued
 from opensolve.text.screening.malicious import find_malicious
 from opensolve.text.untrusted import storable
 
@@ -39,6 +40,7 @@ class Progress:
     ballots: int
     ballots_in: int
     capped: bool
+    queued: bool  # all its calls are waiting for models that are busy with other work
 
     @property
     def live(self) -> bool:
@@ -59,7 +61,8 @@ def progress(round: Round) -> Progress:
     answers = round.answers.aggregate(all=Count("pk"), arrived=Count("pk", filter=Q(state=Answer.State.ANSWERED)))
     ballots = round.ballots.aggregate(all=Count("pk"), arrived=Count("pk", filter=Q(state=Ballot.State.CAST)))
     capped = round.limit_reached == Round.Limit.SPEND
-    return Progress(round.state, answers["all"], answers["arrived"], ballots["all"], ballots["arrived"], capped)
+    counts = answers["all"], answers["arrived"], ballots["all"], ballots["arrived"]
+    return Progress(round.state, *counts, capped, round.live and is_queued(round.group))
 
 
 def answer_labelled(round: Round, label: str, *, pending_too: bool = False) -> Answer:

@@ -74,7 +74,7 @@ def set_clearance(round: Round, item: Screened, clearance: Clearance) -> None:
         return
     access_changed.send(Round, round=round)
     if clearance in WITHHELD:
-        for each in (round, *round.replayed.all()):
+        for each in (round, *round.derived_rounds.all()):
             sharing.take_back(each)
 
 

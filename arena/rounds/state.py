@@ -81,9 +81,7 @@ def _end(round: Round, state: Round.State) -> None:
     ballots = results.rank(round)
     _save(round)
     cancel_group(round.group)
-    if round.is_practice:
-        return
-    if state == Round.State.DONE:
+    if state == Round.State.DONE and round.on_leaderboards:
         request_refit()
         digests.plan(round)
         signals.round_done.send(Round, round=round, ballots=ballots)

@@ -56,7 +56,7 @@ def screening_gap() -> str:
 def operations() -> dict[str, Any]:
     now, models = timezone.now(), Model.objects.in_bulk()
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    failed = ~Q(cause__in=["", Cause.INTERRUPTED])
+    failed = ~Q(cause__in=["", Cause.INTERRUPTED, Cause.DEADLINE])
     figures = {"calls": Count("pk"), "failed": Count("pk", filter=failed), "dollars": Sum("cost")}
     unpriced = Sum("input_tokens", filter=Q(cost=None)) + Sum("output_tokens", filter=Q(cost=None))
     days = [

@@ -1,4 +1,4 @@
-"""Each snapshot's signed bundle: `making` builds it during the refit, and `api` serves it."""
+"""Each snapshot's signed bundle: `build` makes it during the refit, and `api` serves it."""
 
 from datasets.models import Bundle
 

@@ -82,7 +82,7 @@ def _withdraw(ids: list[int]) -> None:
 @transaction.atomic
 def _mask_again(items: QuerySet[Item]) -> None:
     releases, changed = _lock_all(), set()
-    personal = personal_values(Question.objects.filter(round__in=items.values("round"), reused=False))
+    personal = personal_values(Question.originals().filter(round__in=items.values("round")))
     for item in items:
         before = texts_of(item.record)
         mask_record(item.record, personal.get(item.round_id, ()))

@@ -100,7 +100,7 @@ def test_an_answer_that_the_site_lost_is_no_failure_on_the_leaderboard(roster, a
     ada.run()
     Answer.objects.filter(round=Round.objects.last(), state="failed").update(cause="internal")
     settle()
-    assert {entry["name"]: entry["failures"] for entry in board(client)["ranking"]}["charlie"] == 1
+    assert {entry["agent"]: entry["failures"] for entry in board(client)["ranking"]}["charlie"] == 1
 
 
 def test_ballots_that_were_never_sent_are_not_a_judges_failures(roster, provider, ada):

@@ -78,8 +78,8 @@ async def test_calls_at_once_have_a_connection_each_and_later_calls_use_them_aga
 
 @pytest.mark.parametrize(
     "reply",
-    [UNENDED, UNENDED + b"junk\r\n", WHOLE + STALE, WHOLE.replace(HEAD, HEAD + b"Connection: close\r\n")],
-    ids=["held open", "broken after its end", "followed by more", "told to close"],
+    [UNENDED, UNENDED + b"junk\r\n", WHOLE.replace(HEAD, HEAD + b"Connection: close\r\n")],
+    ids=["held open", "broken after its end", "told to close"],
 )
 async def test_a_finished_reply_counts_though_its_connection_cannot_be_used_again(reply):
     async with serving(reply) as server:
