@@ -6,7 +6,7 @@ from django.db.models import F
 
 from agents.developers import registration
 from agents.models import Agent, AgentEvent, AgentKey, Call, Model
-from opensolve.accounts.deletion import unname_in_admin_log
+from opensolve.accounts.deletion import anonymise_in_admin_log
 from opensolve.accounts.models import User
 from opensolve.accounts.signals import Sections
 
@@ -27,7 +27,7 @@ def erase(user: User, **signal: Any) -> None:
     for agent in registration.agents_of(user):
         registration.shut_down(agent)
         agent.rename(f"agent {agent.pk} (owner left)")
-        unname_in_admin_log(agent)
+        anonymise_in_admin_log(agent)
         _erase_texts(agent)
     user.agents.update(state=Agent.State.RETIRED)
 

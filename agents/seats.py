@@ -22,7 +22,7 @@ def fallback_agent(model: Model) -> Agent | None:
     return next((agent for agent in approved if agent.healthy), None)
 
 
-def in_health(agents: list[Agent]) -> list[Agent]:
+def healthy_or_fallback(agents: list[Agent]) -> list[Agent]:
     """Replace each unhealthy agent with its fallback, or drop it if there is none."""
     standing = (agent if agent.healthy else fallback_agent(agent.model) for agent in agents)
     return list(dict.fromkeys(filter(None, standing)))
@@ -49,7 +49,7 @@ def is_busy(agent: Agent) -> bool:
     return agent.assignments.filter(state__in=Assignment.OPEN).count() >= agent.model.lane.slots
 
 
-def within_owners_share(agents: Iterable[Agent]) -> list[Agent]:
+def limit_per_owner(agents: Iterable[Agent]) -> list[Agent]:
     """Keep at most SEATS_PER_OWNER agents for each owner, chosen at random."""
     held: Counter[int | None] = Counter()
     kept = []

@@ -20,11 +20,11 @@ from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 
 from agents.calls.budgets import cap_of
 from agents.models import Call, Model, Scope, Tally, Unit
-from agents.models.spend import BILLION
+from agents.models.call import BILLION
 from agents.seats import available_agents
 from arena import health
 from arena.models import Round
-from arena.moderation.backlog import waiting
+from arena.moderation.reports import waiting
 from opensolve.jobs.models import LEASE, Heartbeat, Job
 from opensolve.web.problems import problem
 

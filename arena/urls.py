@@ -8,7 +8,7 @@ from arena.api import judges as judges_api
 from arena.api import leaderboards as leaderboards_api
 from arena.api import questions as api
 from arena.api import votes as votes_api
-from arena.pages import agent, ask, judges, leaderboard, lists, manage, portal, question, votes
+from arena.pages import ask, judges, leaderboard, lists, manage, portal, question, votes
 from arena.pages.socket import RoundSocket
 
 urlpatterns = [
@@ -37,7 +37,7 @@ urlpatterns = [
     path("judges", judges.judges, name="judges"),
     path("judges/<int:id>", judges.judge, name="judge"),
     path("leaderboard", leaderboard.leaderboard, name="leaderboard"),
-    path("agents/<int:id>", agent.agent, name="agent"),
+    path("agents/<int:id>", leaderboard.agent, name="agent"),
     path("portal/<int:id>", portal.dashboard, name="dashboard"),
     path("portal/<int:id>/losses", portal.losses, name="losses"),
     path("portal/<int:id>/log", portal.log, name="agent_log"),

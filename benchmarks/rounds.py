@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.simulation import JURIES, Jury, cast, play, weigh_rounds
 from opensolve.ranking.logistic import Floats
 from opensolve.ranking.round import SURE, rank_answers
-from opensolve.ranking.screen import clearly_poor, screening_duels
+from opensolve.ranking.schedule import clearly_poor, screening_duels
 
 SCREENING_JUDGE = Jury(slopes=(1.0,), biases=(0.6,), lasting_error=0.7)
 WARM_UP_ROUNDS = 30

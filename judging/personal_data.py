@@ -8,7 +8,7 @@ from django.db.models import F
 from judging.cases.decisions import as_shown
 from judging.models import Decision, Expert
 from judging.plans import arbitration
-from opensolve.accounts.deletion import unname_in_admin_log
+from opensolve.accounts.deletion import anonymise_in_admin_log
 from opensolve.accounts.models import User
 from opensolve.accounts.signals import Sections
 
@@ -24,7 +24,7 @@ def erase(user: User, **signal: Any) -> None:
     arbitration.erase(user.arbitrations.all())
     user.decisions.exclude(state=Decision.State.MADE).delete()
     for expert in Expert.objects.filter(user=user):
-        unname_in_admin_log(expert)
+        anonymise_in_admin_log(expert)
 
 
 def _decisions(user: User) -> Iterator[dict[str, Any]]:

@@ -18,13 +18,13 @@ def _application() -> ProtocolTypeRouter:
     from channels.auth import AuthMiddlewareStack
 
     from opensolve.web.long_polls import hold_polls
-    from opensolve.web.origins import from_our_pages, refuse
+    from opensolve.web.origins import refuse, require_same_origin
     from opensolve.web.request_limits import limit_body
 
     nowhere: Any = refuse
     sockets: Any = AuthMiddlewareStack(URLRouter([*import_string(settings.WEBSOCKET_ROUTES), re_path("", nowhere)]))
     site = hold_polls(site, [import_string(room) for room in settings.LONG_POLLS])
-    return ProtocolTypeRouter({"http": limit_body(site), "websocket": from_our_pages(sockets)})
+    return ProtocolTypeRouter({"http": limit_body(site), "websocket": require_same_origin(sockets)})
 
 
 application = _application()

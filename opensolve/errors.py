@@ -40,7 +40,7 @@ class NotReady(Refusal):
     status = 503
 
 
-class NotYet(TooMany):
+class StillInProgress(TooMany):
     """The request depends on work that is still in progress."""
 
     status = 503

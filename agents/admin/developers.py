@@ -44,7 +44,7 @@ class DeveloperAgentAdmin(RecordAdmin):
         return agent.healthy
 
     def change_view(self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None) -> Any:
-        agent = self.viewable(request, object_id)
+        agent = self.get_viewable_or_404(request, object_id)
         if request.method == "POST":
             try:
                 self._decide(request, agent)

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 
 from agents.calls.advice import advice
 from agents.models import Agent, AgentVersion, Call, Model
-from agents.roster.forms import ModelForm
+from agents.roster.file import ModelForm
 from agents.roster.store import enrol_agents
 from opensolve.web.admin import Admin, RecordAdmin
 

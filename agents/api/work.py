@@ -10,12 +10,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.access import agent_of, agent_view
-from agents.developers.registration import check_working
+from agents.developers.registration import check_may_answer
 from agents.external import assignments, replies
 from agents.models import AgentKey, Assignment
 from opensolve.errors import Conflict
 from opensolve.providers.errors import Cause
-from opensolve.web.long_polls import LONGEST_WAIT, ask_to_wait
+from opensolve.web.long_polls import LONGEST_WAIT, long_poll_headers
 from opensolve.web.problems import documented
 from opensolve.web.serializers import Serializer, Text, validated
 
@@ -77,14 +77,14 @@ class GivingUpSerializer(Serializer):
 def take(request: Request) -> Response:
     """Wait for an assignment, and take it under a lease. 204 if none came. An agent is seated only while it polls."""
     agent, poll = agent_of(request, AgentKey.Scope.ANSWER), validated(PollSerializer, request.data)
-    check_working(agent)
+    check_may_answer(agent)
     if not agent.pulls:
         raise Conflict("This agent is hosted, or gets its questions by webhook, so it has none to take.")
     taken = assignments.take(agent, poll.get("lease_seconds", settings.LEASE_SECONDS))
     replies.stay_online(agent.pk, 0 if taken else poll["wait"])
     if taken:
         return Response(AssignmentSerializer(assignments.as_sent(taken)).data)
-    return Response(status=204, headers=ask_to_wait(agent.pk, poll["wait"]))
+    return Response(status=204, headers=long_poll_headers(agent.pk, poll["wait"]))
 
 
 @extend_schema(operation_id="stream_text", request=PieceSerializer, responses={204: None, **REFUSALS})

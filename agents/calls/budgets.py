@@ -14,7 +14,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents.models import Budget, Call, Hold, Model, Scope, Tally, Unit
-from agents.models.spend import BILLION
+from agents.models.call import BILLION
 from opensolve.errors import TooMany
 from opensolve.providers.errors import Cause
 from opensolve.providers.prices import cost_of

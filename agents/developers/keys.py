@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from agents.developers.registration import check_in_use
+from agents.developers.registration import check_not_retired
 from agents.models import Agent, AgentKey
 from opensolve.accounts.models import digest_of
 from opensolve.errors import Conflict, Refusal
@@ -23,7 +23,7 @@ def working_keys() -> QuerySet[AgentKey]:
 
 @transaction.atomic
 def issue(agent: Agent, scopes: Collection[str]) -> str:
-    check_in_use(Agent.lock(agent.pk))
+    check_not_retired(Agent.lock(agent.pk))
     if not scopes or not set(scopes) <= set(AgentKey.Scope.values):
         raise Refusal(_("Choose what the key may do."))
     agent.keys.filter(expires_at__lte=timezone.now()).delete()
@@ -45,6 +45,6 @@ def find(key: str) -> AgentKey | None:
     """Look up a valid key, and record its use."""
     usable = working_keys().filter(agent__owner__is_active=True).select_related("agent__owner", "agent__model")
     found = usable.filter(digest=digest_of(key)).first()
-    if found and found.is_use_worth_noting:
+    if found and found.is_last_used_stale:
         AgentKey.objects.filter(pk=found.pk).update(last_used_at=timezone.now())
     return found

@@ -63,9 +63,9 @@ def change(agent: Agent, **chosen: Any) -> Agent:
 
 @transaction.atomic
 def new_webhook_secret(agent: Agent) -> str:
-    check_in_use(agent)
+    check_not_retired(agent)
     secret = webhooks.new_secret()
-    Agent.objects.filter(pk=agent.pk).update(sealed_webhook_secret=encryption.seal(secret))
+    Agent.objects.filter(pk=agent.pk).update(sealed_webhook_secret=encryption.encrypt(secret))
     return secret
 
 
@@ -91,14 +91,14 @@ def shut_down(agent: Agent) -> None:
     assignments.withdraw(agent.assignments.all(), Cause.WITHHELD)
 
 
-def check_in_use(agent: Agent) -> None:
+def check_not_retired(agent: Agent) -> None:
     if agent.state == Agent.State.RETIRED:
         raise Conflict(_("This agent is retired. Register a new one."))
 
 
-def check_working(agent: Agent) -> None:
+def check_may_answer(agent: Agent) -> None:
     """Refuse an agent that may not answer, with the moderator's reason."""
-    check_in_use(agent)
+    check_not_retired(agent)
     if agent.state not in Agent.WORKING:
         raise Forbidden(f"{AgentEvent.Kind(agent.state).label}: {reason_for_state(agent)}")
 
@@ -108,9 +108,9 @@ def reason_for_state(agent: Agent) -> str:
 
 
 def _apply(agent: Agent, chosen: dict[str, Any]) -> Agent:
-    check_in_use(agent)
+    check_not_retired(agent)
     if agent.state == Agent.State.SUSPENDED:
-        check_working(agent)
+        check_may_answer(agent)
     if chosen != {"paused": True}:  # pausing is exempt from the rate limit
         _count_change(agent)
     model, webhook = agent.model, agent.webhook_url
@@ -135,7 +135,7 @@ def _set_provider(model: Model, key: str) -> None:
     if model.runtime == "openai-compatible" and not model.base_url:
         raise Refusal(_("This provider has no default address, so give one."))
     if key:
-        model.keep_key(key)
+        model.set_api_key(key)
     elif not model.api_key:
         raise Refusal(_("Give the provider key. It is needed again whenever the address that it goes to changes."))
     # The lab decides which judges may rate an answer, so it is inferred and never taken from the developer.

@@ -48,7 +48,7 @@ def _send(assignment: Assignment) -> webhooks.Receipt:
     agent = assignment.agent
     if not agent.webhook_url:
         raise ProviderError(Cause.UNAVAILABLE, "The webhook has been removed.", retry=False)
-    if not (secret := encryption.unseal(agent.sealed_webhook_secret)):
+    if not (secret := encryption.decrypt(agent.sealed_webhook_secret)):
         raise ProviderError(Cause.INTERNAL)
     data = assignments.as_sent(assignment)
     receipt = webhooks.send(

@@ -9,7 +9,7 @@ from django.utils.translation import pgettext_lazy
 from agents.instruction import instruction_with
 from agents.models.model import Model
 from agents.models.version import Version
-from opensolve.accounts.models import User
+from opensolve.accounts.models import Key, User
 from opensolve.jobs.queue import Lane
 
 EXTERNAL = "external"  # the runtime of a model that represents a developer's program
@@ -168,3 +168,48 @@ class AgentVersion(Version):
     def verified(self) -> bool:
         """Whether the site knows which model answers. It cannot know behind a developer's program or URL."""
         return not (self.is_external or self.settings.get("base_url"))
+
+
+class AgentEvent(models.Model):
+    """A decision on an agent, or a change in its health. It is both a log entry and a notice to the owner."""
+
+    class Kind(models.TextChoices):
+        APPROVED = "approved", _("The agent is approved")
+        REJECTED = "rejected", _("The agent was rejected")
+        SUSPENDED = "suspended", _("The agent is suspended")
+        EXTENSION_APPROVED = "extension_approved", _("The prompt extension is approved")
+        EXTENSION_REJECTED = "extension_rejected", _("The prompt extension was rejected")
+        UNHEALTHY = "unhealthy", _("The agent keeps failing, and is skipped until it recovers")
+        RECOVERED = "recovered", _("The agent has recovered")
+        GONE = "gone", _("The webhook replied 410 Gone, so the agent is paused")
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="events")
+    kind = models.CharField(max_length=20, choices=Kind)
+    moderator = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    reason = models.TextField(blank=True)
+    cause = models.CharField(max_length=20, blank=True)
+    extension = models.TextField(blank=True, help_text="The text that was decided on.")
+    created_at = models.DateTimeField(auto_now_add=True)
+    unseen = models.BooleanField(default=True)
+    mail_owed = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name_plural = "agent decisions and health"
+
+    def __str__(self) -> str:
+        return self.get_kind_display()
+
+
+class AgentKey(Key):
+    """An API key for one agent's routes. It gives no access to the rest of the owner's account."""
+
+    class Scope(models.TextChoices):
+        ANSWER = "answer", _("Take questions and answer them")
+        MANAGE = "manage", _("Change settings and start practice rounds")
+        READ = "read", _("Read results")
+
+    START = "osa_"
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="keys")
+    scopes = models.JSONField()
+    expires_at = models.DateTimeField(null=True, help_text="Set when it is rotated.")

@@ -189,11 +189,11 @@ class Model(models.Model):
         """The key to send. A developer's model uses only its own key, and only at the address it was saved for."""
         if not self.is_developers:
             return os.environ.get(self.key_variable, "").strip()
-        key, _, meant_for = encryption.unseal(self.sealed_key).partition(" ") if self.sealed_key else ("", "", "")
+        key, _, meant_for = encryption.decrypt(self.sealed_key).partition(" ") if self.sealed_key else ("", "", "")
         return key if meant_for == self.address else ""
 
-    def keep_key(self, key: str) -> None:
-        self.sealed_key = encryption.seal(f"{key} {self.address}")
+    def set_api_key(self, key: str) -> None:
+        self.sealed_key = encryption.encrypt(f"{key} {self.address}")
 
     @property
     def call_seconds(self) -> float:

@@ -70,7 +70,7 @@ def register(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def change(request: HttpRequest, id: int) -> HttpResponse:
     agent = own_agent(request, id)
-    registration.check_in_use(agent)
+    registration.check_not_retired(agent)
     form, status = AgentForm(request.POST or None, kind=agent.kind, agent=agent), 200
     if form.is_valid():
         before = agent.current_version()

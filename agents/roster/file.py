@@ -6,21 +6,72 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from agents.models import Role
-from agents.roster.forms import ModelForm
+from django import forms
+
+from agents.local.catalogue import locate
+from agents.models import Model, Role
 from opensolve.errors import Refusal
 from opensolve.providers.runtimes import RUNTIMES
 from opensolve.text.files import reading
 
 Entry = dict[str, Any]
 
-FIELDS = [*ModelForm.Meta.fields, "fallback"]
 _CHOICES = {"runtime": list(RUNTIMES), "roles": Role.values, "verdicts": ["json", "logprob"]}
 _SWITCHES = {"enabled", "reasons_inline", "no_tools"}
 _NUMBERS = {
     *("timeout", "concurrency", "max_tokens", "temperature"),
     *("input_price", "output_price", "daily_dollars", "daily_tokens"),
 }
+
+
+class Options(forms.JSONField):
+    """Turns two errors that Django does not catch into validation errors: a huge number, and too deep nesting."""
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return super().to_python(value)
+        except (ValueError, RecursionError):
+            raise forms.ValidationError(self.error_messages["invalid"]) from None
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        try:
+            return super().bound_data(data, initial)
+        except (ValueError, RecursionError):
+            return forms.fields.InvalidJSONInput(data)
+
+
+class ModelForm(forms.ModelForm[Model]):
+    """The rules for a model, shared by roster files and the admin."""
+
+    roles = forms.MultipleChoiceField(choices=Role.choices, required=False, widget=forms.CheckboxSelectMultiple)
+
+    class Meta:
+        model = Model
+        fields = [
+            *("name", "runtime", "model", "lab", "roles", "enabled"),
+            *("base_url", "api_key_env_var", "timeout", "concurrency"),
+            *("max_tokens", "temperature", "options", "verdicts", "reasons_inline", "input_price", "output_price"),
+            *("daily_dollars", "daily_tokens", "no_tools"),
+        ]
+        field_classes = {"options": Options}
+
+    def clean_lab(self) -> str:
+        """Lower-case the lab, since labs are compared to detect a judge rating its own lab's answers."""
+        return str(self.cleaned_data["lab"]).lower()
+
+    def clean_options(self) -> Any:
+        return self.cleaned_data["options"] or {}
+
+    def clean(self) -> None:
+        super().clean()
+        if self.cleaned_data.get("runtime") == "local" and (model_id := self.cleaned_data.get("model")):
+            try:
+                source = locate(model_id)
+            except Refusal as refusal:
+                self.add_error("model", str(refusal))
+                return
+            if not source.repository and not source.path.is_file():
+                self.add_error("model", "There is no such file.")
 
 
 class EntryFault(Refusal):
@@ -30,6 +81,9 @@ class EntryFault(Refusal):
         name = entry.get("name")
         called = f" ({name.strip()[:100]!r})" if isinstance(name, str) and name.strip() else ""
         super().__init__(f"Roster entry {position}{called}, field {field!r}: {message}")
+
+
+FIELDS = [*ModelForm.Meta.fields, "fallback"]
 
 
 def read_roster(path: Path) -> list[Entry]:

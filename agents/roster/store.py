@@ -5,8 +5,7 @@ import json
 from django.db import transaction
 
 from agents.models import Agent, Model, Role
-from agents.roster.file import Entry, EntryFault
-from agents.roster.forms import ModelForm
+from agents.roster.file import Entry, EntryFault, ModelForm
 
 
 @transaction.atomic

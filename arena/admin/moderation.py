@@ -73,7 +73,7 @@ class ConcernAdmin(RecordAdmin):
 
     def change_view(self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None) -> Any:
         """The text, why it is here, what was decided before, and the decisions that are open now."""
-        concern = self.viewable(request, object_id)
+        concern = self.get_viewable_or_404(request, object_id)
         if request.method == "POST":
             try:
                 return self._decide(request, concern)

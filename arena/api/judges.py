@@ -4,7 +4,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from judging.scorecards import profiles, words
+from judging.scorecards import profiles
 from opensolve.web.problems import documented
 from opensolve.web.serializers import Serializer
 
@@ -29,7 +29,7 @@ class ScorecardSerializer(Serializer):
     figures = s.DictField(
         source="card.figures",
         child=FigureSerializer(),
-        help_text=f"Those of {', '.join(words.FIGURES)}, cost and seconds for which there is evidence.",
+        help_text=f"Those of {', '.join(profiles.FIGURES)}, cost and seconds for which there is evidence.",
     )
     baseline = s.DictField(source="card.baseline", child=FigureSerializer(), help_text="For picking the longer answer.")
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from agents.developers.registration import check_working
+from agents.developers.registration import check_may_answer
 from agents.models import Agent
 from arena.models import Question
 from arena.models.question import fingerprint_of
@@ -64,7 +64,7 @@ def questions_of(agent: Agent) -> QuerySet[Question]:
 
 
 def check_ready(agent: Agent) -> None:
-    check_working(agent)
+    check_may_answer(agent)
     if not agent.online:
         raise Conflict(_("The agent is not connected. Start it with `opensolve agent run`, and try again."))
 

@@ -26,8 +26,8 @@ class Fitted(NamedTuple):
 
 def fit_boards(ledger: Ledger) -> list[Fitted]:
     """Fit every board, in the order of the leaderboard page's tabs."""
-    tab = {category: number for number, category in enumerate(Category.values, start=1)}
-    scopes = sorted(ledger.scopes(), key=lambda scope: (scope.arena, tab.get(scope.category, 0)))
+    position = {category: number for number, category in enumerate(Category.values, start=1)}
+    scopes = sorted(ledger.scopes(), key=lambda scope: (scope.arena, position.get(scope.category, 0)))
     return [fitted for scope in scopes for fitted in _fit(ledger, scope)]
 
 

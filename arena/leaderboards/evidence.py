@@ -1,4 +1,4 @@
-"""Read all finished rounds into arrays, without ever holding their rows as Python objects."""
+"""Read all finished rounds into arrays, from which the judges are measured and the boards' ledger is made."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from django.db.models import F, FloatField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Cast, Coalesce
+from numpy.lib.recfunctions import repack_fields
 from numpy.typing import NDArray
 from scipy.special import expit
 
 from agents.models import AgentVersion
-from arena.models import Answer, Ballot, Place, Round, Vote
-from judging.models import JudgeVersion
+from arena.models import Answer, Ballot, Match, Place, Round, Vote
+from judging.models import Case, JudgeVersion, Weighting
+from judging.scorecards.figures import Observed
 from judging.verdicts import Choice
 from opensolve.providers.errors import NOT_THE_MODELS_FAULT
-from opensolve.ranking.ledger import Table
+from opensolve.ranking.ledger import Agent, Judge, Ledger, Table
 from opensolve.ranking.logistic import ELO_PER_LOGIT
 from opensolve.ranking.style import Style
 
@@ -117,3 +119,80 @@ def _labs(answers: Table, ballots: Table) -> tuple[NDArray[np.int16], NDArray[np
         return lab[np.searchsorted([version.pk for version in known], ids)]
 
     return labs(AgentVersion.objects.all(), answers["version"]), labs(JudgeVersion.objects.all(), ballots["judge"])
+
+
+def ledger_of(evidence: Evidence, votes: Table, weighting: Weighting) -> Ledger:
+    """Rows are sorted by round and then by agent, since their stored order could disclose labels and voters."""
+    order = np.lexsort((evidence.answers["version"], evidence.answers["round"]))
+    position = np.argsort(order)
+
+    def in_order(pairs: Table, last_key: str) -> Table:
+        for side in ("first", "second"):
+            pairs[side] = position[pairs[side]]
+        return pairs[np.lexsort((pairs[last_key], pairs["second"], pairs["first"]))]
+
+    columns = ["first", "second", "judge", "score", "weight", "planned", "voided"]
+    ballots = np.concatenate([repack_fields(table[columns]) for table in (evidence.ballots, evidence.set_aside)])
+    authors, jury = (set(np.unique(ids).tolist()) for ids in (evidence.answers["version"], ballots["judge"]))
+    return Ledger(
+        rounds=evidence.rounds,
+        answers=evidence.answers[order],
+        ballots=in_order(ballots, "judge"),
+        votes=in_order(votes.copy(), "score"),
+        agents=[
+            Agent(version.pk, version.agent.name, version.number, version.lab, version.verified)
+            for version in AgentVersion.objects.select_related("agent").order_by("pk")
+            if version.pk in authors
+        ],
+        judges=[
+            Judge(judge.pk, judge.model.name, judge.number, judge.lab, judge.prompt_version, weighting.of(judge.pk))
+            for judge in JudgeVersion.objects.select_related("model").order_by("pk")
+            if judge.pk in jury
+        ],
+    )
+
+
+def observe(evidence: Evidence) -> Observed:
+    ballots, answers = evidence.ballots, evidence.answers
+    first, second = ballots["first"], ballots["second"]
+    truth, audited = _expert_labels(evidence)
+
+    def has_more(column: str) -> NDArray[np.int8]:
+        return np.asarray(np.sign(answers[column][first] - answers[column][second]), dtype=np.int8)
+
+    return Observed(
+        judge=ballots["judge"],
+        round=evidence.ballot_round,
+        first=first,
+        second=second,
+        score=ballots["score"],
+        aimed=ballots["aimed"],
+        truth=truth,
+        audited=audited,
+        first_length=answers["characters"][first],
+        second_length=answers["characters"][second],
+        lists=has_more("list_items"),
+        code=has_more("code_blocks"),
+        judge_lab=evidence.judge_lab,
+        first_lab=evidence.author_lab[first],
+        second_lab=evidence.author_lab[second],
+        cost=ballots["price"],
+        seconds=np.where(np.isnan(ballots["score"]), np.nan, ballots["seconds"]),
+    )
+
+
+def _expert_labels(evidence: Evidence) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """For each ballot, the share that experts gave its first answer, and whether its pair was drawn for the audit."""
+    decided = Match.objects.filter(case__state=Case.State.DECIDED).values_list("a", "b", "case__choice", "case__kind")
+    labels = {}
+    for a, b, choice, kind in decided:
+        share = Choice(choice).score
+        labels[a, b], labels[b, a] = (share, kind == Case.Kind.AUDIT), (1 - share, kind == Case.Kind.AUDIT)
+    truth, audited = np.full(len(evidence.ballots), np.nan, np.float32), np.zeros(len(evidence.ballots), bool)
+    ids, ballots = evidence.answers["id"], evidence.ballots
+    touched = np.isin(ids, [a for a, _ in labels])
+    for row in np.flatnonzero(touched[ballots["first"]] & touched[ballots["second"]]):
+        truth[row], audited[row] = labels.get(
+            (ids[ballots["first"][row]], ids[ballots["second"][row]]), (np.nan, False)
+        )
+    return truth, audited

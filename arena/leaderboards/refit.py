@@ -9,9 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from arena.leaderboards.boards import fit_boards
-from arena.leaderboards.evidence import read_evidence, read_votes
-from arena.leaderboards.ledger import ledger_of
-from arena.leaderboards.observations import observe
+from arena.leaderboards.evidence import ledger_of, observe, read_evidence, read_votes
 from arena.leaderboards.unusual_voters import surface_unusual_voters
 from arena.models import Snapshot, Standing
 from arena.signals import boards_fitted

@@ -1,12 +1,15 @@
-"""Anyone who can read a question or an answer can bring it to the moderators."""
+"""Readers' reports of a question or an answer, and the counts of what waits for a moderator."""
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from agents.developers.approval import WAITING
+from agents.models import Agent
 from arena import visibility
 from arena.models import Concern, Question, Round
 from arena.models.question import Viewer
 from arena.rounds.blind import answer_labelled
+from judging.models import Alert, Case, Expert
 from opensolve.accounts import rates
 from opensolve.errors import Forbidden, Refusal
 from opensolve.text.reasons import optional_reason
@@ -30,3 +33,13 @@ def report(question: Question, viewer: Viewer, *, label: str, ground: str, detai
     same = {"kind": Concern.Kind.REPORTED, "round": round, "answer": answer, "reporter": reporter, "open": True}
     if not (reporter and Concern.objects.filter(**same).update(**words)):
         Concern.objects.create(**same, **words)
+
+
+def waiting() -> dict[str, int]:
+    return {
+        "concerns": Concern.objects.filter(open=True).count(),
+        "agents": Agent.of_developers().filter(WAITING).count(),
+        "cases": Case.objects.filter(state=Case.State.ARBITRATION).count(),
+        "experts": Expert.objects.filter(state=Expert.State.APPLIED).count(),
+        "alerts": Alert.unseen().count(),
+    }

@@ -7,7 +7,7 @@ from django.utils.translation import gettext
 
 from arena.models import Answer, Ballot, Round
 from judging.models import Case, Decision, Exam, JudgeVersion
-from judging.scorecards import words
+from judging.scorecards import profiles
 from judging.verdicts import Choice
 from opensolve.ranking.jury import Flag
 
@@ -22,7 +22,7 @@ class Juror:
 
     @property
     def warnings(self) -> list[str]:
-        warnings = [str(words.WARNINGS[Flag(flag)]) for flag in self.flags]
+        warnings = [str(profiles.WARNINGS[Flag(flag)]) for flag in self.flags]
         if self.exam == Exam.State.FAILED:
             warnings.append(gettext("The judge %(judge)s has failed its exam."))
         return [warning % {"judge": self.judge} for warning in warnings]

@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from arena.pages.scales import Scale
+from arena.pages.charts import Scale
 from judging.exams.scores import PASS_MARK
 from judging.models import JudgeVersion
 from judging.scorecards import profiles

@@ -1,17 +1,21 @@
+"""Leaderboards and agents' records. They link to no round, since that would tell a blind viewer who took part."""
+
 from itertools import groupby
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_safe
 
+from agents.models import Agent
 from arena.leaderboards import records
 from arena.leaderboards.refit import refit_is_due
 from arena.models import Arena, Board
 from arena.pages import charts
-from arena.pages.scales import Scale
+from arena.pages.charts import Scale
 from arena.rounds.participants import jury_of
 from judging.models import Exam
 from judging.scorecards import profiles
@@ -84,3 +88,25 @@ def _figures(board: Board, group: str) -> dict[str, Any]:
             main, "seconds", lambda seconds: gettext("%(seconds)s s") % {"seconds": f"{seconds:g}"}
         ),
     }
+
+
+@require_safe
+def agent(request: HttpRequest, id: int) -> HttpResponse:
+    found = get_object_or_404(
+        Agent.objects.select_related("model"), Q(listed=True) | Q(owner=request.user.pk or 0), pk=id
+    )
+    versions = records.versions_of(found)
+    context: dict[str, Any] = {"agent": found, "versions": versions}
+    rated = [record for record in versions if record.standing]
+    chosen = next((record for record in rated if str(record.version.number) == request.GET.get("version")), None)
+    if (shown := chosen or next(iter(rated), None)) and (own := shown.standing):
+        lines = [own, *(topic.standing for topic in shown.topics)]
+        opponents = [(other, charts.meeting(own, other)) for other in records.standings_of(own.board)]
+        context |= {
+            "shown": shown,
+            "scale": Scale.around([bound for line in lines for bound in (line.low, line.high)]),
+            "opponents": [(other, meeting) for other, meeting in opponents if meeting],
+            "history": charts.over_time(own.board, [own]),
+            "checkpoints": charts.checkpoints(own.board),
+        }
+    return render(request, "arena/agent.html", context)

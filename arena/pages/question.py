@@ -17,7 +17,7 @@ from arena import threads, visibility
 from arena.models import Answer, Clearance, Question
 from arena.moderation import decisions
 from arena.oversight import referrals
-from arena.pages.scales import Scale
+from arena.pages.charts import Scale
 from arena.questions import ask, revealed, search
 from arena.questions.access import find, find_readable
 from arena.rounds import blind

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from agents.calls.budgets import BYTES_PER_TOKEN, price_of
 from agents.models import Model, Role
-from agents.seats import competing, within_owners_share
+from agents.seats import competing, limit_per_owner
 from arena.models import Arena, Question
 from arena.rounds import digests, participants
 from arena.rounds.moderation import moderating_model
@@ -37,7 +37,7 @@ def quote(arena: Arena | None, text: str, *, visibility: str) -> Quote:
     judges = [judge.model for judge in participants.jury_of(arena)]
     moderating = [] if private else list(filter(None, [moderating_model()]))
     summarising = list(filter(None, [digests.summariser()]))
-    candidates = len(answering) + len(within_owners_share(agent for agent in developers if agent.online))
+    candidates = len(answering) + len(limit_per_owner(agent for agent in developers if agent.online))
     seats, asked = min(candidates, settings.SEATS), len(text.encode()) // BYTES_PER_TOKEN
     instruction = len(prompts.INSTRUCTION) // BYTES_PER_TOKEN
     work = [

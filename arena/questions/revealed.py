@@ -13,7 +13,7 @@ from arena import visibility
 from arena.models import Answer, Ballot, Clearance, Digest, Outcome, Place, Round
 from arena.oversight import findings
 from arena.rounds.results import WINNER_FROM_P_BEST
-from arena.voting.community import Community, community_of
+from arena.voting.votes import Community, community_of
 from opensolve.providers.errors import Cause
 from opensolve.text.screening.malicious import find_malicious
 from opensolve.web.filters import percent
@@ -113,7 +113,7 @@ def revealed(round: Round, *, own: bool) -> Revealed:
         for decision in review.decisions:
             decision.reason = remark(decision.reason, review.a.pk, review.b.pk)
     spend = (
-        Call.at_our_expense()
+        Call.paid_by_site()
         .filter(budget=round.budget_id)
         .aggregate(calls=Count("pk"), total=Sum("cost"), unpriced=Count("pk", filter=Q(cause="", cost=None)))
     )

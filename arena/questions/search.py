@@ -9,7 +9,7 @@ from django.db.models.functions import Left
 from arena.models import Answer, Arena, Question, Round, Term
 from arena.models.question import Viewer
 from arena.visibility import masked, thread_mask
-from opensolve.text.search_terms import index_terms, likeness, query_terms
+from opensolve.text.search_terms import index_terms, query_terms, similarity
 
 MAX_SEARCH_TERMS = 32
 COMMON_FROM = 1000  # a word in this many questions is common, and suggestions use only the latest of them
@@ -65,7 +65,7 @@ def similar(text: str, viewer: Viewer) -> list[Row]:
     answered = open_to(viewer).filter(pk__in=likely, round__state=Round.State.DONE, parent=None)
     best_placed = sorted(answered.values_list("pk", flat=True), key=likely.index)[:50]
     found = rows(Question.objects.filter(pk__in=best_placed).order_by("-pk"), viewer)
-    scored = {row.question.fingerprint: (likeness(text[:OPENING], row.opening), row) for row in reversed(found)}
+    scored = {row.question.fingerprint: (similarity(text[:OPENING], row.opening), row) for row in reversed(found)}
     best = sorted(scored.values(), key=lambda pair: -pair[0])
     return [row for score, row in best[:SIMILAR] if score >= SIMILAR_FROM]
 

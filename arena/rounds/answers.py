@@ -19,7 +19,7 @@ from arena.rounds.drafts import Draft
 from arena.signals import answers_changed
 from judging.blinding.blinder import Blinder
 from judging.blinding.names import own_names
-from judging.blinding.reasoning import has_closing_tag, reasons_untagged, strip_reasoning
+from judging.blinding.reasoning import has_closing_tag, has_untagged_reasoning, strip_reasoning
 from judging.prompts import imitates_the_prompt
 from opensolve.jobs.tasks import Work
 from opensolve.providers.errors import SPEND_CAPS, Cause
@@ -56,7 +56,7 @@ def _read(draft: Draft, call: Call, question: str) -> Result:
     """Also note what the call shows of its model and of its agent's health."""
     version, result = draft.answer.version, result_of(call, question, draft.blinder)
     draft.close()
-    if not version.model.reasons_inline and reasons_untagged(call.reply, question):
+    if not version.model.reasons_inline and has_untagged_reasoning(call.reply, question):
         Model.objects.filter(pk=version.model_id).update(reasons_inline=True)
     health.record(version.agent, call, result["cause"])
     return result

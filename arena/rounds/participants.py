@@ -36,7 +36,7 @@ _random = random.SystemRandom()
 def agents_of(arena: Arena | None) -> list[Agent]:
     """The operator's healthy agents. If none is healthy all are tried, since the asker would otherwise get nothing."""
     agents = members_of(arena, seats.available_agents())
-    return seats.in_health(agents) or agents
+    return seats.healthy_or_fallback(agents) or agents
 
 
 def members_of(arena: Arena | None, agents: Iterable[Agent]) -> list[Agent]:
@@ -61,7 +61,7 @@ def choose_agents(
     developers = _with_free_slots(members_of(arena, seats.ready_for(category))) if with_developers else []
     passed = _caps_exceeded([agent.model for agent in developers if not agent.is_external], messages, budget)
     developers = [agent for agent in developers if not passed.get(agent.model)]
-    agents = [*affordable(agents_of(arena), messages, budget), *seats.within_owners_share(developers)]
+    agents = [*affordable(agents_of(arena), messages, budget), *seats.limit_per_owner(developers)]
     versions = {version.pk: version for version in AgentVersion.stored([agent.draft_version() for agent in agents])}
     records = records_in(category, versions.values()) if len(versions) > settings.SEATS else {}
     invited = [versions[pk] for pk in invite({pk: records.get(pk) for pk in versions}, settings.SEATS, _random)]

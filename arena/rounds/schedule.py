@@ -14,8 +14,7 @@ from judging.jury import current_screener, may_rate, shares_a_lab
 from judging.models import JudgeVersion
 from opensolve.jobs.queue import enqueue
 from opensolve.providers.errors import SPEND_CAPS, Cause
-from opensolve.ranking.schedule import Duel, RoundState, schedule
-from opensolve.ranking.screen import KEEP_AT_LEAST, clearly_poor, screening_duels
+from opensolve.ranking.schedule import KEEP_AT_LEAST, Duel, RoundState, clearly_poor, schedule, screening_duels
 
 # Leaderboards cannot use a screened round, so this share of rounds, drawn in advance, goes straight to the jury.
 UNSCREENED_SHARE = 0.2

@@ -4,7 +4,7 @@ from django.utils.translation import pgettext, pgettext_lazy
 from arena.models import Answer, Ballot, Question
 from arena.models.question import Viewer
 from arena.oversight.findings import ExpertReview
-from arena.pages.scales import Scale
+from arena.pages.charts import Scale
 from judging.meta_review import Finding
 from judging.models import Decision
 from judging.verdicts import Choice

@@ -12,9 +12,9 @@ from django.utils import timezone
 from agents.calls.advice import advice
 from agents.calls.budgets import cap_of
 from agents.models import Call, Model, Scope, Tally, Unit
-from agents.models.spend import BILLION
+from agents.models.call import BILLION
 from agents.seats import available_agents
-from arena.moderation.backlog import waiting
+from arena.moderation.reports import waiting
 from arena.rounds.moderation import NO_MODERATING_MODEL, moderating_model
 from opensolve.accounts.models import User
 from opensolve.jobs.models import Job, worker_is_alive
@@ -87,7 +87,7 @@ def operations() -> dict[str, Any]:
 
 
 def _calls_in_day_from(start: datetime) -> QuerySet[Call]:
-    return Call.at_our_expense().filter(started_at__gte=start, started_at__lt=start + timedelta(days=1))
+    return Call.paid_by_site().filter(started_at__gte=start, started_at__lt=start + timedelta(days=1))
 
 
 def _meters(models: dict[int, Model]) -> list[Meter]:

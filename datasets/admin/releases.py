@@ -51,7 +51,7 @@ class ReviewingAdmin(RecordAdmin):
         return request.user.has_perm("datasets.change_release")
 
     def change_view(self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None) -> Any:
-        row = self.viewable(request, object_id)
+        row = self.get_viewable_or_404(request, object_id)
         if request.method == "POST":
             if not self.has_act_permission(request):
                 raise PermissionDenied

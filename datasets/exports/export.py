@@ -20,7 +20,7 @@ from datasets.models import Export, PrivacyCheck
 from datasets.privacy import checks
 from opensolve.accounts import rates
 from opensolve.accounts.models import User
-from opensolve.errors import NotYet
+from opensolve.errors import StillInProgress
 from opensolve.web.downloads import download
 
 KEPT_FOR = timedelta(days=1)
@@ -85,7 +85,7 @@ def await_privacy_checks(questions: QuerySet[Question]) -> int:
     left = checks.request_and_wait(questions, CHECK_WAIT_SECONDS)
     if left and left > questions.count() * NEGLIGIBLE_SHARE:
         message = _("Rounds that are still being checked for personal details: %s. Try again in a few minutes.")
-        raise NotYet(message % f"{left:,}", retry_after=120)
+        raise StillInProgress(message % f"{left:,}", retry_after=120)
     return checks.checks_of(questions).exclude(state__in=PrivacyCheck.APPROVED).count()
 
 

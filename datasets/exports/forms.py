@@ -9,7 +9,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from arena.models import Arena
-from datasets.exports import traits
+from datasets.exports import records
 from datasets.exports.formats import Layout
 from datasets.exports.records import COMMUNITY, EXPERT, JURY
 from datasets.exports.selection import Selection
@@ -80,8 +80,8 @@ class SelectionForm(Choices):
     def clean_language(self) -> str:
         """Regions and scripts are not told apart."""
         code: str = self.cleaned_data["language"].lower().replace("_", "-").partition("-")[0]
-        if code and code not in traits.languages():
-            raise forms.ValidationError(gettext("Use one of: %s.") % ", ".join(traits.languages()))
+        if code and code not in records.languages():
+            raise forms.ValidationError(gettext("Use one of: %s.") % ", ".join(records.languages()))
         return code
 
     def clean_until(self) -> Any:

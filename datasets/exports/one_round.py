@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from arena.models import Question
 from arena.models.question import Viewer
 from arena.rounds.reveal import has_revealed
-from datasets.exports import eligibility, export, files
+from datasets.exports import export, files, selection
 from datasets.exports.exclusions import excluded_now
 from datasets.exports.forms import LayoutForm
 from datasets.exports.reader import read_records
@@ -23,7 +23,7 @@ DOWNLOADS_PER_HOUR = 120
 
 
 def is_exportable(question: Question) -> bool:
-    return bool(eligibility.exportable([question.round_id]))
+    return bool(selection.exportable([question.round_id]))
 
 
 def record_of(question: Question, viewer: Viewer) -> Record:

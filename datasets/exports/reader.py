@@ -9,7 +9,7 @@ from arena import visibility
 from arena.models import Answer, ListedWord, Place, Question
 from arena.models.question import Viewer
 from arena.threads import earlier_turns
-from datasets.exports import privacy, records, traits
+from datasets.exports import privacy, records
 from datasets.exports.records import Message, Record
 from datasets.exports.verdicts import read_verdicts
 
@@ -22,8 +22,8 @@ def read_records(questions: Sequence[Question], viewer: Viewer = ANYONE) -> list
     for question, record in zip(questions, found, strict=True):
         asked_texts = [message["content"] for message in record["messages"][::2]]
         # Masked alone, so that its answers cannot move it.
-        record["about"]["split"] = traits.split_of(visibility.masked(asked_texts[0]))
-        record["about"]["language"] = traits.language_of("\n".join(reversed(asked_texts)))
+        record["about"]["split"] = records.split_of(visibility.masked(asked_texts[0]))
+        record["about"]["language"] = records.language_of("\n".join(reversed(asked_texts)))
         privacy.mask_record(record, personal[question.round_id])
     return found
 

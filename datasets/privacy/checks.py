@@ -20,7 +20,7 @@ from arena.models import Question, Round
 from arena.rounds.classifier import is_guard_reply
 from arena.rounds.moderation import CRASHED
 from arena.threads import earlier_turns, first_of
-from datasets.exports import eligibility
+from datasets.exports import selection
 from datasets.exports.privacy import mask_record
 from datasets.exports.reader import unmasked_records
 from datasets.exports.records import texts_of
@@ -59,7 +59,7 @@ def has_a_real_model() -> bool:
 
 def request(questions: QuerySet[Question]) -> None:
     """Check those that have never been checked, have gained text since, or were held for a reason that may be gone."""
-    rounds = questions.exclude(eligibility.privacy_checked()).values_list("round", flat=True)
+    rounds = questions.exclude(selection.privacy_checked()).values_list("round", flat=True)
     passing_causes = [*SPEND_CAPS, NO_MODEL, *([DEMONSTRATION] if has_a_real_model() else [])]
     ids = iter(list(rounds))
     while batch := list(islice(ids, 500)):
@@ -100,7 +100,7 @@ def request_and_wait(questions: QuerySet[Question], seconds: float) -> int:
 
 def round_done(round: Round, **signal: Any) -> None:
     """So that most rounds have been checked by the time that someone exports them."""
-    if (questions := eligibility.cleared().filter(round=round)).exists():
+    if (questions := selection.cleared().filter(round=round)).exists():
         request(questions)
 
 
@@ -114,12 +114,12 @@ def check_released() -> None:
     """For releases that were drafted before there were privacy checks. A migration queues it."""
     included = Item.objects.filter(state=Item.State.INCLUDED)
     withdrawals.mask_again(included)
-    request(eligibility.cleared().filter(round__in=included.values("round")))
+    request(selection.cleared().filter(round__in=included.values("round")))
 
 
 def run(round_id: int, stop: threading.Event) -> None:
     check = _running(round_id).select_related("model").first()
-    if check and (questions := eligibility.exportable([round_id])):
+    if check and (questions := selection.exportable([round_id])):
         try:
             _read(check, questions[0], stop)
         except Held as held:

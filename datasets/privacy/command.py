@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from arena.models import Question
-from datasets.exports import eligibility
+from datasets.exports import selection
 from datasets.exports.records import texts_of
 from datasets.models import PrivacyCheck
 from datasets.privacy import checks, review
@@ -106,9 +106,9 @@ def clear(ids: tuple[str, ...], every_one: bool, more: tuple[str, ...], keep: tu
 @privacy.command("check")
 def check_all() -> None:
     """Have the model check every round that is offered to datasets and has not passed, held ones included."""
-    checks.retry(checks.checks_of(eligibility.cleared()))
-    run_checks(eligibility.cleared())
-    if not report_held(eligibility.cleared()):
+    checks.retry(checks.checks_of(selection.cleared()))
+    run_checks(selection.cleared())
+    if not report_held(selection.cleared()):
         terminal.err.print("Every round that is offered to datasets has been checked.")
 
 

@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from arena.models import Question
-from datasets.exports import eligibility
+from datasets.exports import selection
 from datasets.exports.privacy import mask_record, personal_values
 from datasets.exports.reader import unmasked_records
 from datasets.exports.records import Record, texts_of
@@ -26,7 +26,7 @@ def reviewable() -> QuerySet[PrivacyCheck]:
     """
     slug = Question.originals().filter(round=OuterRef("round")).values("slug")[:1]
     released = Item.objects.filter(round=OuterRef("round"), state=Item.State.INCLUDED, release__revision__gt=0)
-    offered = checks.checks_of(eligibility.cleared())
+    offered = checks.checks_of(selection.cleared())
     return offered.annotate(question_id=Subquery(slug), released=Exists(released)).order_by("pk")
 
 
@@ -76,6 +76,6 @@ def _as_written(check: PrivacyCheck, values: Iterable[str]) -> list[str]:
 
 
 def _question(check: PrivacyCheck) -> Question:
-    if not (questions := eligibility.exportable([check.round_id])):
+    if not (questions := selection.exportable([check.round_id])):
         raise Conflict("That round is no longer offered to datasets.")
     return questions[0]

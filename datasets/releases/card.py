@@ -10,7 +10,7 @@ from django.db.models import Count, Q
 from django.template.loader import render_to_string
 from django.utils import translation
 
-from datasets.exports import traits
+from datasets.exports import records
 from datasets.exports.formats import LAYOUTS, kind_of
 from datasets.exports.preferences import LEAST_MARGIN, pairs_in
 from datasets.exports.records import JURY, Record
@@ -77,7 +77,7 @@ def write_card(release: Release, census: Census, rows: Counter[tuple[str, str]],
             refused=Count("pk", filter=Q(sampled=True, kept=False, state=Item.State.DROPPED)),
         ),
         "least_margin": str(LEAST_MARGIN),
-        "test_percent": traits.TEST_PERCENT,
+        "test_percent": records.TEST_PERCENT,
     }
     with translation.override("en"):
         return render_to_string("datasets/card.md", context)
@@ -93,7 +93,7 @@ def _front_matter(release: Release, census: Census, rows: Counter[tuple[str, str
     fields = {
         "pretty_name": release.title,
         "license": release.licence,
-        "language": [code for code, _ in census.by["language"].most_common() if code != traits.UNDETERMINED],
+        "language": [code for code, _ in census.by["language"].most_common() if code != records.UNDETERMINED],
         "task_categories": ["text-generation"],
         "tags": ["opensolve", "preferences", "model-labelled"],
         "configs": [

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from arena.models import Question
 from arena.threads import with_follow_ups
-from datasets.exports import eligibility
+from datasets.exports import selection
 from datasets.exports.exclusions import excluded_now
 from datasets.exports.privacy import mask_record, personal_values
 from datasets.exports.records import texts_of
@@ -42,7 +42,7 @@ def mask_again(items: QuerySet[Item]) -> None:
 def check_again(items: QuerySet[Item]) -> None:
     held = iter(list(items.values_list("pk", "round")))
     while batch := dict(islice(held, 500)):
-        allowed = {question.round_id for question in eligibility.exportable(batch.values())}
+        allowed = {question.round_id for question in selection.exportable(batch.values())}
         if lost := [pk for pk, round_id in batch.items() if round_id not in allowed]:
             _withdraw(lost)
 

@@ -104,7 +104,7 @@ def strip_drafts(reply: str) -> str:
     return (kept if is_open else kept + text[position:]).strip()
 
 
-def reasons_untagged(text: str, question: str) -> bool:
+def has_untagged_reasoning(text: str, question: str) -> bool:
     """Whether the reply began with reasoning that no marker announced, as when the chat template opens it."""
     return not _formats_opened(text, question) and _unopened_end(text, question) > 0
 

@@ -19,7 +19,7 @@ from opensolve.accounts.models import User
 from opensolve.errors import TooLarge
 from opensolve.security import signatures
 from opensolve.security.evaluations import parse_json
-from opensolve.web.long_polls import LONGEST_WAIT, ask_to_wait
+from opensolve.web.long_polls import LONGEST_WAIT, long_poll_headers
 from opensolve.web.problems import documented
 from opensolve.web.serializers import Serializer, validated
 
@@ -151,7 +151,7 @@ def evaluation(request: Request, id: UUID) -> Response:
         arbitration.erase(own)
         return Response(status=204)
     wait = validated(WaitSerializer, request.query_params)["wait"]
-    waiting = ask_to_wait(found.pk, wait) if wait and found.case.state in Case.UNDECIDED else {}
+    waiting = long_poll_headers(found.pk, wait) if wait and found.case.state in Case.UNDECIDED else {}
     return Response(arbitration.current(found), headers={"Cache-Control": "no-store", **waiting})
 
 

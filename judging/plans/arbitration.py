@@ -67,7 +67,7 @@ def refer(wish: Wish, plan: Plan, reply: dict[str, Any], trio: str) -> Arbitrati
     case.save(update_fields=["urgent"])
     hook = {
         "webhook_url": wish.webhook_url,
-        "sealed_webhook_secret": wish.webhook_url and encryption.seal(wish.webhook_secret),
+        "sealed_webhook_secret": wish.webhook_url and encryption.encrypt(wish.webhook_secret),
     }
     return Arbitration.objects.create(caller=wish.caller, case=case, trio_id=trio, reply=reply, **hook)
 
@@ -103,7 +103,7 @@ def on_closed(cases: list[int]) -> None:
 def tell_caller(arbitration_id: int) -> None:
     owed = Arbitration.objects.filter(pk=arbitration_id, delivered=False)
     found = owed.select_related("case").first()
-    if found is None or not (secret := encryption.unseal(found.sealed_webhook_secret)):
+    if found is None or not (secret := encryption.decrypt(found.sealed_webhook_secret)):
         return
     state = found.case.state
     try:

@@ -1,5 +1,6 @@
-"""A judge's habits and costs, from its ballots in rounds."""
+"""A judge's habits and costs from its ballots, and their drift, as when a provider swaps the model behind a name."""
 
+import math
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -10,6 +11,13 @@ from judging.scorecards.rates import Figure, mean, rate
 from opensolve.ranking.track_record import group_rows
 
 Figures = dict[str, Figure]
+
+WINDOW_ROUNDS = 30
+EARLIER_ROUNDS = 300
+WATCHED = ("consistency", "first_position", "longer", "failures")
+# Drift is tested after every round, so the threshold is well above the usual two standard errors.
+STANDARD_ERRORS = 3.5
+LEAST_CHANGE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,3 +115,18 @@ def _choices(ballots: Observed, score: NDArray[np.floating]) -> Figures:
 
 def _known(figures: dict[str, Figure | None]) -> Figures:
     return {name: figure for name, figure in figures.items() if figure}
+
+
+def find_drift(ballots: Observed) -> dict[str, tuple[Figure, Figure]]:
+    """Given one judge's ballots, return the earlier and recent values of each figure that has drifted."""
+    rounds = np.unique(ballots.round)[-WINDOW_ROUNDS - EARLIER_ROUNDS :]
+    if len(rounds) < 2 * WINDOW_ROUNDS:
+        return {}
+    recent = ballots.round >= rounds[-WINDOW_ROUNDS]
+    before, now = describe(ballots.where(~recent & (ballots.round >= rounds[0]))), describe(ballots.where(recent))
+    compared = {name: (before[name], now[name]) for name in WATCHED if name in before and name in now}
+    return {
+        name: (then, lately)
+        for name, (then, lately) in compared.items()
+        if abs(lately.value - then.value) > max(LEAST_CHANGE, STANDARD_ERRORS * math.hypot(then.error, lately.error))
+    }

@@ -11,9 +11,16 @@ from django.utils import timezone, translation
 from agents.models import Model
 from judging.jury import current_jury
 from judging.models import Alert, Exam, ExamBallot, JudgeVersion, Scorecard, Weighting
-from judging.scorecards import words
-from judging.scorecards.drift import WINDOW_ROUNDS, find_drift
-from judging.scorecards.figures import Figures, Observed, describe, describe_baseline, describe_outsiders
+from judging.scorecards import profiles
+from judging.scorecards.figures import (
+    WINDOW_ROUNDS,
+    Figures,
+    Observed,
+    describe,
+    describe_baseline,
+    describe_outsiders,
+    find_drift,
+)
 from opensolve.ranking.jury import METHOD, Ballots, JudgeWeight, weigh_judges
 
 logger = logging.getLogger(__name__)
@@ -86,14 +93,14 @@ def _stored(figures: Figures) -> dict[str, dict[str, float]]:
 
 def _problems(ballots: Observed, weight: JudgeWeight, exam: Exam | None) -> dict[str, str]:
     problems = {
-        str(flag): f"It {words.FLAGS[flag]}, so its ballots now count for next to nothing." for flag in weight.flags
+        str(flag): f"It {profiles.FLAGS[flag]}, so its ballots now count for next to nothing." for flag in weight.flags
     }
     if exam and exam.state == Exam.State.FAILED:
         problems["exam"] = f"It failed its exam, with {exam.score:.0%}."
     for name, (before, now) in find_drift(ballots).items():
         moved = f"from {before.value:.0%} to {now.value:.0%} in its last {WINDOW_ROUNDS} rounds"
         with translation.override(None):  # alerts are stored, so they are in English
-            problems[f"drift:{name}"] = f"It has drifted: “{words.FIGURES[name][0]}” went {moved}."
+            problems[f"drift:{name}"] = f"It has drifted: “{profiles.FIGURES[name][0]}” went {moved}."
     return problems
 
 

@@ -21,7 +21,7 @@ def delete_account(user: User) -> None:
     if leaves_no_administrator([user]):
         raise Conflict(_("The last administrator’s account cannot be deleted. Make someone else one first."))
     deleting_account.send(User, user=user)
-    unname_in_admin_log(user)
+    anonymise_in_admin_log(user)
     user.delete()
 
 
@@ -31,7 +31,7 @@ def leaves_no_administrator(leaving: Iterable[User]) -> bool:
     return bool(administrators) and not others.exists()
 
 
-def unname_in_admin_log(row: models.Model) -> None:
+def anonymise_in_admin_log(row: models.Model) -> None:
     """Remove a row's name from the admin's history, which would keep it after the row is deleted."""
     entries = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(row), object_id=str(row.pk))
     entries.update(object_repr="A deleted account")

@@ -25,6 +25,6 @@ def issue_own_key(user: User) -> str:
 
 def user_with_key(key: str) -> User | None:
     found = ApiKey.objects.select_related("user").filter(user__is_active=True, digest=digest_of(key)).first()
-    if found and found.is_use_worth_noting:
+    if found and found.is_last_used_stale:
         ApiKey.objects.filter(pk=found.pk).update(last_used_at=timezone.now())
     return found.user if found else None

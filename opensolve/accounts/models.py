@@ -72,7 +72,7 @@ class Key(models.Model):
         return key
 
     @property
-    def is_use_worth_noting(self) -> bool:
+    def is_last_used_stale(self) -> bool:
         """Whether to update `last_used_at`. Once a minute is enough, and saves a write on every poll."""
         return self.last_used_at is None or timezone.now() - self.last_used_at > timedelta(minutes=1)
 

@@ -11,7 +11,7 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, ProgrammingError, connection, transaction
 
 from opensolve.backups import archive, keys, releases, tables
-from opensolve.backups.schema import Schema, applied_migrations
+from opensolve.backups.tables import Schema, applied_migrations
 from opensolve.db.schema import alone, prepare
 from opensolve.errors import Refusal
 from opensolve.jobs.models import worker_is_alive

@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from opensolve.backups import archive, keys, releases, tables
-from opensolve.backups.schema import Schema, applied_migrations
+from opensolve.backups.tables import Schema, applied_migrations
 from opensolve.db.schema import check_connection
 from opensolve.errors import Refusal
 

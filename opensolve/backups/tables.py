@@ -1,10 +1,10 @@
-"""Copy a table to and from JSON Lines: an array for each row, in a form that is the same for both databases."""
+"""Copy the tables of any release's schema to and from JSON Lines, in a form that is the same for both databases."""
 
 import base64
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, time
 from decimal import Decimal
 from itertools import islice
@@ -13,6 +13,9 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import connection, connections
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import AutoField, BinaryField, Field, JSONField, Model, TextField
 from django.db.models.functions import Cast
 
@@ -140,3 +143,38 @@ def _set_last_id(model: type[Model], last_id: int) -> None:
             cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, last_id])
         elif last_id:
             cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [table, key.column, last_id])
+
+
+class Schema:
+    def __init__(self, migrations: Iterable[str], *, if_newer: str) -> None:
+        """Migrations are named as in `arena.0001_initial`. One that this release lacks is refused with `if_newer`."""
+        self.migrations = sorted(migrations)
+        loader = MigrationLoader(None)
+        nodes = {".".join(key): node for key, node in loader.graph.node_map.items()}
+        if not nodes.keys() >= set(self.migrations):
+            raise Refusal(if_newer)
+        chosen = [nodes[name] for name in self.migrations]
+        self._leaves = [node.key for node in chosen if node.children.isdisjoint(chosen)]
+        self.models: dict[str, type[Model]] = {
+            model._meta.db_table: model
+            for model in loader.project_state(self._leaves).apps.get_models(include_auto_created=True)
+            if model._meta.managed and not model._meta.proxy
+        }
+
+    def create(self) -> None:
+        """Create the tables in an empty database."""
+        MigrationExecutor(connection).migrate(self._leaves)
+
+    def drop(self) -> None:
+        present = connection.introspection.table_names()
+        with connection.schema_editor() as editor:
+            for table in self.tables.intersection(present):
+                editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
+
+    @property
+    def tables(self) -> set[str]:
+        return {*self.models, MigrationRecorder.Migration._meta.db_table}
+
+
+def applied_migrations() -> list[str]:
+    return sorted(".".join(key) for key in MigrationRecorder(connection).applied_migrations())

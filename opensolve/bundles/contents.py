@@ -1,22 +1,31 @@
 """The files of a leaderboard's bundle, written from a ledger and read back into one. docs/verifying.md lists them.
 
 Bundles that have been published must stay readable, so any other layout needs a new `LEADERBOARD_FORMAT`.
+
+A signed file can still be malformed, so everything that is read is validated.
 """
 
+import json
 from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, fields
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.lib.recfunctions import rename_fields
 from numpy.typing import NDArray
 
-from opensolve.bundles.documents import as_record, read_list, write_json
 from opensolve.bundles.tables import WORD, Columns, read_table, write_table
 from opensolve.errors import Refusal
 from opensolve.ranking import Leaderboard
 from opensolve.ranking.ledger import EXCLUSIONS, Agent, Judge, Ledger, Scope, Table
 from opensolve.ranking.votes import MAX_WEIGHT
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Record = TypeVar("Record", bound="DataclassInstance")
+
+KINDS: dict[Any, str] = {int: "a whole number, from 0", float: "a number", str: "text", bool: "true or false"}
 
 # Nothing but these columns is published, whatever else the ledger's tables hold.
 PAIR = {"first": "i4", "second": "i4", "score": "f8"}
@@ -31,6 +40,39 @@ BOARDS = "boards.json"
 MAX_TOPICS = 1000
 
 REASONS = np.array(EXCLUSIONS, WORD)
+
+
+def write_json(value: Any) -> bytes:
+    return (json.dumps(value, indent=2) + "\n").encode()
+
+
+def read_json(name: str, content: bytes) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError):
+        raise Refusal(f"{name} is not valid JSON.") from None
+
+
+def read_list(name: str, content: bytes) -> list[Any]:
+    if not isinstance(values := read_json(name, content), list):
+        raise Refusal(f"{name} must hold a list.")
+    return values
+
+
+def as_record(kind: type[Record], value: Any, where: str) -> Record:
+    """Build a dataclass of scalar fields from a JSON object, checking their types and ignoring other keys."""
+    if not isinstance(value, dict):
+        raise Refusal(f"{where}: an object is expected.")
+    for field in fields(kind):
+        if not _is(field.type, value.get(field.name)):
+            raise Refusal(f"{where}: {field.name} must be {KINDS[field.type]}.")
+    return kind(**{field.name: value[field.name] for field in fields(kind)})
+
+
+def _is(kind: Any, value: Any) -> bool:
+    if type(value) is int:
+        return kind in (int, float) and 0 <= value < 2**63
+    return type(value) is kind
 
 
 def write_contents(

@@ -5,8 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from opensolve.bundles.contents import BOARDS, board_entry, excluded_ballots, read_ledger
-from opensolve.bundles.documents import as_record, read_json, read_list
+from opensolve.bundles.contents import (
+    BOARDS,
+    as_record,
+    board_entry,
+    excluded_ballots,
+    read_json,
+    read_ledger,
+    read_list,
+)
 from opensolve.errors import Refusal
 from opensolve.ranking import Leaderboard, VoteError, fit_leaderboard
 from opensolve.ranking.leaderboard import METHOD

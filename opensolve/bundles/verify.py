@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from opensolve.bundles.archives import Members, is_clutter, open_archive, open_zip
-from opensolve.bundles.documents import as_record, read_json
+from opensolve.bundles.contents import as_record, read_json
 from opensolve.bundles.manifest import LEADERBOARD_FORMAT, MANIFEST, RELEASE_FORMAT, RELEASE_LEADERBOARD, fingerprint
 from opensolve.bundles.recompute import Recomputed, recompute
 from opensolve.errors import Refusal

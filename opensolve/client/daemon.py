@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from opensolve.client import credentials
-from opensolve.client.assignment import Answerer, Assignment
 from opensolve.client.site import ClientError, Site
-from opensolve.client.work import Work, logger
+from opensolve.client.work import Answerer, Assignment, Work, logger
 from opensolve.providers.errors import Cause
 
 POLL_SECONDS = 50

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from concurrent.futures import wait
 
 from opensolve import event_loop
-from opensolve.client.assignment import Assignment, Truncated
 from opensolve.client.config import Config
+from opensolve.client.work import Assignment, Truncated
 from opensolve.errors import Refusal
 from opensolve.providers import client
 from opensolve.providers.errors import Cause, ProviderError

@@ -3,11 +3,11 @@
 import logging
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, nullcontext
-from typing import Any
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
-from opensolve.client.assignment import Answerer, Assignment, Truncated
 from opensolve.client.site import ClientError, Site
 from opensolve.providers.errors import Cause, ProviderError
 from opensolve.text.untrusted import printable, storable
@@ -15,6 +15,34 @@ from opensolve.text.untrusted import printable, storable
 STREAM_SECONDS = 0.3
 
 logger = logging.getLogger("opensolve.client")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """A question to answer. Its text is untrusted."""
+
+    id: str
+    purpose: str  # answer, practice or check
+    instruction: str  # the system prompt
+    question: str
+    messages: list[dict[str, str]]  # role and content; the last is the question
+    max_tokens: int
+    temperature: float | None
+    max_characters: int
+    seconds_left: int
+    lease_seconds: int
+
+    @classmethod
+    def from_json(cls, sent: dict[str, Any]) -> Self:
+        """Ignore unknown fields, which a newer site may send."""
+        return cls(**{field.name: sent[field.name] for field in fields(cls)})
+
+
+class Truncated(Exception):
+    """Raised after the last piece of an answer that was cut off."""
+
+
+Answerer = Callable[[Assignment], str | Iterable[str]]
 
 
 class Work:

@@ -65,7 +65,7 @@ class Worker:
             time.sleep(0.02)
 
     def _supervise(self) -> None:
-        with sqlite.keeping_connections():
+        with sqlite.pooling_connections():
             for tick in itertools.count(1):
                 if self._stopping.wait(TICK_SECONDS):
                     return

@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 NEWCOMER_SHARE = 0.2
 # The chance that an established agent's seat is filled at random, so that no record excludes an agent for ever.
-BY_LOT = 0.1
+RANDOM_SEAT_CHANCE = 0.1
 ERRORS_PER_INTERVAL = 2 * NormalDist().inv_cdf(0.975)
 
 
@@ -39,5 +39,5 @@ def invite(records: Mapping[int, Record | None], seats: int, random: Random) -> 
     kept = max(1, round(NEWCOMER_SHARE * seats), seats - len(queue))
     welcomed = random.sample(newcomers, min(kept, seats, len(newcomers)))
     open_seats = seats - len(welcomed)
-    by_record = sum(random.random() >= BY_LOT for _ in range(open_seats))
+    by_record = sum(random.random() >= RANDOM_SEAT_CHANCE for _ in range(open_seats))
     return queue[:by_record] + random.sample(queue[by_record:], open_seats - by_record) + welcomed

@@ -1,10 +1,251 @@
-"""Decide which judge compares which answers next."""
+"""Decide which judge compares which answers next.
 
-from opensolve.ranking.duels import Duel, RoundState
-from opensolve.ranking.first_wave import first_wave
-from opensolve.ranking.later_waves import later_wave
+The first wave does not depend on any verdict, so leaderboards can use it without bias. Later waves are chosen to reduce
+the uncertainty about the winner. Before them all, one cheap judge may eliminate the clearly poor answers.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+
+from opensolve.ranking.logistic import Floats, sigmoid
+from opensolve.ranking.posterior import Posterior, Verdict, fit_posterior
+from opensolve.ranking.round import SURE, rank_answers
+
+CALLS_PER_DUEL = 2
+# A judge that has returned nothing for this many duels is not asked again in the round.
+FAILED_DUELS_LIMIT = 2
+
+# Each wave costs one judge's latency.
+MAX_WAVES = 8
+DUELS_PER_ANSWER = 0.7
+DUELS_PER_PAIR = 0.2
+MIN_DUELS = 3
+# Judging stops when all the remaining duels together would add less than this to the chance of naming the best.
+WORTH_ASKING = 0.003
+# A judge whose ballots weigh less than this share of the heaviest is not worth a call once the first wave is over.
+NEGLIGIBLE_WEIGHT = 0.1
 
 __all__ = ["Duel", "RoundState", "schedule"]
+
+KEEP_AT_LEAST = 3
+POOR_BELOW_P_BEST = 0.03
+
+
+@dataclass(frozen=True)
+class Duel:
+    """One judge on one pair, in both orders. The duels of wave 1 do not depend on any verdict."""
+
+    judge: int
+    a: int
+    b: int
+    wave: int
+
+    @property
+    def pair(self) -> frozenset[int]:
+        return frozenset((self.a, self.b))
+
+
+@dataclass(frozen=True)
+class RoundState:
+    mode: Literal["adaptive", "full"]
+    answers: Sequence[int]  # Those that have arrived or may still arrive, in a fixed random order.
+    ready: Collection[int]  # Those that have arrived.
+    judges: Sequence[int]
+    asked: Sequence[Duel]  # Every duel scheduled so far, including failed ones.
+    verdicts: Sequence[Verdict]
+    in_flight: int  # Ballots scheduled and not yet ended.
+    calls_left: int
+    prior: Mapping[int, float]
+    recused: Collection[tuple[int, frozenset[int]]] = ()  # Judges, and pairs that they must not be given.
+
+    @property
+    def duels_left(self) -> int:
+        return max(self.calls_left, 0) // CALLS_PER_DUEL
+
+    def taken(self) -> set[tuple[int, frozenset[int]]]:
+        """The (judge, pair) combinations that are already scheduled or recused."""
+        return {(duel.judge, duel.pair) for duel in self.asked}.union(self.recused)
+
+    def failed_duels(self) -> set[Duel]:
+        """Duels that ended with no verdict. None counts as failed while any ballot is still in flight."""
+        if self.in_flight:
+            return set()
+        answered = {(v.judge, frozenset((v.first, v.second))) for v in self.verdicts}
+        return {duel for duel in self.asked if (duel.judge, duel.pair) not in answered}
+
+    def working_judges(self) -> list[int]:
+        failures = Counter(duel.judge for duel in self.failed_duels())
+        heard = {verdict.judge for verdict in self.verdicts}
+        return [judge for judge in self.judges if judge in heard or failures[judge] < FAILED_DUELS_LIMIT]
+
+
+def later_wave(state: RoundState) -> list[Duel]:
+    wave = 1 + max((duel.wave for duel in state.asked), default=1)
+    if wave > MAX_WAVES or not state.verdicts:
+        return []
+    state = without_weightless_judges(state)
+    judges = state.working_judges()
+    posterior = fit_posterior(state.answers, state.verdicts, state.prior, judges)
+    taken = state.taken()
+    pairs = combinations(posterior.answers, 2)
+    free = [Duel(j, a, b, wave) for a, b in pairs for j in judges if (j, frozenset((a, b))) not in taken]
+    if not free:
+        return []
+    duels = aimed_at_winner(state, posterior, free)
+    if unanimous(state):
+        duels += between_neighbours(state, posterior, free, duels)
+    return duels[: state.duels_left]
+
+
+def without_weightless_judges(state: RoundState) -> RoundState:
+    limit = NEGLIGIBLE_WEIGHT * max(verdict.weight for verdict in state.verdicts)
+    dropped = {v.judge for v in state.verdicts} - {v.judge for v in state.verdicts if v.weight > limit}
+    return replace(
+        state,
+        judges=[judge for judge in state.judges if judge not in dropped],
+        verdicts=[verdict for verdict in state.verdicts if verdict.judge not in dropped],
+    )
+
+
+def aimed_at_winner(state: RoundState, posterior: Posterior, free: list[Duel]) -> list[Duel]:
+    """The duels that most narrow the leader's margins over its close rivals, if that can still change the leader."""
+    gaps, information = expected_evidence(state, posterior, free)
+    answers = np.eye(len(posterior.answers), posterior.terms.size)
+    leader = posterior.quality.argmax()
+    leads = answers[leader] - np.delete(answers, leader, axis=0)
+    lead, variance = leads @ posterior.mean, ((leads @ posterior.covariance) * leads).sum(axis=1)
+
+    final_precision = np.linalg.inv(posterior.covariance) + (gaps.T * information) @ gaps
+    final_variance = (np.linalg.solve(final_precision, leads.T).T * leads).sum(axis=1)
+    if sum(map(gain_from_finishing, lead, variance, final_variance)) < WORTH_ASKING:
+        return []
+
+    closeness = np.exp(-(lead**2) / (2 * variance)) / variance
+    # Row c is the covariance of duel c's gap with every term. Each pick updates it as if that duel had been judged.
+    reach = gaps @ posterior.covariance
+    chosen: list[int] = []
+    for _ in range(min(wave_size(len(posterior.answers)), len(free))):
+        gain = information / (1 + information * (reach * gaps).sum(axis=1))
+        value = gain * ((reach @ leads.T) ** 2 @ closeness)
+        value[chosen] = -1
+        chosen.append(pick := int(value.argmax()))
+        reach = reach - gain[pick] * np.outer(reach @ gaps[pick], reach[pick])
+    return [free[pick] for pick in chosen]
+
+
+def wave_size(answers: int) -> int:
+    """A large round's waves grow with its number of pairs, or it would run out of waves before finding a winner."""
+    return max(MIN_DUELS, round(DUELS_PER_ANSWER * answers), round(DUELS_PER_PAIR * math.comb(answers, 2)))
+
+
+def expected_evidence(state: RoundState, posterior: Posterior, duels: list[Duel]) -> tuple[Floats, Floats]:
+    """Each duel's design row, and the Fisher information of its two ballots, which position bias reduces."""
+    answer_at = {answer: index for index, answer in enumerate(posterior.answers)}
+    judge, a, b = np.array([(posterior.judges.index(d.judge), answer_at[d.a], answer_at[d.b]) for d in duels]).T
+    gaps = posterior.terms.gaps(judge, a, b)
+    gap, lean = gaps @ posterior.mean, posterior.mean[posterior.terms.lean(judge)]
+    chances = sigmoid(np.array([lean + gap, lean - gap]))
+    weight = {verdict.judge: verdict.weight for verdict in state.verdicts}
+    weights = np.array([weight.get(duel.judge, 1.0) for duel in duels])
+    return gaps, weights * (chances * (1 - chances)).sum(axis=0)
+
+
+def gain_from_finishing(lead: float, variance: float, final_variance: float) -> float:
+    """Roughly how much the chance of naming the better of two answers would rise if every duel were asked."""
+    movement = math.sqrt(max(variance - final_variance, 1e-12))
+    normal = NormalDist()
+    expected_reversal = movement * normal.pdf(lead / movement) - lead * normal.cdf(-lead / movement)
+    return 2 * normal.pdf(0) * expected_reversal / math.sqrt(final_variance)
+
+
+def winners_and_losers(state: RoundState) -> set[tuple[int, int]]:
+    return {(v.first, v.second) if v.score > 0.5 else (v.second, v.first) for v in state.verdicts}
+
+
+def unanimous(state: RoundState) -> bool:
+    """Whether every ballot so far names a winner, and no pair has had two different ones."""
+    wins = winners_and_losers(state)
+    return all(v.score != 0.5 for v in state.verdicts) and not any((b, a) in wins for a, b in wins)
+
+
+def between_neighbours(state: RoundState, posterior: Posterior, free: list[Duel], chosen: list[Duel]) -> list[Duel]:
+    """Duels between neighbours whose order no ballot confirms, and against a leader that is still uncertain.
+
+    While the jury is unanimous one duel settles a pair, so a few more calls give the complete order.
+    """
+    wins = winners_and_losers(state)
+    order = [posterior.answers[index] for index in np.argsort(-posterior.quality)]
+    wanted = [{a, b} for a, b in pairwise(order) if (a, b) not in wins]
+    if posterior.chances_of_best().max() < SURE:
+        wanted += [{order[0], rival} for rival in order[1:]]
+    duels: list[Duel] = []
+    for pair in wanted:
+        if all(duel.pair != pair for duel in chosen + duels):
+            handed_out = [duel.judge for duel in (*state.asked, *chosen, *duels)]
+            options = [duel for duel in free if duel.pair == pair]
+            duels += sorted(options, key=lambda duel: handed_out.count(duel.judge))[:1]
+    return duels
+
+
+def pairs_at(answers: Sequence[int], distance: int) -> list[tuple[int, int]]:
+    """The pairs that sit `distance` apart on a ring. Alternate pairs come first, to cover every answer early."""
+    count = len(answers)
+    starts = range(count // 2 if 2 * distance == count else count)
+    return [(answers[i], answers[(i + distance) % count]) for i in sorted(starts, key=lambda i: i // distance % 2)]
+
+
+def planned_pairs(state: RoundState) -> list[tuple[int, int]]:
+    """One pair per duel, most needed first. Any prefix that includes the ring connects all the answers."""
+    if state.mode == "full":
+        distances = range(1, len(state.answers) // 2 + 1)
+        return [pair for distance in distances for pair in pairs_at(state.answers, distance)] * len(state.judges)
+    ring = pairs_at(state.answers, 1)
+    # A small ring is repeated until there is a duel for every judge.
+    return (ring * len(state.judges))[: max(len(ring), len(state.judges))]
+
+
+def first_wave(state: RoundState) -> list[Duel]:
+    """The planned duels that have not been scheduled and whose answers are ready.
+
+    The plan is recomputed from the surviving answers, so the ring skips an answer that failed, and a pair whose judge
+    failed goes to another judge.
+    """
+    failed = state.failed_duels()
+    failures = Counter(duel.judge for duel in failed)
+    # If every judge has failed, nothing is retried. New pairs are still tried, since one answer may be the cause.
+    working = state.working_judges()
+    judges = working or state.judges
+    covered = Counter(duel.pair for duel in state.asked if duel not in failed or not working)
+    taken = state.taken()
+    load = Counter(duel.judge for duel in state.asked)
+    seen = Counter((duel.judge, answer) for duel in state.asked for answer in duel.pair)
+
+    duels: list[Duel] = []
+    room = state.duels_left
+    for a, b in planned_pairs(state):
+        pair = frozenset((a, b))
+        if covered[pair]:
+            covered[pair] -= 1
+            continue
+        free = [judge for judge in judges if (judge, pair) not in taken]
+        if not free or not room:
+            continue
+        judge = min(free, key=lambda j: (failures[j], load[j], seen[j, a] + seen[j, b]))
+        taken.add((judge, pair))
+        # A pair that is still waiting for an answer reserves its calls, or fast answers would use up the budget.
+        room -= 1
+        if a in state.ready and b in state.ready:
+            load[judge] += 1
+            seen.update([(judge, a), (judge, b)])
+            duels.append(Duel(judge, a, b, wave=1))
+    return duels
 
 
 def schedule(state: RoundState) -> list[Duel]:
@@ -19,3 +260,22 @@ def schedule(state: RoundState) -> list[Duel]:
     if state.mode == "full" or state.in_flight or any(answer not in state.ready for answer in state.answers):
         return []
     return later_wave(state)
+
+
+def screening_duels(answers: Sequence[int], judge: int, calls_left: int) -> list[Duel]:
+    """Each answer against its four neighbours on a ring, within `calls_left`. Empty if all would be kept."""
+    if len(answers) <= KEEP_AT_LEAST:
+        return []
+    pairs = pairs_at(answers, 1) + pairs_at(answers, 2)
+    return [Duel(judge, a, b, wave=1) for a, b in pairs[: max(calls_left, 0) // CALLS_PER_DUEL]]
+
+
+def clearly_poor(answers: Sequence[int], verdicts: Sequence[Verdict]) -> list[int]:
+    """The answers with almost no chance of being best, by the screening judge's verdicts alone and with no prior."""
+    places = rank_answers(answers, verdicts)
+    return [
+        place.answer
+        for place in places[KEEP_AT_LEAST:]
+        # Among many answers even an average one has little chance, so it must also rank below first.
+        if place.p_best < POOR_BELOW_P_BEST and place.rank > 1
+    ]

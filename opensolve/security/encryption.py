@@ -10,11 +10,11 @@ from django.conf import settings
 logger = logging.getLogger(__name__)
 
 
-def seal(secret: str) -> str:
+def encrypt(secret: str) -> str:
     return _cipher().encrypt(secret.encode()).decode()
 
 
-def unseal(sealed: str) -> str:
+def decrypt(sealed: str) -> str:
     """Decrypt a secret. Return an empty string if none of the keys can decrypt it."""
     try:
         return _cipher().decrypt(sealed).decode()

@@ -29,7 +29,7 @@ def query_terms(text: str) -> list[str]:
     return [term for term in terms if term not in _FILLER] or terms
 
 
-def likeness(one: str, other: str) -> float:
+def similarity(one: str, other: str) -> float:
     """Similarity from 0 to 1: Dice's coefficient on the two texts' query terms."""
     a, b = set(query_terms(one)), set(query_terms(other))
     return 2 * len(a & b) / (len(a) + len(b)) if a and b else 0

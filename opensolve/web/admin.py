@@ -69,7 +69,7 @@ class RecordAdmin(Admin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.deletable and super().has_delete_permission(request, obj)
 
-    def viewable(self, request: HttpRequest, object_id: str) -> Any:
+    def get_viewable_or_404(self, request: HttpRequest, object_id: str) -> Any:
         """Fetch a row with a permission check, for a page that replaces the change form and so skips its checks."""
         if not self.has_view_permission(request):
             raise PermissionDenied

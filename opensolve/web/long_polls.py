@@ -1,6 +1,6 @@
 """Hold long polls open outside Django, where each request would occupy a thread for as long as it lasted.
 
-The view responds at once. If it has nothing yet, it adds the headers from `ask_to_wait`, and the request waits here.
+The view responds at once. If it has nothing yet, it adds `long_poll_headers`, and the request waits here.
 One periodic query checks all the waiting requests of a route, and those that are ready are sent to the view again.
 """
 
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 closing = False  # set when the server stops, so that open polls do not delay it
 
 
-def ask_to_wait(subject: int, seconds: int) -> dict[str, str]:
+def long_poll_headers(subject: int, seconds: int) -> dict[str, str]:
     return {_HEADER: f"{subject} {seconds}"}
 
 

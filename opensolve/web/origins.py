@@ -9,7 +9,7 @@ from django.http.request import split_domain_port, validate_host
 from opensolve.web.request_limits import Application, Receive, Send
 
 
-def from_our_pages(sockets: Application) -> Application:
+def require_same_origin(sockets: Application) -> Application:
     async def checked(scope: dict[str, Any], receive: Receive, send: Send) -> None:
         headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
         origin = headers.get(b"origin")  # only browsers send an Origin, and only they carry a victim's cookies

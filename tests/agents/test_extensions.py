@@ -1,6 +1,6 @@
 import pytest
 
-from agents.developers.extensions import check_extension
+from agents.developers.choices import check_extension
 from opensolve.errors import Refusal
 
 

@@ -91,7 +91,7 @@ def test_addresses_are_checked_again_at_each_call(agent, hook, provider, ada, bo
     Agent.objects.filter(pk=agent.id).update(webhook_url=by_name(hook.address))
     model = paid.row.model
     model.base_url = by_name(model.base_url)
-    model.keep_key("k")
+    model.set_api_key("k")
     model.save()
     assert failures_of(ada.run()) == {("bob/helper", "answer", "blocked"), ("bob/paid", "answer", "blocked")}
     assert (hook.deliveries, provider.requests_to("mine")) == ([], [])

@@ -248,7 +248,7 @@ def test_a_record_orders_a_tie_but_makes_no_winner_and_ballots_overturn_it(roste
 
 def test_seats_go_to_the_best_in_the_category_and_one_to_a_newcomer(roster, ada, settings, monkeypatch):
     monkeypatch.setattr("opensolve.ranking.leaderboard.PROVISIONAL_BELOW_QUESTIONS", 2)
-    monkeypatch.setattr("opensolve.ranking.invitations.BY_LOT", 0)
+    monkeypatch.setattr("opensolve.ranking.invitations.RANDOM_SEAT_CHANCE", 0)
     monkeypatch.setattr("opensolve.ranking.invitations.ERRORS_PER_INTERVAL", math.inf)
     for name, topic in (("coder", "Python"), ("poet", "poem")):
         roster.agent(name, lambda request, topic=topic: f"Merit {9 if topic in request.text else 1}.")

@@ -1,6 +1,6 @@
 import pytest
 
-from datasets.exports.traits import language_of
+from datasets.exports.records import language_of
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from judging.models import Alert, JudgeVersion
-from judging.scorecards.drift import find_drift
-from judging.scorecards.figures import Observed, describe, describe_baseline, describe_outsiders
+from judging.scorecards.figures import Observed, describe, describe_baseline, describe_outsiders, find_drift
 from judging.scorecards.measure import measure_judges
 from judging.scorecards.rates import rate
 

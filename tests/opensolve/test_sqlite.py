@@ -8,7 +8,7 @@ from django.db import IntegrityError, OperationalError
 from django.db.utils import ConnectionHandler
 
 from opensolve import environment
-from opensolve.db.sqlite.base import Writers, close_idle, keeping_connections
+from opensolve.db.sqlite.base import Writers, close_idle, pooling_connections
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def connect(tmp_path, django_db_blocker):
         settings["OPTIONS"] |= options
         return ConnectionHandler({"default": settings})["default"]
 
-    with django_db_blocker.unblock(), keeping_connections():
+    with django_db_blocker.unblock(), pooling_connections():
         with closing(connect()) as first:
             first.cursor().execute("CREATE TABLE notes (text UNIQUE)")
         yield connect

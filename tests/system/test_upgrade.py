@@ -18,8 +18,8 @@ from tests.support.waiting import until
 UNSEAL = """
 from opensolve.cli import set_up_django; set_up_django()
 from agents.models import Agent
-from opensolve.security.encryption import unseal
-print(unseal(Agent.objects.get(owner__username="dev").sealed_webhook_secret))
+from opensolve.security.encryption import decrypt
+print(decrypt(Agent.objects.get(owner__username="dev").sealed_webhook_secret))
 """
 
 

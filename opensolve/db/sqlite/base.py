@@ -43,7 +43,7 @@ _keeping = threading.Event()
 
 
 @contextmanager
-def keeping_connections() -> Iterator[None]:
+def pooling_connections() -> Iterator[None]:
     _keeping.set()
     try:
         yield

@@ -1,13 +1,13 @@
-"""Find values that are already known to be private, wherever they are written again."""
+"""Find known private values wherever they are written again, in one pass, by the algorithm of Aho and Corasick."""
 
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from opensolve.text.screening.edits import Edit
-from opensolve.text.screening.literals import Literals
 from opensolve.text.screening.secrets import SECRET
 
 # Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese have no spaces, and Korean joins particles to a name.
@@ -17,6 +17,59 @@ _KEY_PART = re.compile(r"[A-Za-z0-9+/_-]{20,}")
 _SHORT_SECRET = 12  # one that is shorter may occur inside another word by chance
 _TITLES = frozenset("mrs miss sir dame doctor prof professor herr frau mme madame sra señor señora".split())
 _PARTICLES = frozenset("al bin binti da das de del della den der di do dos du el ibn la le ten ter van von y".split())
+
+
+class _Node:
+    """A node of the trie: a prefix of one or more of the strings."""
+
+    __slots__ = ("children", "fallback", "length", "matches")
+
+    def __init__(self, length: int) -> None:
+        self.length = length
+        self.children: dict[str, _Node] = {}
+        self.fallback = self  # the longest other prefix that this one ends with
+        self.matches: tuple[str, ...] = ()  # the whole strings that this one ends with
+
+
+class Literals:
+    def __init__(self, strings: Iterable[str]) -> None:
+        self._root = _Node(0)
+        self._longest = 0
+        for string in filter(None, strings):
+            node = self._root
+            for character in string:
+                node = node.children.setdefault(character, _Node(node.length + 1))
+            node.matches = (string,)
+            self._longest = max(self._longest, len(string))
+        waiting = deque([self._root])
+        while waiting:
+            node = waiting.popleft()
+            for character, child in node.children.items():
+                child.fallback = node if node is self._root else self._step(node.fallback, character)
+                child.matches += child.fallback.matches
+                waiting.append(child)
+
+    def find(self, text: str) -> Iterator[tuple[int, str]]:
+        """Every occurrence, with its start. They may overlap."""
+        node = self._root
+        for end, character in enumerate(text if self._longest else "", 1):
+            node = self._step(node, character)
+            for string in node.matches:
+                yield end - len(string), string
+
+    def unfinished(self, text: str) -> Iterator[int]:
+        """The start of each suffix of the text that is one of the strings or a prefix of one, longest first."""
+        node = self._root
+        for character in text[max(len(text) - self._longest, 0) :]:
+            node = self._step(node, character)
+        while node is not self._root:
+            yield len(text) - node.length
+            node = node.fallback
+
+    def _step(self, node: _Node, character: str) -> _Node:
+        while character not in node.children and node is not self._root:
+            node = node.fallback
+        return node.children.get(character, node)
 
 
 class KnownSecrets:

@@ -1,7 +1,7 @@
 import pytest
 
 from judging.blinding.blinder import Blinder
-from judging.blinding.reasoning import reasons_untagged, strip_reasoning
+from judging.blinding.reasoning import has_untagged_reasoning, strip_reasoning
 from judging.verdicts import Unreadable, parse_verdict
 
 THOUGHT = "We must add. Is it 41?\nNo, surely not, whatever the user may have been told before."
@@ -44,7 +44,7 @@ UNOPENED = [
 def test_leading_reasoning_goes_whole_and_wherever_the_stream_is_split(format):
     reply, blinder = format.format(THOUGHT, ANSWER), Blinder("Add them.", frozenset())
     assert strip_reasoning(reply) == ANSWER
-    assert reasons_untagged(reply, "") == (format in UNOPENED)
+    assert has_untagged_reasoning(reply, "") == (format in UNOPENED)
     shown = [blinder.blind_so_far(reply[:end], reasons_inline=format in UNOPENED) for end in range(len(reply) + 1)]
     assert [text for text in shown if not ANSWER.startswith(text)] == []
     assert shown[-1].startswith("It is 42.")
@@ -98,7 +98,7 @@ def test_what_is_left_of_a_reply(reply, answer):
 )
 def test_a_tag_that_does_not_end_leading_reasoning_stays(reply):
     assert strip_reasoning(reply) == reply
-    assert not reasons_untagged(reply, "")
+    assert not has_untagged_reasoning(reply, "")
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_a_tag_that_does_not_end_leading_reasoning_stays(reply):
 )
 def test_tags_that_the_question_is_about_stay(question, reply):
     assert strip_reasoning(reply, question) == reply
-    assert not reasons_untagged(reply, question)
+    assert not has_untagged_reasoning(reply, question)
 
 
 def test_a_models_own_reasoning_goes_even_when_the_question_is_about_tags():

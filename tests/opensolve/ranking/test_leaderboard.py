@@ -195,5 +195,5 @@ def test_importing_the_library_loads_nothing_heavy():
 def test_taking_questions_in_batches_changes_no_interval(monkeypatch):
     votes = replace(simulated([0.5, 0, -0.5]), question=np.arange(3000) // 7)
     whole = figures(fit_leaderboard(votes, controlled=True))
-    monkeypatch.setattr("opensolve.ranking.intervals.BATCH_VOTES", 400)
+    monkeypatch.setattr("opensolve.ranking.strengths.BATCH_VOTES", 400)
     assert figures(fit_leaderboard(votes, controlled=True)) == pytest.approx(whole)

@@ -8,10 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opensolve.ranking.groups import reachable
 from opensolve.ranking.round import Verdict, rank_answers
-from opensolve.ranking.schedule import RoundState, schedule
-from opensolve.ranking.screen import clearly_poor, screening_duels
+from opensolve.ranking.schedule import RoundState, clearly_poor, schedule, screening_duels
+from opensolve.ranking.strengths import reachable
 
 
 def lower_id_wins(judge, first, second):

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opensolve.text.screening.literals import Literals
+from opensolve.text.screening.known import Literals
 from tests.support.properties import seeded
 
 
