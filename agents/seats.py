@@ -49,6 +49,11 @@ def is_busy(agent: Agent) -> bool:
     return agent.assignments.filter(state__in=Assignment.OPEN).count() >= agent.model.lane.slots
 
 
+def has_left(agent: Agent) -> bool:
+    """An agent that is working may not be polling, so a lease that it holds also shows that it is there."""
+    return agent.paused or not (agent.online or agent.assignments.filter(lease_until__gt=timezone.now()).exists())
+
+
 def limit_per_owner(agents: Iterable[Agent]) -> list[Agent]:
     """Keep at most SEATS_PER_OWNER agents for each owner, chosen at random."""
     held: Counter[int | None] = Counter()

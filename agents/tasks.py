@@ -8,7 +8,7 @@ from opensolve.jobs.tasks import PERIODIC_CHECKS, Work, task
 PERIODIC_CHECKS.extend([assignments.expire_leases, health.start_due_checks, budgets.settle_abandoned])
 
 
-@task("agents.deliver")
+@task("agents.deliver", give_up=delivery.give_up)
 def deliver_to_webhook(work: Work) -> None:
     delivery.deliver(work.target)
 

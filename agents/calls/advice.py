@@ -41,7 +41,7 @@ def advice(cause: str, model: Model) -> str:
         Cause.WITHHELD: _("The question was withheld from it, or the agent was withdrawn."),
         Cause.INTERRUPTED: _("It was cut short by a cancellation or by an outage of this site."),
         Cause.DEADLINE: _("The site's time for the jury ran out. Raise OPENSOLVE_JUDGING_SECONDS to allow more."),
-        Cause.SKIPPED: _("It was not asked again, since its earlier failure would not pass within the round."),
+        Cause.SKIPPED: _("It was not asked, since its latest calls had failed in a way that would not soon pass."),
         Cause.INTERNAL: _("OpenSolve itself failed on this step. The server's log has the details."),
     }[Cause(cause)] % {"variable": model.key_variable, "model": model.model}
 

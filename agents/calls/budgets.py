@@ -49,10 +49,17 @@ class Claim:
 
 @dataclass(frozen=True)
 class Reservation:
-    """Leave for one call to be sent. A call that is free needs no hold."""
+    """Permission to send one call. A call that is free needs no hold."""
 
     claim: Claim
     hold: Hold | None
+
+
+@dataclass(frozen=True)
+class Wait:
+    """The claim fits under this cap, but not beside the holds of the calls in flight."""
+
+    cap: Cause
 
 
 def cap_of(scope: str, unit: str, model: Model | None = None) -> int:
@@ -101,8 +108,8 @@ def shortfalls(claims: Sequence[Claim]) -> dict[Scope, bool]:
     return {Scope(t.scope): wanted[t] <= cap for t, cap in caps.items() if spent.get(t.key, 0) + wanted[t] > cap}
 
 
-def reserve(claims: Sequence[Claim]) -> list[Reservation | Cause | None]:
-    """For each claim in turn: a reservation, the cap that refuses it, or None if it should be tried again later.
+def reserve(claims: Sequence[Claim]) -> list[Reservation | Cause | Wait]:
+    """For each claim in turn: a reservation, the cap that refuses it, or the cap that it must wait for.
 
     Most calls cost far less than they hold, so a claim that only other holds crowd out is not refused.
     Call this in a transaction.
@@ -112,15 +119,15 @@ def reserve(claims: Sequence[Claim]) -> list[Reservation | Cause | None]:
     tallies = _create_and_lock({tally for claim in claims for tally in claim.caps})
     spent = {tally.key: tally.spent for tally in tallies}
     taken = Counter({tally.key: tally.spent + tally.held for tally in tallies})
-    outcomes: list[Reservation | Cause | None] = []
+    outcomes: list[Reservation | Cause | Wait] = []
     for claim in claims:
         budget = counted.get(claim.budget_id or 0)
         if budget and budget.calls_left <= 0:
             outcomes.append(Cause.CALL_CAP)
         elif passed := _passed(claim, spent):
             outcomes.append(CAUSES[passed[0]])
-        elif _passed(claim, taken):
-            outcomes.append(None)
+        elif crowded := _passed(claim, taken):
+            outcomes.append(Wait(CAUSES[crowded[0]]))
         else:
             outcomes.append(Reservation(claim, _hold_for(claim)))
             taken.update({tally.key: claim.amount for tally in claim.caps})

@@ -60,6 +60,7 @@ class Attempt:
     number: int = 1
     seconds_used: float = 0
     not_before: float = 0  # on the monotonic clock
+    held_up_by: Cause = Cause.DEADLINE  # the cap that it is waiting for room under, if there is one
     reply: Reply = field(default_factory=Reply)
     error: ProviderError | None = None
     call: Call = field(init=False)
@@ -81,7 +82,7 @@ class Attempt:
     async def send(self) -> None:
         """Make the HTTP request, and fill in `call`. This runs on the event loop, and never touches the database."""
         call, reply = self.call, self.reply
-        call.seconds = 0
+        call.seconds, call.earlier_seconds = 0, self.seconds_used
         try:
             await self._stream(await _endpoint(call.model))
         except ProviderError as error:

@@ -16,7 +16,7 @@ from functools import partial
 from django.db import connection, transaction
 
 from agents.calls import budgets
-from agents.calls.budgets import Reservation
+from agents.calls.budgets import Reservation, Wait
 from agents.calls.gateway import Attempt, Request
 from agents.models import Call
 from opensolve import event_loop
@@ -78,24 +78,23 @@ class _Runner:
         """Send the waiting calls that fit the caps. Their rows are written first, so that a crash cannot hide one."""
         now = time.monotonic()
         for attempt in [attempt for attempt in self.waiting if attempt.seconds_allowed <= 0]:
-            self._refuse(attempt, Cause.DEADLINE)
+            self._refuse(attempt, attempt.held_up_by)
         if not (ready := [attempt for attempt in self.waiting if attempt.not_before <= now]):
             return
         claims = [budgets.claim_for(a.request.model, a.prompt, a.request.budget, a.request.user_id) for a in ready]
         with transaction.atomic():
             outcomes = dict(zip(ready, budgets.reserve(claims), strict=True))
             Call.objects.bulk_create(_unsent(a) for a, got in outcomes.items() if isinstance(got, Reservation))
+        next_poll = now + BUDGET_POLL_SECONDS * random.uniform(0.5, 1.5)
         for attempt, outcome in outcomes.items():
             if isinstance(outcome, Reservation):
                 self.waiting.remove(attempt)
                 self.in_flight[event_loop.submit(attempt.send())] = attempt, outcome
-            elif outcome:
+            elif isinstance(outcome, Wait):
+                attempt.not_before, attempt.held_up_by = next_poll, outcome.cap
+            else:
                 self._refuse(attempt, outcome)
-        crowded_out = [attempt for attempt, outcome in outcomes.items() if outcome is None]
-        next_poll = now + BUDGET_POLL_SECONDS * random.uniform(0.5, 1.5)
-        for attempt in crowded_out:
-            attempt.not_before = next_poll
-        if crowded_out:
+        if any(isinstance(outcome, Wait) for outcome in outcomes.values()):
             budgets.settle_abandoned()
 
     def _refuse(self, attempt: Attempt, cause: Cause) -> None:

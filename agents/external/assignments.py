@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -32,6 +32,7 @@ def offer(
     then: str = "",
     target: int | None = None,
     group: str = "",
+    asked_at: datetime | None = None,
 ) -> None:
     """Once it has ended, the task `then` is run on `target`, and can fetch the result with `last_call`."""
     agent = version.agent
@@ -51,6 +52,7 @@ def offer(
         model=agent.model, budget=budget, purpose=purpose, request=request, cause=Cause.INTERRUPTED
     )
     assignment = Assignment(agent=agent, call=call, then=then, target=target, group=group, due=due)
+    assignment.asked_at = asked_at or assignment.asked_at
     # A webhook's deliveries are jobs, which have leases of their own.
     renew(assignment, settings.LEASE_SECONDS if agent.pulls else seconds_left(assignment))
     if not agent.pulls:
@@ -140,18 +142,21 @@ def expire_leases() -> None:
             if assignment.state == State.ENDED or assignment.lease_until > now:
                 continue
             in_time = agent.pulls and assignment.due > now
+            cause = Cause.ABANDONED if in_time else Cause.TIMEOUT
+            if not site_has_been_up_since(assignment.asked_at):
+                cause = Cause.INTERRUPTED
             if in_time and agent.online and assignment.tries < MAX_PULLS:
-                try_again(assignment, Cause.ABANDONED)
+                try_again(assignment, cause)
                 renew(assignment, settings.LEASE_SECONDS)
-            elif site_has_been_up_since(assignment.created_at):
-                end(assignment, Cause.ABANDONED if in_time else Cause.TIMEOUT)
             else:
-                end(assignment, Cause.INTERRUPTED, "The site was down for part of its time.")
+                end(assignment, cause)
 
 
 def _close_call(assignment: Assignment, cause: str, detail: str, *, settled: bool) -> Call:
     call = assignment.call
     call.cause, call.settled, call.detail = cause, settled, f"{call.detail}\n{detail}".strip()
-    call.seconds = (timezone.now() - (assignment.created_at if settled else call.started_at)).total_seconds()
+    # The deadline is moved on by any wait in the site's queue, so counting back from it leaves that wait out.
+    began = assignment.due - timedelta(seconds=call.model.call_seconds) if settled else call.started_at
+    call.seconds = max((timezone.now() - began).total_seconds(), 0)
     call.save()
     return call

@@ -34,6 +34,10 @@ def deliver(assignment_id: int) -> None:
                 _retry_or_end(assignment, error)
 
 
+def give_up(assignment_id: int) -> None:
+    assignments.withdraw(Assignment.objects.filter(pk=assignment_id), Cause.INTERNAL)
+
+
 def _start_clock(assignment_id: int) -> Assignment | None:
     """A webhook's `lease_seconds` is the time that it has left, which does not run while its job is in the queue."""
     with transaction.atomic():

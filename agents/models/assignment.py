@@ -1,6 +1,7 @@
 import uuid
 
 from django.db import models
+from django.utils import timezone
 
 from agents.models.agent import Agent
 from agents.models.call import Call
@@ -27,6 +28,7 @@ class Assignment(models.Model):
     group = models.CharField(max_length=50, blank=True, db_index=True, help_text="As for jobs.")
 
     created_at = models.DateTimeField(auto_now_add=True)
+    asked_at = models.DateTimeField(default=timezone.now, help_text="When its agent was chosen, before any queue.")
     due = models.DateTimeField()
     lease_seconds = models.PositiveIntegerField()
     lease_until = models.DateTimeField(help_text="By when it must be taken, or be heard of again.")

@@ -56,6 +56,7 @@ class Call(models.Model):
     cost = models.DecimalField(max_digits=18, decimal_places=10, null=True, help_text="US dollars; empty if unknown.")
 
     whole_reply: Reply | None = None  # includes tool calls; set only for the caller, and never stored
+    earlier_seconds = 0.0  # what the tries before it took, with their pauses; never stored
 
     class Meta:
         indexes = [

@@ -34,7 +34,7 @@ def generate(work: Work) -> None:
     """The targets are answers of one round."""
     if not (answers := list(_pending().filter(pk__in=work.targets))):
         return
-    round = state.leave_queue(answers[0].round_id)
+    round = state.announce_calls(answers[0].round_id)
     messages = threads.conversation_of(round)
     question, everyone, others = messages[-1].text, roster_names(), visibility.Audience.of(round, own=False)
     drafts: dict[Request, Draft] = {}
@@ -64,7 +64,8 @@ def _read(draft: Draft, call: Call, question: str) -> Result:
 
 def give_up(answer_id: int, cause: Cause = Cause.INTERNAL) -> None:
     if answer := pending(answer_id):
-        store(answer.round_id, {answer: {"state": Answer.State.FAILED, "cause": cause, "blind_text": ""}})
+        with state.ending_on_crash(answer.round_id):
+            store(answer.round_id, {answer: {"state": Answer.State.FAILED, "cause": cause, "blind_text": ""}})
 
 
 def purpose_of(answer: Answer) -> str:

@@ -3,6 +3,8 @@
 A ballot is one judge's verdict on one match in one order. `schedule` creates them, and `results` counts them.
 """
 
+from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import Any
 
 from django.db import transaction
@@ -10,7 +12,7 @@ from django.utils import timezone
 
 from agents.calls.gateway import Request
 from agents.calls.runner import Results, run_calls
-from agents.models import Call
+from agents.models import Call, Model
 from arena import threads
 from arena.models import Ballot, Round
 from arena.rounds import schedule, state
@@ -20,7 +22,6 @@ from opensolve.jobs.tasks import Work
 from opensolve.providers.errors import NEEDS_OPERATOR, SPEND_CAPS, Cause
 
 Result = dict[str, Any]  # what to change in a ballot
-ASK_AGAIN: Result = {"retried": True}
 
 
 def judge(work: Work) -> None:
@@ -28,11 +29,10 @@ def judge(work: Work) -> None:
     pending = Ballot.objects.filter(pk__in=work.targets, state=Ballot.State.PENDING)
     if not (ballots := list(pending.prefetch_related("judge__model", "first", "second"))):
         return
-    round = state.leave_queue(ballots[0].round_id)
+    round = state.announce_calls(ballots[0].round_id)
     question, clock = threads.transcript(threads.conversation_of(round)), schedule.JuryClock(round)
-    # A bad key, an empty account or a cap will not pass within the round, so that judge is not asked again.
-    stuck = dict(round.ballots.filter(cause__in=NEEDS_OPERATOR).values_list("judge", "cause"))
-    if skipped := {ballot: _skipped(stuck[ballot.judge_id]) for ballot in ballots if ballot.judge_id in stuck}:
+    skipping = _judges_to_skip(round)
+    if skipped := {ballot: _failed(skipping[ballot.judge_id]) for ballot in ballots if ballot.judge_id in skipping}:
         store(round.pk, skipped, work)
     requests = {_request(round, b, _pair(question, b), clock.seconds_left(b)): b for b in ballots if b not in skipped}
 
@@ -45,7 +45,8 @@ def judge(work: Work) -> None:
 
 def give_up(ballot_id: int) -> None:
     if ballot := Ballot.objects.filter(pk=ballot_id).first():
-        store(ballot.round_id, {ballot: _failed(Cause.INTERNAL)})
+        with state.ending_on_crash(ballot.round_id):
+            store(ballot.round_id, {ballot: _failed(Cause.INTERNAL)})
 
 
 @transaction.atomic
@@ -59,7 +60,7 @@ def store(round_id: int, results: dict[Ballot, Result], work: Work | None = None
         if not Ballot.objects.filter(pk=ballot.pk, state=Ballot.State.PENDING, retried=ballot.retried).update(**result):
             continue
         changed = True
-        if result is ASK_AGAIN:
+        if result.get("retried"):
             schedule.enqueue_ballots(round, ballot.judge, [ballot])
         elif result.get("cause") in SPEND_CAPS:
             round.limit_reached = Round.Limit.SPEND
@@ -67,6 +68,24 @@ def store(round_id: int, results: dict[Ballot, Result], work: Work | None = None
             round.limit_reached = Round.Limit.TIME
     if changed:
         state.advance(round)
+
+
+def _judges_to_skip(round: Round) -> dict[int, str]:
+    """Each with its ballots' cause. A bad key, an empty account or a cap will not pass within the round."""
+    stuck = round.ballots.filter(cause__in=NEEDS_OPERATOR).values_list("judge", "cause")
+    jury = list(round.jury.select_related("model"))
+    hanging = [judge.pk for judge in jury if _is_hanging(judge.model, round.created_at)]
+    skipping = dict.fromkeys(hanging if len(hanging) < len(jury) else [], str(Cause.SKIPPED))
+    return skipping | {judge: cause if cause in SPEND_CAPS else Cause.SKIPPED for judge, cause in stuck}
+
+
+def _is_hanging(model: Model, since: datetime) -> bool:
+    """Its latest ballots, in two rounds or more, all ran out of time. A backlog would wait for it in every round."""
+    recent = Call.objects.filter(started_at__gt=since - timedelta(seconds=model.call_seconds))
+    calls = recent.filter(model=model, purpose="ballot", settled=True).order_by("-started_at")
+    latest = calls.values_list("cause", "budget")[: 2 * model.lane.slots + 100]
+    timed_out = takewhile(lambda call: call[0] in (Cause.TIMEOUT, Cause.DEADLINE), latest)
+    return len({budget for _, budget in timed_out}) > 1
 
 
 def _pair(question: str, ballot: Ballot) -> Pair:
@@ -81,20 +100,17 @@ def _request(round: Round, ballot: Ballot, pair: Pair, seconds: float) -> Reques
 
 def _read(ballot: Ballot, pair: Pair, call: Call) -> Result:
     """A verdict that cannot be read is asked for once more."""
+    seconds = None if call.seconds is None else (ballot.seconds or 0) + call.earlier_seconds + call.seconds
     if call.cause:
-        return _failed(call.cause, call.seconds)
+        return _failed(call.cause, seconds)
     try:
         verdict = read_verdict(ballot.judge, pair, call)
     except Unreadable:
         cause = Cause.TRUNCATED if call.truncated and not ballot.judge.by_probability else Cause.UNREADABLE
-        return _failed(cause, call.seconds) if ballot.retried else ASK_AGAIN
-    figures = {"score": verdict.score, "confidence": verdict.confidence, "seconds": call.seconds, "cost": call.cost}
+        return _failed(cause, seconds) if ballot.retried else {"retried": True, "seconds": seconds}
+    figures = {"score": verdict.score, "confidence": verdict.confidence, "seconds": seconds, "cost": call.cost}
     words = {"stated": verdict.stated, "choice": verdict.choice, "reason": verdict.reason}
     return {"state": Ballot.State.CAST, "ended_at": timezone.now(), **words, **figures}
-
-
-def _skipped(earlier_cause: str) -> Result:
-    return _failed(earlier_cause if earlier_cause in SPEND_CAPS else Cause.SKIPPED)
 
 
 def _failed(cause: str, seconds: float | None = None) -> Result:

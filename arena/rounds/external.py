@@ -35,7 +35,7 @@ def assign(work: Work) -> None:
         if answer is None or not _may_begin(round, answer):
             return
         if answer.version.is_external:
-            _offer(state.leave_queue(round.pk), answer)
+            _offer(state.announce_calls(round.pk), answer)
             return
     answers.generate(work)
 
@@ -63,6 +63,8 @@ def _may_begin(round: Round, answer: Answer) -> bool:
         answers.give_up(answer.pk, Cause.WITHHELD)
     elif clearance == Clearance.CHECKING or seats.is_busy(agent):
         participants.enqueue_answer(round, answer, run_after=timezone.now() + POSTPONEMENT)
+    elif round.on_leaderboards and seats.has_left(agent):
+        answers.give_up(answer.pk, Cause.WITHHELD)
     else:
         return True
     return False
@@ -78,6 +80,7 @@ def _offer(round: Round, answer: Answer) -> None:
         then=COLLECT,
         target=answer.pk,
         group=round.group,
+        asked_at=round.created_at,
     )
 
 

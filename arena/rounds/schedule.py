@@ -24,12 +24,13 @@ class JuryClock:
     """Measures the jury's time as the time that its calls would have taken on an idle site, so no queue uses it up."""
 
     def __init__(self, round: Round) -> None:
-        slots = {judge.pk: judge.model.lane.slots for judge in round.jury.select_related("model")}
+        judges = [*round.jury.select_related("model"), *([round.screener] if round.screener else [])]
+        slots = {judge.pk: judge.model.lane.slots for judge in judges}
         timed = round.ballots.exclude(seconds=None).values_list("wave", "judge")
         self.by_wave: dict[int, float] = {}
         self.by_judge: dict[tuple[int, int], float] = {}
         for wave, judge, total, longest in timed.annotate(Sum("seconds"), Max("seconds")):
-            self.by_judge[wave, judge] = total / slots[judge] if judge in slots else 0
+            self.by_judge[wave, judge] = total / slots[judge]
             self.by_wave[wave] = max(self.by_wave.get(wave, 0), longest, self.by_judge[wave, judge])
 
     def seconds_left(self, ballot: Ballot) -> float:

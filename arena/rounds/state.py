@@ -1,6 +1,8 @@
 """A round's changes of state: queued, answering, judging, then done, failed or cancelled."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import transaction
@@ -15,13 +17,14 @@ from arena.models import Answer, Ballot, Round
 from arena.rounds import digests, results, schedule
 from opensolve.errors import Conflict
 from opensolve.jobs.queue import cancel_group
+from opensolve.jobs.tasks import DATABASE_ERRORS
 from opensolve.providers.errors import Cause
 
 logger = logging.getLogger(__name__)
 
 
 @transaction.atomic
-def leave_queue(round_id: int) -> Round:
+def announce_calls(round_id: int) -> Round:
     """Some of the round's calls are about to be sent, so its page must stop saying that it is queued."""
     round = Round.lock(round_id)
     if round.state == Round.State.QUEUED:
@@ -59,13 +62,32 @@ def cancel(round_id: int) -> None:
         return
     if not round.live:
         raise Conflict(_("The round has already ended."))
-    cause = Cause.INTERRUPTED
+    _fail_pending(round, Cause.INTERRUPTED)
+    _end(round, Round.State.CANCELLED)
+
+
+@contextmanager
+def ending_on_crash(round_id: int) -> Iterator[None]:
+    """For a job that is being given up. If even that crashes, the round ends with what it has."""
+    try:
+        yield
+    except DATABASE_ERRORS:
+        raise
+    except Exception:
+        logger.exception("A round cannot go on")
+        with transaction.atomic():
+            if (round := Round.lock(round_id)).live:
+                _fail_pending(round, Cause.INTERNAL)
+                answered = round.answers.filter(state=Answer.State.ANSWERED).exists()
+                _end(round, Round.State.DONE if answered else Round.State.FAILED)
+
+
+def _fail_pending(round: Round, cause: Cause) -> None:
     assignments.withdraw(Assignment.objects.filter(group=round.group), cause)
     round.answers.filter(state=Answer.State.PENDING).update(state=Answer.State.FAILED, cause=cause, blind_text="")
     pending = round.ballots.filter(state=Ballot.State.PENDING)
     pending.update(state=Ballot.State.FAILED, cause=cause, ended_at=timezone.now())
     signals.answers_changed.send(Round, round=round)
-    _end(round, Round.State.CANCELLED)
 
 
 def _enter(round: Round, state: Round.State) -> None:

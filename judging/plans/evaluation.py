@@ -101,6 +101,8 @@ def _check_affordable(reviewers: list[Reviewer], caller_id: int | None) -> None:
 
 def _advice(cause: str, model: Model) -> str:
     """The usual advice speaks of judges, and of a record of the call, which a review does not leave."""
+    if cause == Cause.DEADLINE:
+        return _("It was busy with other plans until the time ran out. Try again.")
     if cause == Cause.BAD_REQUEST:
         return _("The provider rejected the request. The operator can try `opensolve doctor`, or no_tools.")
     return (

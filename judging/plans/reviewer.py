@@ -71,7 +71,8 @@ class Reviewer:
                 call = ask(prompt)
             if not prompt.tools and self.review.tool != "called":
                 self.review.tool = "given"
-            self.review.cause = Cause.TIMEOUT if call.cause == Cause.DEADLINE else call.cause or self._read(call)
+            ran_out = call.cause == Cause.DEADLINE and call.pk  # it was sent, and had the review's time
+            self.review.cause = Cause.TIMEOUT if ran_out else call.cause or self._read(call)
             if is_last or not self.review.cause or (call.cause and not (prompt.tools and _rejects_tools(call))):
                 return
             self._discard(call)

@@ -11,7 +11,7 @@ class Job(models.Model):
 
     class State(models.TextChoices):
         WAITING = "waiting"
-        QUEUED = "queued", "Sent to the workers"
+        SENT = "queued", "Sent to the workers"
         RUNNING = "running"
 
     task = models.CharField(max_length=100)

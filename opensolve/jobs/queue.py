@@ -138,7 +138,7 @@ def _fill_slots(lanes: list[str]) -> list[Job]:
             cursor.executemany("SELECT pg_advisory_xact_lock(hashtext(%s))", [[lane] for lane in lanes])
     jobs = [job for lane in lanes for job in _next_in(lane)]
     chosen = Job.objects.filter(pk__in=[job.pk for job in jobs])
-    chosen.update(state=Job.State.QUEUED, lease_until=timezone.now() + LEASE)
+    chosen.update(state=Job.State.SENT, lease_until=timezone.now() + LEASE)
     return jobs
 
 
@@ -146,7 +146,7 @@ def _next_in(lane: str) -> list[Job]:
     """Background jobs get at most half of the slots, since a call that has started cannot give way to a person's."""
     waiting = _due().filter(lane=lane).order_by("background", "since", "id")
     slots = waiting.values_list("lane_slots", flat=True).first() or 0
-    active = Job.objects.filter(lane=lane, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    active = Job.objects.filter(lane=lane, state__in=[Job.State.SENT, Job.State.RUNNING])
     in_background = list(active.values_list("background", flat=True))
     if len(in_background) >= slots:
         return []
@@ -167,4 +167,4 @@ def _send(jobs: list[Job]) -> None:
     except OperationalError as error:
         ids = [pk for message in unsent.values() for pk in message]
         logger.warning("The broker cannot be reached, so %s jobs will be sent later: %s", len(ids), error)
-        release(Job.objects.filter(pk__in=ids, state=Job.State.QUEUED))
+        release(Job.objects.filter(pk__in=ids, state=Job.State.SENT))

@@ -115,7 +115,7 @@ def busy() -> bool:
 
 
 def _claim_and_run(job_ids: Collection[int], handler: Handler, give_up: GiveUp | None) -> None:
-    sent, work = Job.objects.filter(pk__in=job_ids, state=Job.State.QUEUED), Work()
+    sent, work = Job.objects.filter(pk__in=job_ids, state=Job.State.SENT), Work()
     _in_progress.add(work)
     try:
         if not queue.accepting.is_set():  # this worker is stopping, and another's sweep will send them again
@@ -154,7 +154,8 @@ def _run(work: Work, handler: Handler, give_up: GiveUp | None) -> None:
         logger.exception("%s failed on attempt %s", name, attempts)
         connection.close()  # the connection may be what broke
         # They run one by one from now on, so that a job which always crashes takes no other with it.
-        queue.release(work.rows, together=False, run_after=timezone.now() + timedelta(seconds=attempts**2))
+        pause = timedelta(seconds=min(attempts**2, 600))
+        queue.release(work.rows, together=False, run_after=timezone.now() + pause)
     else:
         with transaction.atomic():
             queue.locked(work.rows).delete()

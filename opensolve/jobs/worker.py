@@ -55,7 +55,7 @@ class Worker:
             tasks.interrupt_all()
             time.sleep(0.02)
         if settings.EMBEDDED:
-            queue.release(Job.objects.filter(state=Job.State.QUEUED))
+            queue.release(Job.objects.filter(state=Job.State.SENT))
         Heartbeat.objects.filter(worker=self.name).delete()
 
     def drain(self) -> None:

@@ -113,6 +113,24 @@ def test_an_agent_is_not_blamed_for_time_in_which_the_site_was_down(agent, ada, 
     assert (agents_of(result), result["failures"], agent.row.failures) == (["alpha", "bravo"], [], 0)
 
 
+def test_nor_for_an_offer_that_was_made_before_it_had_reconnected(agent, ada):
+    id = ada.ask()
+    until(Assignment.objects.exists)
+    Uptime.objects.update(since=Round.objects.get().created_at + timedelta(microseconds=1))
+    Agent.objects.update(online_until=timezone.now())
+    lapse()
+    assert (ada.reveal(id)["failures"], agent.row.failures) == ([], 0)
+
+
+def test_an_agent_that_leaves_while_its_question_is_being_checked_has_not_failed(agent, roster, ada):
+    gate = threading.Event()
+    roster.model("guard", held(gate, '{"flagged": ', "false}"), "moderate")
+    id = ada.ask()
+    Agent.objects.update(online_until=timezone.now())
+    gate.set()
+    assert (failures_of(ada.reveal(id)), agent.row.failures) == ({("bob/helper", "answer", "withheld")}, 0)
+
+
 def test_a_reported_failure_is_no_loss_and_its_words_stay_in_the_log(agent, ada):
     id, work, key = ada.ask(), agent.take(), "sk-" + "a1B2c3D4e5" * 4
     assert [agent.send(work, "failure", cause="quota", detail=f"Xyzzy {key}").status_code for _ in range(2)] == [

@@ -4,12 +4,16 @@ import base64
 import hashlib
 import hmac
 import json
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 from standardwebhooks import Webhook
 
-from agents.models import Agent
+from agents.external.assignments import expire_leases
+from agents.models import Agent, Assignment
 from opensolve.errors import Refusal
+from opensolve.jobs.models import Job
 from opensolve.security.outbound import check_url
 from tests.support.arena import agents_of, failures_of
 from tests.support.developers import Entrant, Hook, post, shown_once
@@ -122,3 +126,23 @@ def test_the_portal_refuses_such_an_address_and_keeps_the_form(bob, hook):
     response = bob.browser.post("/portal/new", form)
     assert (response.status_code, Agent.objects.count()) == (400, 0)
     assert "must lead to a public host" in response.text and 'value="mine-1"' in response.text
+
+
+def test_a_webhooks_clock_starts_when_it_is_called(agent, ada):
+    lane = agent.row.lane
+    taken = {"task": "other", "target": 0, "lane": lane.name, "lane_slots": lane.slots, "state": "running"}
+    Job.objects.bulk_create(Job(**taken) for _ in range(lane.slots))
+    id = ada.ask()
+    until(Assignment.objects.exists)
+    hour_ago = timezone.now() - timedelta(hours=1)
+    Assignment.objects.update(created_at=hour_ago, due=hour_ago, lease_until=hour_ago)
+    expire_leases()
+    Job.objects.filter(task="other").delete()
+    result = ada.reveal(id)
+    assert result["failures"] == [] and max(entry["seconds"] for entry in result["ranking"]) < 3600
+
+
+def test_a_delivery_that_keeps_crashing_is_the_sites_own_failure(agent, ada, monkeypatch):
+    monkeypatch.setattr("opensolve.jobs.tasks.MAX_ATTEMPTS", 1)
+    monkeypatch.setattr("agents.external.delivery._send", lambda assignment: 1 / 0)
+    assert (cause_of(ada.run()), agent.row.failures) == ("internal", 0)

@@ -108,3 +108,48 @@ def test_ballots_that_were_never_sent_are_not_a_judges_failures(roster, provider
     roster.judge("juliet", fails(401), concurrency=1)
     assert failures_of(ada.run()) == {("juliet", "judge", "bad_key")}
     assert len(provider.requests_to("juliet")) == Ballot.objects.exclude(cause="skipped").count() == 1
+
+
+def test_a_backlog_does_not_wait_for_a_hanging_judge_in_every_round(roster, provider, ada):
+    roster.agents(alpha=2, bravo=1)
+    roster.judge("juliet")
+    roster.judge("kilo", hangs, timeout=1, concurrency=2)
+    results = [ada.reveal(id) for id in [ada.ask() for _ in range(6)]]
+    assert [agents_of(result) for result in results] == [["alpha", "bravo"]] * 6
+    assert 4 <= Call.objects.filter(model__name="kilo").count() < 12 and Ballot.objects.filter(cause="skipped").exists()
+
+
+def test_a_judge_that_hung_a_while_ago_is_asked_again(roster, ada):
+    roster.agents(alpha=2, bravo=1)
+    roster.judge("juliet")
+    roster.judge("kilo", hangs, timeout=0.2)
+    ada.run(), ada.run()
+    Call.objects.update(started_at=timezone.now() - timedelta(hours=1))
+    roster.judge("kilo")
+    assert {ballot["judge"] for ballot in ada.run()["ballots"]} == {"juliet", "kilo"}
+
+
+def test_a_screening_judge_is_under_the_jurys_limit_too(roster, ada, settings, monkeypatch):
+    monkeypatch.setattr("arena.rounds.schedule.UNSCREENED_SHARE", 0)
+    settings.JUDGING_SECONDS = 1
+    roster.agents(alpha=4, bravo=3, charlie=2, delta=1)
+    roster.judge("juliet")
+    roster.model("sierra", hangs, "screen", concurrency=1)
+    assert agents_of(ada.run())[0] == "alpha"
+    assert Call.objects.filter(model__name="sierra").count() == 1
+
+
+def test_a_judges_retries_and_their_pauses_count_as_its_time(roster, ada):
+    roster.agents(alpha=2, bravo=1)
+    roster.judge("juliet", in_turn(fails(429, Retry_After="0.3"), "Hmm.", fair), concurrency=1)
+    ada.run()
+    assert Ballot.objects.get(retried=True).seconds > 0.3
+
+
+def test_a_round_whose_scheduler_keeps_crashing_still_ends(roster, ada, monkeypatch):
+    monkeypatch.setattr("opensolve.jobs.tasks.MAX_ATTEMPTS", 1)
+    monkeypatch.setattr("arena.rounds.schedule.schedule_ballots", lambda round: 1 / 0)
+    roster.usual()
+    id = ada.ask()
+    settle()
+    assert {cause for _, _, cause in failures_of(ada.reveal(id))} == {"internal"}

@@ -60,3 +60,11 @@ def test_every_evaluation_of_a_burst_is_settled_and_counted(panel, ada, bob):
 def test_it_passes_through_the_same_middleware_as_any_route(panel, ada):
     [reply] = send_together(ada)
     assert reply.headers["X-Content-Type-Options"] == "nosniff" and "Content-Security-Policy" in reply.headers
+
+
+def test_a_review_that_never_gets_room_under_a_cap_says_so_and_blames_no_reviewer(panel, provider, ada, settings):
+    send_together(ada)
+    Tally.objects.filter(scope="user").update(held=settings.TOKEN_CAPS["user"])
+    settings.REVIEW_SECONDS, sent = 0.5, len(provider.requests)
+    [reply] = send_together(ada)
+    assert ({review["cause"] for review in reply.json()["reviews"]}, len(provider.requests)) == ({"user_cap"}, sent)
