@@ -10,7 +10,7 @@ from opensolve.errors import Refusal
 from opensolve.providers.client import MAX_REPLY_CHARACTERS
 from opensolve.ranking.vote_file import VoteRow, read_vote_file, require_one_spelling, tidy
 from opensolve.ranking.votes import VoteError
-from opensolve.text.files import Record, read_records
+from opensolve.text.records import Record, read_records
 from opensolve.text.untrusted import printable, storable
 
 MAX_NAME = 80

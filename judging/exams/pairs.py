@@ -12,7 +12,7 @@ from judging.models import ExamPair
 from opensolve.errors import Refusal
 from opensolve.ranking.vote_file import parse_winner
 from opensolve.ranking.votes import SCORES, VoteError
-from opensolve.text.files import Record, read_records
+from opensolve.text.records import Record, read_records
 from opensolve.text.untrusted import storable
 
 MAX_ADDED = 5000
