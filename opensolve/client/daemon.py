@@ -53,6 +53,7 @@ class Daemon:
         self.working: dict[str, tuple[Work, threading.Thread]] = {}
         self.connected = threading.Event()
         self.hurry = False
+        self._last_poll_failed = False
 
     def run(self, agent: dict[str, Any]) -> None:
         try:
@@ -88,7 +89,10 @@ class Daemon:
         return None
 
     def _take(self, *, wait: int) -> None:
+        # After a failure the poll does not wait, so that the log says at once that the site is back.
+        wait, self._last_poll_failed = 0 if self._last_poll_failed else wait, True
         sent = self.site.poll(wait, self.stop)
+        self._last_poll_failed = False
         if sent and sent["id"] not in self.working:  # it is sent again if its lease expired during the work
             work = Work(self.site, Assignment.from_json(sent), self.answer)
             self.working[sent["id"]] = work, threading.Thread(target=work.run, daemon=True)
