@@ -1,5 +1,6 @@
 """The `opensolve` command. Each subcommand lives with the app that owns its job, and is loaded only when used."""
 
+import gc
 import io
 import os
 import sys
@@ -45,7 +46,10 @@ def set_up_django() -> None:
     import django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "opensolve.settings"
+    # Imports and migrations make many objects that last, and the garbage collector would go through them repeatedly.
+    gc.set_threshold(50_000)
     django.setup()
+    gc.freeze()
 
 
 class LazyGroup(click.Group):

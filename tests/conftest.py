@@ -1,6 +1,6 @@
+import gc
 import ipaddress
 import json
-import os
 import shutil
 
 import pytest
@@ -21,6 +21,13 @@ from tests.support.processes import Install
 from tests.support.provider import Provider
 from tests.support.reviewers import Panel
 
+Install.forks = True
+
+
+def pytest_collection_finish():
+    """What has been imported stays to the end, so the garbage collector need not go through it again and again."""
+    gc.freeze()
+
 
 @pytest.fixture(scope="session", autouse=True)
 def no_real_ollama():
@@ -34,16 +41,6 @@ def no_real_ollama():
 def shared_folder(tmp_path_factory, worker_id):
     """One for all the processes of a parallel run."""
     return tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
-
-
-@pytest.fixture(scope="session", autouse=True)
-def compiled_once(shared_folder):
-    """The commands that tests start keep their bytecode, outside the checkout, even where that is turned off."""
-    with pytest.MonkeyPatch.context() as patch:
-        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
-            patch.delenv("PYTHONDONTWRITEBYTECODE")
-            patch.setenv("PYTHONPYCACHEPREFIX", str(shared_folder / "bytecode"))
-        yield
 
 
 @pytest.fixture(scope="session")

@@ -4,12 +4,20 @@ With TEST_ON_POSTGRES set, the tests run on the server at TEST_POSTGRES_URL, and
 """
 
 import atexit
+import gc
 import os
 import shutil
+import sys
 import tempfile
 from contextlib import ExitStack
 
 from tests.support.services import Redis
+
+# For speed, here and in the commands that tests start: keep bytecode, give NumPy one thread, and collect less often.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+gc.set_threshold(50_000)
 
 _until_exit = ExitStack()
 atexit.register(_until_exit.close)

@@ -4,10 +4,13 @@ import os
 import re
 from itertools import count
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 
 from tests.support.visitors import PASSWORD
 
+SERIOUS_FAULTS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter(fault => ["serious", "critical"].includes(fault.impact))
+    .map(fault => [fault.id, fault.nodes[0].html])"""
 _shots = count(1)
 
 
@@ -24,10 +27,9 @@ def audit(page, axe=True):
             page.screenshot(path=f"{folder}/{number:02}-{width}.png", full_page=True)
         if not axe:
             continue
-        faults = [
-            fault for fault in Axe().run(page).response["violations"] if fault["impact"] in ("serious", "critical")
-        ]
-        assert [(fault["id"], fault["nodes"][0]["html"]) for fault in faults] == [], page.url
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE_SCRIPT)
+        assert page.evaluate(SERIOUS_FAULTS) == [], page.url
         assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
 
 

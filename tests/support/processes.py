@@ -9,11 +9,15 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import httpx
 
 from opensolve.cli import COMMANDS
+from tests.support.forking import Fork
 from tests.support.waiting import until
+
+OPENSOLVE = Path(sys.executable).with_name("opensolve")
 
 
 def write_roster(path, entries):
@@ -23,10 +27,12 @@ def write_roster(path, entries):
 
 
 class Install:
+    forks = False  # the tests turn this on, and the benchmarks do not: see forking.py
+
     def __init__(self, folder, command=None, template=None, **variables):
         """`template` is a migrated database, which is copied into a new home before a command would migrate one."""
         self.folder, self.template = folder, template
-        self.command = command or Path(sys.executable).with_name("opensolve")
+        self.command = command or OPENSOLVE
         self.variables = {"OPENSOLVE_HOME": str(folder / "home"), "DATABASE_URL": "", "REDIS_URL": "", **variables}
         self.variables.setdefault("OPENSOLVE_META_REVIEWS", "0")
         self.started = 0
@@ -40,18 +46,25 @@ class Install:
             self.sqlite_file.parent.mkdir(mode=0o700, exist_ok=True)
             shutil.copy(self.template, self.sqlite_file)
 
-    def run(self, *arguments, input=None, stdin=subprocess.DEVNULL, **variables):
+    def _start(self, arguments, variables, **streams):
         self._copy_template(*arguments)
-        return subprocess.run(
-            [self.command, *arguments],
-            env=os.environ | self.variables | variables,
-            cwd=self.folder,
-            input=input,
-            stdin=stdin if input is None else None,
-            capture_output=True,
-            text=True,
-            timeout=900,
-        )
+        variables = self.variables | variables
+        # Python reads its own variables only as it starts.
+        fork = self.forks and self.command == OPENSOLVE and not any(name.startswith("PYTHON") for name in variables)
+        start = Fork if fork else subprocess.Popen
+        return start([self.command, *arguments], env=os.environ | variables, cwd=self.folder, **streams)
+
+    def run(self, *arguments, input="", stdin=None, **variables):
+        with TemporaryFile("w+") as typed, TemporaryFile("w+") as out, TemporaryFile("w+") as errors:
+            typed.write(input)
+            typed.seek(0)
+            process = self._start(arguments, variables, stdin=stdin or typed, stdout=out, stderr=errors)
+            try:
+                status = process.wait(900)
+            finally:
+                process.kill()
+            out.seek(0), errors.seek(0)
+            return subprocess.CompletedProcess(process.args, status, out.read(), errors.read())
 
     def output(self, *arguments, **options):
         result = self.run(*arguments, **options)
@@ -64,14 +77,11 @@ class Install:
     @contextmanager
     def running(self, *arguments, ready):
         """Start a command, and wait for it to print a line that matches `ready`."""
-        self._copy_template(*arguments)
         self.started += 1
         log = self.folder / f"{self.started}.log"
         signal.signal(signal.SIGINT, signal.default_int_handler)  # or a background run's children would ignore Ctrl-C
-        with log.open("w") as file:
-            process = subprocess.Popen(
-                [self.command, *arguments], env=os.environ | self.variables, cwd=self.folder, stdout=file, stderr=file
-            )
+        with open(os.devnull) as nothing, log.open("w") as file:
+            process = self._start(arguments, {}, stdin=nothing, stdout=file, stderr=file)
         process.log = log.read_text
         try:
             until(lambda: process.poll() is not None or re.search(ready, process.log()))

@@ -5,8 +5,9 @@ PATIENCE_SECONDS = 90  # only a hang should ever reach this
 
 def until(condition, seconds=PATIENCE_SECONDS):
     """Wait for the condition to give something true, and return that."""
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < seconds, "It never happened."
+        time.sleep(min(0.01 + waited / 10, 0.2))  # ever less often, since asking takes time from what is waited for
     return result
