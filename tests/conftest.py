@@ -24,6 +24,14 @@ from tests.support.reviewers import Panel
 Install.forks = True
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the tests that TEST_ON_POSTGRES makes a difference to."""
+    for item in items:
+        if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker("database")
+
+
 def pytest_collection_finish():
     """What has been imported stays to the end, so the garbage collector need not go through it again and again."""
     gc.freeze()
@@ -49,6 +57,7 @@ def migrated_sqlite(shared_folder):
     install = Install(shared_folder, OPENSOLVE_HOME=str(shared_folder / "migrated"))
     with FileLock(shared_folder / "migrated.lock"):
         if not install.sqlite_file.exists():
+            install.forks = False  # as on a new machine
             install.output("migrate")
     return install.sqlite_file
 

@@ -21,6 +21,8 @@ from tests.support.datasets import publish
 from tests.support.developers import Entrant
 from tests.support.routes import every_route
 
+pytestmark = pytest.mark.slow
+
 TEXTS = awkward.TEXTS if os.environ.get("TEST_FUZZ_EXAMPLES") else ["a\x00b", "9" * 5000]
 QUERIES = "anywhere arena before category file_type group kind last next pair q revealed skip table version"
 

@@ -202,8 +202,9 @@ def test_every_route_lets_in_just_the_roles_that_it_should(roster, people, ada):
     assert set(every_route()) == set(ROUTES)
     wrong = {}
     for route, allowed in ROUTES.items():
+        path = path_of(route, id)
         for method in methods_of(route):
-            admitted = {role for role, person in people.items() if gets_in(send(person, method, path_of(route, id)))}
+            admitted = {role for role, person in people.items() if gets_in(send(person, method, path))}
             if admitted != allowed.get(method, NOBODY):
                 wrong[method, route] = admitted
     assert wrong == {}, str(wrong)
@@ -235,16 +236,18 @@ def test_a_private_question_appears_nowhere_for_anyone_else(roster, people, ada,
     draft(people["moderator"])
     ada.change(id, visibility="private")
     settle()
+    paths = {route: path_of(route, id) for route in ROUTES}
+    staff_pages = [page for _, first, rows in admin_pages() for page in [first, *rows]]
 
     def found_by(person):
         replies = {
-            (method, route): send(person, method, path_of(route, id), q="treated", text="How is it treated, how?")
+            (method, route): send(person, method, paths[route], q="treated", text="How is it treated, how?")
             for route in ROUTES
             for method in methods_of(route)
         }
         replies["similar"] = send(person, "POST", "/check", text=f"{SECRET} treated")
         if person and person.user.is_staff:
-            replies |= {page: send(person, "GET", page) for _, first, rows in admin_pages() for page in [first, *rows]}
+            replies |= {page: send(person, "GET", page) for page in staff_pages}
         for where, response in replies.items():
             if re.search("<slug:(slug|id)>", where[1]) and person is not ada:
                 assert not gets_in(response), where

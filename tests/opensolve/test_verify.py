@@ -215,8 +215,8 @@ def test_broken_files_get_one_plain_message(files, run, tmp_path):
     [
         ({"archives.ANY_ZIP_MIB": 1}, "would unpack to more than 1 MiB"),
         ({"archives.MAX_FILES": 5}, "limit of 5 files"),
-        ({"verifying.MAX_BUNDLE_MIB": 1}, "limit of 1 MiB"),
-        ({"verifying.MAX_MANIFEST_MIB": 0}, "manifest.json is past"),
+        ({"verify.MAX_BUNDLE_MIB": 1}, "limit of 1 MiB"),
+        ({"verify.MAX_MANIFEST_MIB": 0}, "manifest.json is past"),
         ({"tables.MAX_ROWS": 20}, "limit of 20 rows"),
         ({"contents.MAX_TOPICS": 2}, "limit of 2 categories"),
     ],

@@ -60,6 +60,8 @@ class Fork:
 
 
 def _run(args, env, cwd, streams):
+    import tests.support.preloaded  # noqa: F401  # multiprocessing hides a failure to import it
+
     os.environ.clear()
     os.environ.update(env)
     os.chdir(cwd)

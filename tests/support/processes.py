@@ -42,7 +42,8 @@ class Install:
         return Path(self.variables["OPENSOLVE_HOME"], "opensolve.sqlite3")
 
     def _copy_template(self, name="", *arguments):
-        if self.template and name in COMMANDS and COMMANDS[name].needs == "database" and not self.sqlite_file.exists():
+        migrates = name == "migrate" or (name in COMMANDS and COMMANDS[name].needs == "database")
+        if self.template and migrates and not self.sqlite_file.exists():
             self.sqlite_file.parent.mkdir(mode=0o700, exist_ok=True)
             shutil.copy(self.template, self.sqlite_file)
 

@@ -1,6 +1,7 @@
 import os
 import shutil
 import uuid
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import psycopg
@@ -13,12 +14,13 @@ from tests.support.services import Redis
 from tests.support.waiting import PATIENCE_SECONDS
 
 CHROMIUM = ("chromium", "chromium-browser", "google-chrome")
-# Chromium would load its address bar's pages for every window. This list replaces Playwright's, so it repeats some.
-UNUSED_FEATURES = (
-    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,SpareRendererForSitePerProcess,"
-    "AutofillServerCommunication,DialMediaRouteProvider,HttpsUpgrades,MediaRouter,OptimizationHints,PaintHolding,"
-    "RenderDocument,Translate"
-)
+# Chromium would load its address bar's pages for every window. This list replaces Playwright's, so it repeats that.
+UNUSED_FEATURES = """
+    WebUIOmniboxPopup WebUIOmniboxAimPopup InitialWebUI WebUIReloadButton SpareRendererForSitePerProcess
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose
+    HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter NetworkTimeServiceQuerying OptimizationHints
+    PaintHolding PreconnectToSearch SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning
+"""
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +29,11 @@ def chromium():
     path = os.environ.get("TEST_CHROMIUM") or next(filter(None, map(shutil.which, CHROMIUM)), None)
     need(path, "needs Chromium on PATH, or its path in TEST_CHROMIUM")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
-    flags = ["--disable-gpu", "--disable-software-rasterizer", f"--disable-features={UNUSED_FEATURES}"]
+    flags = [
+        "--disable-gpu",
+        "--disable-software-rasterizer",
+        f"--disable-features={','.join(UNUSED_FEATURES.split())}",
+    ]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=flags)
 
@@ -50,13 +56,43 @@ def page(browser):
     assert page.faults == []
 
 
-@pytest.fixture
-def production(tmp_path):
-    """An install on a new PostgreSQL database, and on a new Redis, since the databases of one share channels."""
+@contextmanager
+def new_database(template="template1"):
+    """Yields its address."""
     server = need(os.environ.get("TEST_POSTGRES_URL"), "needs TEST_POSTGRES_URL")
-    need(shutil.which("redis-server"), "needs redis-server")
     name = f"opensolve_{uuid.uuid4().hex}"
-    with psycopg.connect(server, autocommit=True) as connection, Redis() as redis:
-        connection.execute(f"CREATE DATABASE {name}")
-        yield Install(tmp_path, DATABASE_URL=urlsplit(server)._replace(path=name).geturl(), REDIS_URL=redis.url)
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        try:
+            yield urlsplit(server)._replace(path=name).geturl()
+        finally:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def new_production(folder, template="template1"):
+    """An install on a new PostgreSQL database, and on a new Redis, since the databases of one share channels."""
+    need(shutil.which("redis-server"), "needs redis-server")
+    with new_database(template) as address, Redis() as redis:
+        yield Install(folder, DATABASE_URL=address, REDIS_URL=redis.url)
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(tmp_path_factory):
+    """The name of a database that is migrated once, and then copied."""
+    with new_production(tmp_path_factory.mktemp("migrated")) as install:
+        install.output("migrate")
+        yield urlsplit(install.variables["DATABASE_URL"]).path.lstrip("/")
+
+
+@pytest.fixture
+def production(tmp_path, migrated_postgres):
+    with new_production(tmp_path, migrated_postgres) as install:
+        yield install
+
+
+@pytest.fixture
+def empty_production(tmp_path):
+    """With no tables."""
+    with new_production(tmp_path) as install:
+        yield install

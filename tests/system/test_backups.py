@@ -35,6 +35,11 @@ PAGES = ("/questions?q=sky", "/leaderboard", "/judges", "/arenas", "/agents/4", 
 
 
 @pytest.fixture
+def production(empty_production):
+    return empty_production
+
+
+@pytest.fixture
 def elsewhere(tmp_path):
     """Makes embedded installs."""
 

@@ -132,6 +132,7 @@ def test_doctor_names_the_fix_for_each_fault(install, provider, usual):
 
 def test_serve_runs_rounds_and_refuses_a_huge_body(install, usual):
     install.load(*usual)
+    install.forks = False  # the interpreter's own start and end are tested too
     with install.serving() as site, install.api(site) as api:
         assert f"{site.address}/setup/" in site.log()
         assert httpx.get(f"{site.address}/healthz").status_code == 200
@@ -142,7 +143,7 @@ def test_serve_runs_rounds_and_refuses_a_huge_body(install, usual):
     assert "Traceback" not in site.log() and "WARNING" not in site.log()
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, pytest.param(signal.SIGKILL, marks=pytest.mark.slow)])
 def test_a_round_survives_a_restart_and_only_the_call_in_flight_is_repeated(install, provider, usual, stop):
     install.load(*usual, provider.entry("slow", in_turn(held(threading.Event(), "Me", ""), "Merit 3."), ["answer"]))
     with install.serving() as site, install.api(site) as api:
@@ -157,6 +158,7 @@ def test_a_round_survives_a_restart_and_only_the_call_in_flight_is_repeated(inst
 
 def test_ctrl_c_ends_ask_while_a_model_hangs(install, provider):
     install.load(provider.entry("alpha", hangs, ["answer"]))
+    install.forks = False  # the interpreter must end with the call still open
     with install.running("ask", "Why?", ready="Answering") as asking:
         asking.send_signal(signal.SIGINT)
         assert asking.wait(60) == 1

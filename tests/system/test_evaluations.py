@@ -12,7 +12,6 @@ from pathlib import Path
 
 import httpx
 import pytest
-from mcp import Client, StdioServerParameters
 from playwright.sync_api import expect
 
 from tests.support.behaviours import fails, fair, hangs
@@ -94,6 +93,8 @@ def follow_the_examples():
 
 
 async def use_mcp(install, caller):
+    from mcp import Client, StdioServerParameters  # slow to import
+
     async with Client(StdioServerParameters(command=str(install.command), args=["mcp"], env=caller)) as client:
         assert {tool.name for tool in (await client.list_tools()).tools} == {
             "evaluate_plan",

@@ -20,6 +20,7 @@ def test_a_round_goes_through_redis_and_a_real_worker_to_a_websocket(production,
         provider.entry("bravo", "Merit 1.", ["answer"]),
         provider.entry("juliet", fair, ["judge"]),
     )
+    production.forks = False  # the interpreter's own start and end are tested too
     with production.serving() as site, production.api(site) as api:
         assert "No worker" in httpx.get(f"{site.address}/healthz").json()["detail"]
         id = api.post("/questions", json={"text": "Why?"}).json()["id"]

@@ -11,6 +11,8 @@ from tests.support.processes import Install
 from tests.support.services import free_port
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 CONNECT = """
 import asyncio
 from opensolve.cli import set_up_django; set_up_django()

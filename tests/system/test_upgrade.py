@@ -23,6 +23,7 @@ print(unseal(Agent.objects.get(owner__username="dev").sealed_webhook_secret))
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(dump.stem for dump in RELEASED.glob("*.sql")))
 def test_a_released_database_opens_whole_and_goes_on_working(install, provider, name):
     lay_out(install, name)
@@ -42,6 +43,7 @@ def test_a_released_database_opens_whole_and_goes_on_working(install, provider, 
         assert revealed(api, id)["outcome"] == "winner"
 
 
+@pytest.mark.slow
 def test_a_released_backup_restores_whole_and_everyones_keys_still_work(install, provider, tmp_path):
     then = Install(tmp_path, OPENSOLVE_HOME=str(tmp_path / "then"))
     lay_out(then, "third")

@@ -2,7 +2,6 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import choix
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -63,6 +62,8 @@ def test_derivatives_match_numerical_ones(fit):
 
 
 def test_scores_agree_with_choix():
+    import choix  # here, because it is slow to import and every process collects this file
+
     votes = simulated([1, 0.5, 0, -0.2, -1], 500)
     pairs = [(a, b) if s else (b, a) for a, b, s in zip(votes.model_a, votes.model_b, votes.score, strict=True)]
     expected = 1000 + ELO_PER_LOGIT * choix.ilsr_pairwise(5, pairs)
