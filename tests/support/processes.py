@@ -81,7 +81,7 @@ class Install:
         self.started += 1
         log = self.folder / f"{self.started}.log"
         signal.signal(signal.SIGINT, signal.default_int_handler)  # or a background run's children would ignore Ctrl-C
-        with open(os.devnull) as nothing, log.open("w") as file:
+        with Path(os.devnull).open() as nothing, log.open("w") as file:
             process = self._start(arguments, {}, stdin=nothing, stdout=file, stderr=file)
         process.log = log.read_text
         try:
