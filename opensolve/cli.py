@@ -49,7 +49,6 @@ def set_up_django() -> None:
     # Imports and migrations make many objects that last, and the garbage collector would go through them repeatedly.
     gc.set_threshold(50_000)
     django.setup()
-    gc.freeze()
 
 
 class LazyGroup(click.Group):

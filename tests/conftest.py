@@ -59,6 +59,7 @@ def migrated_sqlite(shared_folder):
         if not install.sqlite_file.exists():
             install.forks = False  # as on a new machine
             install.output("migrate")
+    assert not install.sqlite_file.with_suffix(".sqlite3-wal").exists(), "The command left its database open."
     return install.sqlite_file
 
 
