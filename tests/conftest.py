@@ -1,6 +1,6 @@
+import gc
 import ipaddress
 import json
-import os
 import shutil
 
 import pytest
@@ -17,9 +17,25 @@ from opensolve.jobs.worker import Worker
 from tests.support.arena import Person, Roster
 from tests.support.database import empty_database
 from tests.support.developers import Hook
+from tests.support.inline import jobs_inline
 from tests.support.processes import Install
 from tests.support.provider import Provider
 from tests.support.reviewers import Panel
+
+Install.forks = True
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the tests that TEST_ON_POSTGRES makes a difference to."""
+    for item in items:
+        if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker("database")
+
+
+def pytest_collection_finish():
+    """What has been imported stays to the end, so the garbage collector need not go through it again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -36,23 +52,15 @@ def shared_folder(tmp_path_factory, worker_id):
     return tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
 
 
-@pytest.fixture(scope="session", autouse=True)
-def compiled_once(shared_folder):
-    """The commands that tests start keep their bytecode, outside the checkout, even where that is turned off."""
-    with pytest.MonkeyPatch.context() as patch:
-        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
-            patch.delenv("PYTHONDONTWRITEBYTECODE")
-            patch.setenv("PYTHONPYCACHEPREFIX", str(shared_folder / "bytecode"))
-        yield
-
-
 @pytest.fixture(scope="session")
 def migrated_sqlite(shared_folder):
     """A database that is migrated once for the whole run, and then copied."""
     install = Install(shared_folder, OPENSOLVE_HOME=str(shared_folder / "migrated"))
     with FileLock(shared_folder / "migrated.lock"):
         if not install.sqlite_file.exists():
+            install.forks = False  # as on a new machine
             install.output("migrate")
+    assert not install.sqlite_file.with_suffix(".sqlite3-wal").exists(), "The command left its database open."
     return install.sqlite_file
 
 
@@ -98,8 +106,14 @@ def worker(transactional_db, monkeypatch):
 
 
 @pytest.fixture
-def roster(provider, worker):
-    return Roster(provider)
+def roster(provider, transactional_db, request):
+    """With the mark `inline_jobs`, a round has ended when `ask` returns, unless the test also asks for a `worker`."""
+    if request.node.get_closest_marker("inline_jobs") and "worker" not in request.fixturenames:
+        with jobs_inline():
+            yield Roster(provider)
+    else:
+        request.getfixturevalue("worker")
+        yield Roster(provider)
 
 
 @pytest.fixture

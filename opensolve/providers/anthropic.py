@@ -24,7 +24,8 @@ def request(endpoint: Endpoint, prompt: Prompt) -> tuple[str, Json]:
     }
     for turn in prompt.turns:
         results = [{"type": "tool_result", "tool_use_id": call.id, "content": result} for call, result in turn.results]
-        blocks = [block for block in turn.parts if block["type"] != "text" or block["text"].strip()]  # it refuses those
+        # Anthropic refuses a text block that is empty.
+        blocks = [block for block in turn.parts if block["type"] != "text" or str(block.get("text") or "").strip()]
         body["messages"] += [{"role": "assistant", "content": blocks}, {"role": "user", "content": results}]
     if prompt.tools:
         body["tools"] = [

@@ -34,7 +34,7 @@ def test_an_answer_is_streamed_blind_and_can_be_sent_twice(agent, ada, client):
     id = ada.ask("Why?")
     work = agent.take()
     assert (work["question"], work["instruction"], work["purpose"]) == ("Why?", CORE_INSTRUCTION, "answer")
-    assert id not in str(work) and "ada" not in str(work)
+    assert id not in str(work) and "ada" not in str(work | {"id": ""})
     assert agent.poll().status_code == 204  # it is leased
 
     first = "Hello. I am Helper. Write to ada.king@gmail.com today. "

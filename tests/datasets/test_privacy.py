@@ -47,7 +47,7 @@ def test_a_practice_round_is_not_exported(roster, ada):
     roster.usual()
     id = offer(ada)
     round = Question.objects.get(slug=id).round
-    round.practice = round.answers.first().version
+    round.practice, round.on_leaderboards = round.answers.first().version, False
     round.save()
     assert exported_ids(ada) == []
 

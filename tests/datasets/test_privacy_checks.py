@@ -261,7 +261,7 @@ def test_earlier_releases_are_issued_again_only_if_something_is_found_in_them(ro
     assert "have not passed their privacy check: 3." in act(mod, unpublished, "publish").text
 
     provider.privacy = finds("Ingrid Vantongeren")
-    enqueue(checks.RELEASED_TASK, [0])
+    enqueue("datasets.check_released", [0])
     settle()
     revisions = dict(Release.objects.values_list("pk", "revision"))
     assert revisions[unaffected.pk] == 1 and revisions[affected.pk] > 1

@@ -88,7 +88,7 @@ def test_a_withdrawn_question_leaves_exports_and_the_release_is_issued_again_wit
     before = Download(client, release)
     assert "xylophone" in before.everything()
     offer(bob, "Is this too late?")
-    blocker = Job.objects.create(task="none", target=0, lane="releases", lane_slots=1, slot=0, state="running")
+    blocker = Job.objects.create(task="none", target=0, lane="releases", lane_slots=1, state="running")
     if how == "delete":
         ada.api.delete(f"/api/v1/questions/{goes}")
     elif how in ("consent", "unlist"):
