@@ -13,6 +13,8 @@ from tests.support.arena import scorecards, settle
 from tests.support.behaviours import merit, prefers, verdict
 from tests.support.experts import Specialist
 
+pytestmark = pytest.mark.inline_jobs
+
 
 @pytest.fixture
 def split(roster, ada):

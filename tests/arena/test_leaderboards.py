@@ -15,6 +15,8 @@ from tests.support.arena import Person, agents_of, settle
 from tests.support.behaviours import fails, in_turn, merit, prefers, verdict
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.inline_jobs
+
 
 def board(client, **choice):
     return client.get("/api/v1/leaderboard", choice).json()

@@ -4,6 +4,8 @@ import pytest
 
 from arena.models import Arena, Round
 
+pytestmark = pytest.mark.inline_jobs
+
 QUESTIONS = {
     "list": "How do I reverse a linked list in Python?",
     "sort": "Sorting lists of dictionaries in C++",

@@ -8,6 +8,8 @@ from opensolve.ranking.round import Verdict, rank_answers
 from tests.support.arena import agents_of, scorecards
 from tests.support.behaviours import prefers, verdict
 
+pytestmark = pytest.mark.inline_jobs
+
 
 def jury_of(result):
     return {juror["judge"]: (juror["weight"], juror["flags"]) for juror in result["jury"]}

@@ -19,6 +19,8 @@ from tests.support.behaviours import fails, fair, in_turn, verdict
 from tests.support.bundles import rows, unzip, verify
 from tests.support.developers import Entrant
 
+pytestmark = pytest.mark.inline_jobs
+
 ROUTE = "/api/v1/leaderboard/bundle"
 
 

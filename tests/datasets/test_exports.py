@@ -18,6 +18,8 @@ from tests.support.behaviours import fails, merit, prefers, verdict
 from tests.support.datasets import exported, exported_ids, offer, rows_of
 from tests.support.experts import Specialist
 
+pytestmark = pytest.mark.inline_jobs
+
 QUESTION = "What is the capital of France?"
 ASKED = [{"role": "user", "content": QUESTION}]
 

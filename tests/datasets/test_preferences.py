@@ -4,6 +4,8 @@ import pytest
 
 from datasets.exports.formats import Layout
 
+pytestmark = pytest.mark.inline_jobs
+
 SCORES = {"model_a": 1, "model_b": 0, "tie": 0.5, "both_bad": 0.5}
 
 
