@@ -13,7 +13,7 @@ run: .venv/runs
 	@exec $(BIN)/opensolve serve $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses $(PROCESSES) --dist worksteal -m "$(MARKERS)" $(ARGS)
+	$(BIN)/pytest --numprocesses $(PROCESSES) --dist loadfile --no-loadscope-reorder -m "$(MARKERS)" $(ARGS)
 
 install: .venv/develops
 

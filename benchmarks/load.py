@@ -126,9 +126,30 @@ def crowded(workers: int, rounds: int, viewers: int) -> None:
     print(f"{len(complaints)} warnings and errors in the logs.", *sorted(set(complaints))[:10], sep="\n")
 
 
+def backlog(workers: int, rounds: int) -> None:
+    """Each model takes four calls at once, and the time limits are a few times what one call needs."""
+    limits = {
+        "OPENSOLVE_ANSWER_SECONDS": str(3 * ANSWER_SECONDS),
+        "OPENSOLVE_JUDGING_SECONDS": str(30 * BALLOT_SECONDS),
+    }
+    with steady_site(workers, 4, **limits) as site:
+        taken = asyncio.run(run_rounds(site, at_once=rounds, viewers=1, repeats=1))
+        with httpx.Client(base_url=site.address, headers={"Authorization": f"Bearer {site.key}"}) as http:
+            results = [http.post(f"/api/v1/questions/{id}/reveal").raise_for_status().json() for id in taken]
+    failures = sum(failure["count"] for result in results for failure in result["failures"])
+    ranked = sum(result["outcome"] != "unranked" for result in results)
+    ends = sorted(taken.values())
+    print(
+        f"A backlog of {rounds} rounds: {ranked} were ranked, and {failures} answers and ballots failed. The first "
+        f"ended at {ends[0] / ends[-1]:.2f} of the whole time, the median at {statistics.median(ends) / ends[-1]:.2f}."
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["adaptive", "full", "crowd"], help="adaptive, full or crowd.")
+    parser.add_argument(
+        "parts", nargs="*", default=["adaptive", "full", "crowd"], help="adaptive, full, crowd, backlog."
+    )
     parser.add_argument("--workers", type=int, default=0, help="With any, it starts a PostgreSQL and a Redis.")
     parser.add_argument("--repeats", type=int, default=7)
     parser.add_argument("--rounds", type=int, default=100)
@@ -137,6 +158,8 @@ def main() -> None:
     for part in options.parts:
         if part == "crowd":
             crowded(options.workers, options.rounds, options.viewers)
+        elif part == "backlog":
+            backlog(options.workers, options.rounds)
         else:
             alone(options.workers, part, options.repeats)
 

@@ -69,7 +69,7 @@ class Site:
 
 
 @contextmanager
-def steady_site(workers: int, **variables: str) -> Iterator[Site]:
+def steady_site(workers: int, concurrency: int = 100, **variables: str) -> Iterator[Site]:
     """With no workers it is embedded. With some, it has a PostgreSQL and a Redis of its own."""
     with ExitStack() as stack:
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
@@ -83,7 +83,7 @@ def steady_site(workers: int, **variables: str) -> Iterator[Site]:
             install.variables["DATABASE_URL"] = stack.enter_context(Postgres()).url
             install.variables["REDIS_URL"] = stack.enter_context(Redis()).url
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-        common = {"runtime": "openai-compatible", "base_url": address, "concurrency": 100}
+        common = {"runtime": "openai-compatible", "base_url": address, "concurrency": concurrency}
         common |= {"input_price": 0.1, "output_price": 0.1}
         roles = {f"agent{n}": "answer" for n in range(AGENTS)} | {f"judge{n}": "judge" for n in range(JUDGES)}
         install.load(*({"name": n, "model": n, "lab": f"{n}-lab", "roles": [r], **common} for n, r in roles.items()))

@@ -27,7 +27,8 @@ Install.forks = True
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Mark the tests that TEST_ON_POSTGRES makes a difference to."""
+    """Start the longest tests first, and mark those that TEST_ON_POSTGRES makes a difference to."""
+    items.sort(key=lambda item: item.path.parent.name != "system")
     for item in items:
         if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
             item.add_marker("database")

@@ -23,6 +23,7 @@ SEEDED_TABLES = {
     "auth_group_permissions",
     "auth_permission",
     "django_content_type",
+    "jobs_uptime",
     tables.HEARTBEATS,
 }
 _CONNECTION_NAME = "opensolve restore"

@@ -71,7 +71,10 @@ def _as_then(now, then):
 
 def assert_holds(now, then):
     """Every row and value is still there. Rows and columns may have been added."""
+    retired = {"arena_round": {"due"}, "jobs_job": {"slot"}}  # the queue's own notes on work in progress
     for table, rows in then.items():
         if table != "django_migrations":
+            gone = retired.get(table, set())
+            rows = {id: {column: row[column] for column in row.keys() - gone} for id, row in rows.items()}
             still = {id: {column: now[table][id][column] for column in row} for id, row in rows.items()}
             assert still == rows, table

@@ -44,9 +44,34 @@ def test_a_released_database_opens_whole_and_goes_on_working(install, provider, 
 
 
 @pytest.mark.slow
+def test_a_round_that_was_live_at_the_upgrade_is_finished_and_its_old_deadline_blames_nobody(install, provider):
+    lay_out(install, "third")
+    with connected(install) as database:
+        ballot, round = database.execute("SELECT id, round_id FROM arena_ballot WHERE state = 'cast'").fetchone()
+        [slug] = database.execute("SELECT slug FROM arena_question WHERE round_id = ?", [round]).fetchone()
+        database.executescript(f"""
+            UPDATE arena_round SET state = 'judging', due = '2020-01-01', ranking_id = NULL WHERE id = {round};
+            UPDATE arena_ballot SET state = 'pending', score = NULL WHERE id = {ballot};
+            INSERT INTO jobs_job (task, target, "group", state, run_after, lane, lane_slots, slot, lease_until,
+                attempts)
+            VALUES ('arena.ballot', {ballot}, 'round-{round}', 'running', '2020-01-01', 'm', 16, 0, '2020-01-01', 1),
+                ('arena.deadline', {round}, 'round-{round}', 'waiting', '2020-01-01', 'general', 16, NULL, NULL, 0);
+        """)
+    install.output("migrate")
+    assert "arena.deadline" not in {job["task"] for job in rows_of(install)["jobs_job"].values()}
+    serve_its_models(install, provider)
+    with install.serving() as site, install.api(site) as api:
+        assert revealed(api, slug)["limit_reached"] == ""
+    assert rows_of(install)["arena_ballot"][ballot]["state"] == "cast"
+
+
+@pytest.mark.slow
 def test_a_released_backup_restores_whole_and_everyones_keys_still_work(install, provider, tmp_path):
     then = Install(tmp_path, OPENSOLVE_HOME=str(tmp_path / "then"))
     lay_out(then, "third")
+    install.output("migrate")
+    with connected(install) as database:  # as a site that was started, but never used, leaves it
+        database.execute("INSERT INTO jobs_uptime (since, seen_at) VALUES ('2020-01-01', '2020-01-01')")
     install.output("restore", BACKUP)
     assert_holds(rows_of(install), rows_of(then))
 
