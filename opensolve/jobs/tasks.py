@@ -101,8 +101,9 @@ def renew_leases() -> None:
         if any((job.pk, work.lease) not in ends for job in work.jobs):
             work.stop.set()
     if any(until and until < timezone.now() + LEASE - RENEW_EVERY for until in ends.values()):
-        with transaction.atomic():
-            queue.locked(held).update(lease_until=timezone.now() + LEASE)
+        with transaction.atomic():  # a locked row is skipped until the next time, so that this cannot deadlock
+            free = held.select_for_update(skip_locked=True).values("pk")
+            Job.objects.filter(pk__in=free).update(lease_until=timezone.now() + LEASE)
 
 
 def interrupt_all() -> None:

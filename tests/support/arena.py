@@ -1,5 +1,6 @@
 """Steps that tests take in an arena which runs in their own process."""
 
+from django.db import transaction
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -9,6 +10,7 @@ from arena.models import Question, Round
 from opensolve.accounts.keys import issue_key
 from opensolve.accounts.models import User
 from opensolve.jobs.models import Job
+from opensolve.jobs.queue import locked
 from tests.support.behaviours import fair, merit
 from tests.support.waiting import until
 
@@ -110,7 +112,7 @@ def failures_of(result):
 
 def settle():
     """Run what is waiting for its delay, and wait for all work to end."""
-    until(lambda: Job.objects.update(run_after=timezone.now()) == 0)
+    until(transaction.atomic(lambda: locked(Job.objects.all()).update(run_after=timezone.now()) == 0))
 
 
 def board(client, **choice):
