@@ -26,7 +26,7 @@ from opensolve.providers.errors import Cause
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.1  # between checks for new text, a retry that is due, and an order to stop
-GATHER_SECONDS = 0.05  # calls that end this close together are stored in one transaction
+GATHER_SECONDS = 0.03  # calls that end this close together are stored in one transaction
 BUDGET_POLL_SECONDS = 0.3
 
 _FIGURES = ("settled", "seconds", "truncated", "cause", "input_tokens", "output_tokens", "cost")
@@ -110,8 +110,8 @@ class _Runner:
             self.stop.wait(TICK_SECONDS)
         elif futures.wait(self.in_flight, TICK_SECONDS, futures.FIRST_COMPLETED).done:
             futures.wait(self.in_flight, GATHER_SECONDS)
-        for future, (attempt, _) in self.in_flight.items():
-            if attempt.request.on_text and not future.done():
+        else:
+            for attempt, _ in self.in_flight.values():
                 self._guarded(partial(_show_text, attempt))
 
     def _record_ended(self) -> None:
@@ -165,9 +165,9 @@ def _unsent(attempt: Attempt) -> Call:
 
 
 def _show_text(attempt: Attempt) -> None:
-    assert attempt.request.on_text
-    with suppress(*DATABASE_ERRORS):  # a draft that cannot be saved is no reason to lose the call
-        attempt.request.on_text(attempt.reply)
+    if attempt.request.on_text:
+        with suppress(*DATABASE_ERRORS):  # a draft that cannot be saved is no reason to lose the call
+            attempt.request.on_text(attempt.reply)
 
 
 @transaction.atomic
