@@ -47,11 +47,14 @@ def test_a_released_database_opens_whole_and_goes_on_working(install, provider, 
 def test_a_round_that_was_live_at_the_upgrade_is_finished_and_its_old_deadline_blames_nobody(install, provider):
     lay_out(install, "third")
     with connected(install) as database:
-        ballot, round = database.execute("SELECT id, round_id FROM arena_ballot WHERE state = 'cast'").fetchone()
-        [slug] = database.execute("SELECT slug FROM arena_question WHERE round_id = ?", [round]).fetchone()
+        ballot, round, slug = database.execute(
+            "SELECT b.id, round_id, slug FROM arena_ballot b JOIN arena_question USING (round_id) "
+            "WHERE state = 'cast' AND visibility = 'public'"
+        ).fetchone()
         database.executescript(f"""
             UPDATE arena_round SET state = 'judging', due = '2020-01-01', ranking_id = NULL WHERE id = {round};
             UPDATE arena_ballot SET state = 'pending', score = NULL WHERE id = {ballot};
+            DELETE FROM arena_digest WHERE round_id = {round};
             INSERT INTO jobs_job (task, target, "group", state, run_after, lane, lane_slots, slot, lease_until,
                 attempts)
             VALUES ('arena.ballot', {ballot}, 'round-{round}', 'running', '2020-01-01', 'm', 16, 0, '2020-01-01', 1),
