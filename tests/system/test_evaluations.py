@@ -155,7 +155,8 @@ def test_the_page_reviews_a_plan_and_a_waiting_command_gets_the_experts_decision
             audit(page)
             page.keyboard.press("p")
             page.keyboard.type("It is a scratch database.")
-            page.keyboard.press("Control+Enter")
+            with page.expect_navigation():  # or it could interrupt the next one
+                page.keyboard.press("Control+Enter")
             assert until(lambda: command.poll() is not None) and command.returncode == 0
             assert "decided. It is a scratch database." in command.log()
         page.goto(f"{site.address}/admin/judging/trio/")
